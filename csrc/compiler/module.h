@@ -1,0 +1,30 @@
+// A linked program as the front end hands it to the back end.
+#pragma once
+
+#include "compiler/signature.h"
+
+#include <llvm-c/Types.h>
+
+typedef enum { ND_BOUNDS_RAISE, ND_BOUNDS_ZERO, ND_BOUNDS_OFF } nd_bounds;
+
+typedef struct {
+    // `spir64` IR with line tables, in a context of its own. It holds one function for each kernel, under the kernel's
+    // name, with all else inlined and mem2reg run, and no other optimisation. What is still called is an LLVM intrinsic
+    // or one of kernels/builtins/primitives.h. Signed arithmetic wraps, and endless loops are allowed.
+    LLVMModuleRef ir;
+    size_t kernel_count;
+    const nd_signature *kernels;
+    nd_bounds bounds;
+    bool optimise;  // false under -cl-opt-disable, which gives width 1 with no specialisation
+    char *data;     // the initialised program-scope variables and constants, one after another
+    size_t data_size;
+} nd_module;
+
+// Where in `data` the `global` or `constant` variable of this IR name lies.
+size_t nd_module_data_offset(const nd_module *module, const char *name);
+
+// A line of the user's source or of a file that it includes, for messages. The result is not terminated.
+const char *nd_module_source_line(const nd_module *module, const char *file, unsigned line, size_t *length);
+
+// The file name that line tables give to the text that the user passed in.
+#define ND_SOURCE_NAME "<source>"

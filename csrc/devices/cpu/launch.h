@@ -1,0 +1,71 @@
+// Runs a linked program's kernels on the CPU. Knows no OpenCL object.
+#pragma once
+
+#include "compiler/module.h"
+
+#include "builtins/abi.h"
+
+#include <stdint.h>
+
+enum { ND_CPU_MAX_LOCAL_BYTES = 1 << 20, ND_CPU_MAX_PRIVATE_BYTES = 1 << 20, ND_CPU_PRINTF_BYTES = 1 << 20 };
+
+typedef struct {
+    void *address; // of a buffer or an image's first pixel (may be NULL), or of a value's or sampler's bytes
+    size_t size;   // in bytes: what may be accessed from `address`, or what a `local` pointer is given
+    size_t before; // bytes below `address` that may also be accessed, for a pointer into an SVM allocation
+    uint64_t image[ND_IMAGE_FIELD_COUNT];
+} nd_cpu_argument;
+
+typedef struct {
+    void *address;
+    size_t size;
+} nd_cpu_memory;
+
+typedef struct {
+    unsigned dimensions;
+    size_t offset[3], global_size[3]; // unused dimensions hold 0 and 1
+    size_t local_size[3];             // zeros to let the device choose
+    const nd_cpu_argument *arguments; // a sampler is a uint32_t of OpenCL C's CLK_ flags
+    const nd_cpu_memory *indirect;    // other memory that pointers found in memory may reach
+    size_t indirect_count;
+    unsigned thread_limit; // 0 for all
+    // Called about every 20 ms, only on the thread that called nd_cpu_run. True stops the launch. May be NULL.
+    bool (*interrupted)(void *context);
+    void *context;
+} nd_cpu_launch;
+
+typedef enum {
+    ND_FAULT_NONE,
+    ND_FAULT_READ,
+    ND_FAULT_WRITE,
+    ND_FAULT_BARRIER,
+    ND_FAULT_DIVISION, // by zero: only a warning
+    ND_FAULT_INTERRUPTED,
+    ND_FAULT_RESOURCES, // out of memory, or code generation failed
+} nd_fault_kind;
+
+typedef struct {
+    nd_fault_kind kind;
+    unsigned line;     // 0 if unknown
+    char argument[64]; // the parameter or array; empty if unknown
+    int64_t index;     // in elements
+    size_t work_item[3];
+    char message[512]; // complete, with the kernel's name and the source line
+} nd_fault;
+
+typedef struct {
+    nd_fault fault;   // of the lowest work-item that had one
+    bool failed;      // something worse than a bad read happened, though `fault` may be an earlier read
+    nd_fault warning; // the first division by zero
+    char *output;     // what printf wrote, for the caller to free; NULL if nothing
+    size_t output_size;
+} nd_cpu_outcome;
+
+typedef struct nd_cpu_program nd_cpu_program;
+
+// Cheap: code is generated at launch. `module` must outlive the result, which alone uses its IR from here on.
+nd_cpu_program *nd_cpu_program_create(const nd_module *module);
+void nd_cpu_program_destroy(nd_cpu_program *program);
+
+// Works on the calling thread, which the team joins if the launch is large. Any number of threads may call it at once.
+void nd_cpu_run(nd_cpu_program *program, size_t kernel, const nd_cpu_launch *launch, nd_cpu_outcome *outcome);

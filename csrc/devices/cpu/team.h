@@ -1,0 +1,20 @@
+// The OpenMP threads that help whoever has parallel work.
+#pragma once
+
+#include <stdbool.h>
+
+// Threads that can work at once, the caller included: the least of the affinity mask, the cgroup quota and
+// OMP_NUM_THREADS.
+unsigned nd_team_size(void);
+
+typedef struct {
+    // Runs at once on the caller as member 0, and on each other member that arrives before that call returns. So it
+    // must take its share from a common pool until that is empty, and cannot count on any other member.
+    void (*work)(void *context, unsigned member);
+    void (*idle)(void *context); // called often while the caller waits for the others; may be NULL
+    void *context;
+    unsigned members; // at most this many
+} nd_team_job;
+
+// Returns when every member that joined is done. If the team is busy with another job, the caller works alone.
+void nd_team_run(const nd_team_job *job);
