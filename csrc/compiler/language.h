@@ -1,0 +1,51 @@
+// The OpenCL C that we accept. Clang's options and the device's answers are both made from these lists.
+#pragma once
+
+// X(major, minor). OpenCL C 2.0 also compiles, but without pipes and device-side enqueue it cannot be advertised.
+#define ND_LANGUAGE_VERSIONS(X) X(1, 0) X(1, 1) X(1, 2) X(3, 0)
+
+// X(name), each at version 1.0.0. Use only `#name`: the Khronos headers define some of them as macros.
+#define ND_LANGUAGE_EXTENSIONS(X)                                                                                      \
+    X(cl_khr_3d_image_writes)                                                                                          \
+    X(cl_khr_byte_addressable_store)                                                                                   \
+    X(cl_khr_fp16)                                                                                                     \
+    X(cl_khr_fp64)                                                                                                     \
+    X(cl_khr_global_int32_base_atomics)                                                                                \
+    X(cl_khr_global_int32_extended_atomics)                                                                            \
+    X(cl_khr_int64_base_atomics)                                                                                       \
+    X(cl_khr_int64_extended_atomics)                                                                                   \
+    X(cl_khr_local_int32_base_atomics)                                                                                 \
+    X(cl_khr_local_int32_extended_atomics)                                                                             \
+    X(cl_khr_subgroup_ballot)                                                                                          \
+    X(cl_khr_subgroup_extended_types)                                                                                  \
+    X(cl_khr_subgroup_non_uniform_vote)                                                                                \
+    X(cl_khr_subgroup_shuffle)                                                                                         \
+    X(cl_khr_subgroup_shuffle_relative)                                                                                \
+    X(cl_ext_float_atomics)
+
+// X(name), each at version 3.0.0.
+#define ND_LANGUAGE_FEATURES(X)                                                                                        \
+    X(__opencl_c_3d_image_writes)                                                                                      \
+    X(__opencl_c_atomic_order_acq_rel)                                                                                 \
+    X(__opencl_c_atomic_order_seq_cst)                                                                                 \
+    X(__opencl_c_atomic_scope_all_devices)                                                                             \
+    X(__opencl_c_atomic_scope_device)                                                                                  \
+    X(__opencl_c_fp64)                                                                                                 \
+    X(__opencl_c_generic_address_space)                                                                                \
+    X(__opencl_c_images)                                                                                               \
+    X(__opencl_c_int64)                                                                                                \
+    X(__opencl_c_program_scope_global_variables)                                                                       \
+    X(__opencl_c_read_write_images)                                                                                    \
+    X(__opencl_c_subgroups)                                                                                            \
+    X(__opencl_c_work_group_collective_functions)                                                                      \
+    X(__opencl_c_ext_fp32_global_atomic_add)                                                                           \
+    X(__opencl_c_ext_fp32_global_atomic_min_max)                                                                       \
+    X(__opencl_c_ext_fp32_local_atomic_add)                                                                            \
+    X(__opencl_c_ext_fp32_local_atomic_min_max)                                                                        \
+    X(__opencl_c_ext_fp64_global_atomic_add)                                                                           \
+    X(__opencl_c_ext_fp64_global_atomic_min_max)                                                                       \
+    X(__opencl_c_ext_fp64_local_atomic_add)                                                                            \
+    X(__opencl_c_ext_fp64_local_atomic_min_max)
+
+// The largest program-scope variable, and all of a program's variables and constants together.
+enum { ND_MAX_PROGRAM_DATA_BYTES = 256 << 20 };

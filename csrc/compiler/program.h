@@ -1,0 +1,67 @@
+// Compiles and links OpenCL C. Any number of threads may build at once, and a program never changes once made.
+#pragma once
+
+#include "compiler/language.h"
+#include "compiler/module.h"
+
+typedef struct nd_program nd_program;
+
+typedef enum { ND_PROGRAM_OBJECT, ND_PROGRAM_LIBRARY, ND_PROGRAM_EXECUTABLE } nd_program_kind;
+
+typedef enum {
+    ND_BUILD_OK,
+    ND_BUILD_INVALID_OPTIONS,
+    ND_BUILD_INVALID_BINARY,
+    ND_BUILD_FAILED,
+    ND_BUILD_OUT_OF_MEMORY,
+} nd_build_status;
+
+typedef struct {
+    nd_build_status status;
+    nd_program *program; // for the caller to destroy; NULL unless the status is ND_BUILD_OK
+    char *log;           // warnings, or why it failed, for the caller to free; NULL if there is nothing to say
+} nd_build_result;
+
+// Need not be terminated. Everything passed to the functions below is copied.
+typedef struct {
+    const char *bytes;
+    size_t size;
+} nd_text;
+
+typedef struct {
+    const char *name; // as #include spells it
+    nd_text text;
+} nd_header;
+
+// `options` may be NULL. They are the specification's, and `-nd-bounds=raise|zero|off`.
+
+// Source to an executable.
+nd_build_result nd_program_build(nd_text source, const char *options);
+
+// Source to an object. Of two headers with one name the first counts.
+nd_build_result nd_program_compile(nd_text source, const char *options, const nd_header *headers, size_t header_count);
+
+// Objects and libraries to an executable, or under `-create-library` to a library.
+nd_build_result nd_program_link(const nd_program *const *inputs, size_t input_count, const char *options);
+
+// A binary to a program of the kind that was saved. This only checks the binary, so an executable has no module yet.
+nd_build_result nd_program_load(const void *binary, size_t size);
+
+// A program of any kind, usually a loaded one, to an executable. `options` are build options.
+nd_build_result nd_program_rebuild(const nd_program *program, const char *options);
+
+// Returns the binary's size, and writes it unless `binary` is NULL.
+size_t nd_program_save(const nd_program *program, void *binary);
+
+void nd_program_destroy(nd_program *program);
+
+nd_program_kind nd_program_kind_of(const nd_program *program);
+
+// NULL unless the program is an executable that was built, linked or rebuilt. Lives as long as the program.
+const nd_module *nd_program_module(const nd_program *program);
+
+// Bytes of `global` program-scope variables; 0 without a module.
+size_t nd_program_variable_bytes(const nd_program *program);
+
+// The struct or union with this tag or typedef name; NULL if there is none, or no module.
+const nd_type *nd_program_find_type(const nd_program *program, const char *name);
