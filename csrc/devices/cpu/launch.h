@@ -34,32 +34,7 @@ typedef struct {
     void *context;
 } nd_cpu_launch;
 
-typedef enum {
-    ND_FAULT_NONE,
-    ND_FAULT_READ,
-    ND_FAULT_WRITE,
-    ND_FAULT_BARRIER,
-    ND_FAULT_DIVISION, // by zero: only a warning
-    ND_FAULT_INTERRUPTED,
-    ND_FAULT_RESOURCES, // out of memory, or code generation failed
-} nd_fault_kind;
-
-typedef struct {
-    nd_fault_kind kind;
-    unsigned line;     // 0 if unknown
-    char argument[64]; // the parameter or array; empty if unknown
-    int64_t index;     // in elements
-    size_t work_item[3];
-    char message[512]; // complete, with the kernel's name and the source line
-} nd_fault;
-
-typedef struct {
-    nd_fault fault;   // of the lowest work-item that had one
-    bool failed;      // something worse than a bad read happened, though `fault` may be an earlier read
-    nd_fault warning; // the first division by zero
-    char *output;     // what printf wrote, for the caller to free; NULL if nothing
-    size_t output_size;
-} nd_cpu_outcome;
+typedef nd_outcome nd_cpu_outcome;
 
 typedef struct nd_cpu_program nd_cpu_program;
 

@@ -1,0 +1,96 @@
+// What ndrange tells about kernels, their types and their faults. Part of ndrange.h; needs no OpenCL header.
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+typedef enum { ND_SPACE_PRIVATE, ND_SPACE_GLOBAL, ND_SPACE_CONSTANT, ND_SPACE_LOCAL, ND_SPACE_GENERIC } nd_space;
+
+typedef enum {
+    ND_TYPE_VOID, // also an incomplete type
+    ND_TYPE_BOOL,
+    ND_TYPE_SIGNED,
+    ND_TYPE_UNSIGNED,
+    ND_TYPE_FLOAT,
+    ND_TYPE_POINTER,
+    ND_TYPE_VECTOR,
+    ND_TYPE_ARRAY,
+    ND_TYPE_STRUCT,
+    ND_TYPE_UNION,
+} nd_type_kind;
+
+typedef struct nd_type nd_type;
+
+typedef struct {
+    const char *name;
+    size_t offset;
+    const nd_type *type;
+} nd_field;
+
+// Enums and atomics appear as the type that stores them.
+struct nd_type {
+    nd_type_kind kind;
+    const char *name; // "float4", "Particle"
+    size_t size, alignment;
+    size_t count; // of elements or fields
+    const nd_type *element;
+    const nd_field *fields;
+};
+
+typedef enum { ND_PARAMETER_VALUE, ND_PARAMETER_POINTER, ND_PARAMETER_IMAGE, ND_PARAMETER_SAMPLER } nd_parameter_kind;
+
+typedef enum { ND_ACCESS_NONE, ND_ACCESS_READ_ONLY, ND_ACCESS_WRITE_ONLY, ND_ACCESS_READ_WRITE } nd_image_access;
+
+typedef struct {
+    const char *name;
+    const char *type_name;      // as clGetKernelArgInfo reports it
+    const char *base_type_name; // the same without typedefs
+    nd_parameter_kind kind;
+    nd_space space;
+    nd_image_access access;
+    const nd_type *type; // of the value, or of what a pointer points to
+    bool is_const, is_restrict, is_volatile;
+    bool is_read, is_written; // what the code may do through it, whatever its qualifiers say
+} nd_parameter;
+
+typedef struct {
+    const char *name;
+    const char *attributes; // as CL_KERNEL_ATTRIBUTES reports them
+    size_t parameter_count;
+    const nd_parameter *parameters;
+    size_t required_local_size[3]; // zeros if there is none
+    size_t local_bytes;            // declared in the source, without `local` parameters
+    size_t private_bytes;          // for each work-item
+    bool needs_uniform_groups;     // by language version or build option
+    bool uses_barriers;            // or group functions, which are made of them
+    bool uses_local_memory;
+    bool uses_printf;
+} nd_signature;
+
+typedef enum {
+    ND_FAULT_NONE,
+    ND_FAULT_READ,
+    ND_FAULT_WRITE,
+    ND_FAULT_BARRIER,
+    ND_FAULT_DIVISION, // by zero: only a warning
+    ND_FAULT_INTERRUPTED,
+    ND_FAULT_RESOURCES, // out of memory, or code generation failed
+} nd_fault_kind;
+
+typedef struct {
+    nd_fault_kind kind;
+    unsigned line;     // 0 if unknown
+    char argument[64]; // the parameter or array; empty if unknown
+    int64_t index;     // in elements
+    size_t work_item[3];
+    char message[512]; // complete, with the kernel's name and the source line
+} nd_fault;
+
+typedef struct {
+    nd_fault fault;   // of the lowest work-item that had one
+    bool failed;      // something worse than a bad read happened, though `fault` may be an earlier read
+    nd_fault warning; // the first division by zero
+    char *output;     // what printf wrote, for the caller to free; NULL if nothing
+    size_t output_size;
+} nd_outcome;
