@@ -1,0 +1,41 @@
+# libndrange.so, the OpenCL implementation, without Python. To use a conda environment's toolchain, name it in
+# CMAKE_PREFIX_PATH and its compilers in CC and CXX.
+cmake_minimum_required(VERSION 3.20)
+project(ndrange LANGUAGES C CXX)
+
+set(CMAKE_C_STANDARD 17)
+set(CMAKE_CXX_STANDARD 17)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+if(NOT CMAKE_BUILD_TYPE)
+    add_compile_options(-O2 -g1)
+endif()
+add_compile_options(-Wall -Wextra)
+
+include(cmake/toolchain.cmake)
+include(cmake/embedded.cmake)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS csrc/*.c csrc/*.cpp)
+add_library(ndrange_objects OBJECT ${sources} ${embedded_source})
+target_include_directories(ndrange_objects PUBLIC csrc include kernels)
+target_include_directories(ndrange_objects SYSTEM PUBLIC ${OPENCL_INCLUDE_DIR} ${SLEEF_INCLUDE_DIR})
+target_compile_definitions(ndrange_objects PUBLIC CL_TARGET_OPENCL_VERSION=300)
+target_compile_options(ndrange_objects PRIVATE -ffunction-sections -fdata-sections -fno-semantic-interposition)
+target_link_libraries(ndrange_objects PUBLIC llvm_static OpenMP::OpenMP_C Threads::Threads
+    # Only dlsym refers to SLEEF's functions.
+    -Wl,--push-state,--no-as-needed ${SLEEF_LIBRARY} -Wl,--pop-state)
+
+set(exports ${PROJECT_SOURCE_DIR}/cmake/exports.map)
+add_library(ndrange SHARED)
+target_link_libraries(ndrange PRIVATE ndrange_objects)
+target_include_directories(ndrange INTERFACE include ${OPENCL_INCLUDE_DIR})
+# -Bsymbolic keeps the dispatch table from resolving to the ICD loader's functions of the same names. Our threads may
+# outlive a dlclose, hence nodelete.
+target_link_options(ndrange PRIVATE -static-libstdc++ -static-libgcc
+    LINKER:--version-script=${exports},-Bsymbolic,--gc-sections,-z,nodelete,-z,noexecstack)
+if(NOT CMAKE_C_FLAGS MATCHES -fsanitize)
+    target_link_options(ndrange PRIVATE LINKER:--no-undefined)
+endif()
+set_target_properties(ndrange PROPERTIES LINKER_LANGUAGE CXX LINK_DEPENDS ${exports} INSTALL_RPATH $ORIGIN)
+
+include(cmake/install.cmake)

@@ -1,0 +1,22 @@
+// What the build puts inside the library, so that nothing is read from the toolchain at run time.
+#pragma once
+
+#include <stdint.h>
+
+// Offsets count from the start of the pack.
+typedef struct {
+    uint32_t name_offset;
+    uint32_t shard_offset, shard_size; // a small bitcode module that defines this function and a few others
+} nd_builtin_entry;
+
+// The builtins of one source file. Its entries follow, sorted by name, and then their names and shards.
+typedef struct {
+    uint32_t size; // with all that follows
+    uint32_t entry_count;
+} nd_builtin_pack;
+
+// One pack after another, up to one of size 0.
+extern const char nd_builtin_packs[];
+
+// Clang's opencl-c-base.h.
+extern const char nd_opencl_header[];
