@@ -11,7 +11,7 @@ set(opencl_header ${clang_resources}/include/opencl-c-base.h)
 
 # pack_builtins optimises. As in users' code, nothing is assumed about overflow, aliasing or null.
 set(builtin_flags -cc1 -triple spir64 -x cl -cl-std=CL3.0 -finclude-default-header -fdeclare-opencl-builtins
-    -internal-isystem ${clang_resources}/include -I ${PROJECT_SOURCE_DIR}/kernels -Wall -Wextra
+    -internal-isystem ${clang_resources}/include -I ${PROJECT_SOURCE_DIR}/kernels -Wall -Wextra -Wno-unused-parameter
     -O2 -disable-llvm-passes -disable-lifetime-markers -no-enable-noundef-analysis -discard-value-names
     -ffp-contract=off -fwrapv -fwrapv-pointer -relaxed-aliasing -fno-delete-null-pointer-checks -fno-finite-loops
     -emit-llvm-bc)
