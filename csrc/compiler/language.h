@@ -17,8 +17,11 @@
     X(cl_khr_local_int32_base_atomics)                                                                                 \
     X(cl_khr_local_int32_extended_atomics)                                                                             \
     X(cl_khr_subgroup_ballot)                                                                                          \
+    X(cl_khr_subgroup_clustered_reduce)                                                                                \
     X(cl_khr_subgroup_extended_types)                                                                                  \
+    X(cl_khr_subgroup_non_uniform_arithmetic)                                                                          \
     X(cl_khr_subgroup_non_uniform_vote)                                                                                \
+    X(cl_khr_subgroup_rotate)                                                                                          \
     X(cl_khr_subgroup_shuffle)                                                                                         \
     X(cl_khr_subgroup_shuffle_relative)                                                                                \
     X(cl_ext_float_atomics)

@@ -31,6 +31,13 @@
 #define ND_SIGNED_ulong long
 #define ND_SIGNED_double long
 
+#define ND_BITS(T) (8 * (int)sizeof(T))
+
+// The range of an integer type.
+#define ND_IS_SIGNED(T) ((T) - 1 < 0)
+#define ND_HIGHEST(T) ((T)(ULONG_MAX >> (64 - ND_BITS(T) + ND_IS_SIGNED(T))))
+#define ND_LOWEST(T) ((T)~ND_HIGHEST(T))
+
 // clang-format off
 
 // Lists. Each calls M(item, ...) for each of its items, with an empty argument if there are no others.

@@ -1,0 +1,276 @@
+// Work-group and sub-group functions.
+//
+// Values pass through slots of 64 bits. Each work-item has one for work-group functions and one for sub-group
+// functions, because others may be inside a function of the other kind at the same time. A function that reads another
+// work-item's slot ends with a barrier, so that the next function cannot overwrite it too early.
+#include "group.h"
+
+enum operation { OP_add, OP_mul, OP_min, OP_max, OP_and, OP_or, OP_xor };
+enum result { REDUCE, SCAN_INCLUSIVE, SCAN_EXCLUSIVE };
+
+#define ALL_LANES UINT_MAX
+
+ND_HELPER local ulong *group_slots(void) {
+    return __nd_exchange() + ND_MAX_GROUP_SIZE;
+}
+
+ND_HELPER local ulong *lane_slots(void) {
+    return __nd_exchange() + get_sub_group_id() * ND_SUB_GROUP_SIZE;
+}
+
+ND_HELPER local ulong *own_lane_slot(void) {
+    return __nd_exchange() + get_local_linear_id();
+}
+
+ND_HELPER uint highest_lane(uint lanes) {
+    return ND_SUB_GROUP_SIZE - 1 - clz(lanes);
+}
+
+#define TO_SLOT(T, x) (ulong) ND_JOIN(as_, ND_UNSIGNED(T))(x)
+#define FROM_SLOT(T, bits) as_##T((ND_UNSIGNED(T))(bits))
+
+// Moving values.
+
+ND_HELPER ulong from_work_item(ulong bits, size_t id) {
+    group_slots()[get_local_linear_id()] = bits;
+    __nd_barrier();
+    bits = group_slots()[id % ND_MAX_GROUP_SIZE];
+    __nd_barrier();
+    return bits;
+}
+
+// Returns the active lanes.
+ND_HELPER uint offer(ulong bits) {
+    *own_lane_slot() = bits;
+    return __nd_sub_group_barrier();
+}
+
+ND_HELPER ulong take(uint lane) {
+    ulong bits = lane_slots()[lane % ND_SUB_GROUP_SIZE];
+    __nd_sub_group_barrier();
+    return bits;
+}
+
+#define DEFINE_VECTOR_BROADCAST(n, m, first, k, second, T, name)                                                       \
+    ND_BUILTIN T##n name(T##n x, uint lane) {                                                                          \
+        T##m low = name(x.first, lane);                                                                                \
+        return (T##n)(low, name(x.second, lane));                                                                      \
+    }
+#define DEFINE_BROADCAST(T, name)                                                                                      \
+    ND_BUILTIN T name(T x, uint lane) {                                                                                \
+        return sub_group_shuffle(x, lane);                                                                             \
+    }                                                                                                                  \
+    ND_SPLITS(DEFINE_VECTOR_BROADCAST, T, name)
+
+// An inactive lane's slot holds leftovers of other groups, so a work-item that names one gets its own value.
+#define DEFINE_MOVES(T, ...)                                                                                           \
+    ND_BUILTIN T sub_group_shuffle(T x, uint lane) {                                                                   \
+        uint active = offer(TO_SLOT(T, x));                                                                            \
+        ulong bits = take(lane);                                                                                       \
+        return (lane < ND_SUB_GROUP_SIZE) & (active >> lane) ? FROM_SLOT(T, bits) : x;                                 \
+    }                                                                                                                  \
+    ND_BUILTIN T sub_group_shuffle_xor(T x, uint mask) {                                                               \
+        return sub_group_shuffle(x, get_sub_group_local_id() ^ mask);                                                  \
+    }                                                                                                                  \
+    ND_BUILTIN T sub_group_shuffle_up(T x, uint delta) {                                                               \
+        return sub_group_shuffle(x, get_sub_group_local_id() - delta);                                                 \
+    }                                                                                                                  \
+    ND_BUILTIN T sub_group_shuffle_down(T x, uint delta) {                                                             \
+        return sub_group_shuffle(x, get_sub_group_local_id() + delta);                                                 \
+    }                                                                                                                  \
+    ND_BUILTIN T sub_group_clustered_rotate(T x, int delta, uint size) {                                               \
+        uint lane = get_sub_group_local_id();                                                                          \
+        return sub_group_shuffle(x, bitselect(lane, lane + delta, size - 1));                                          \
+    }                                                                                                                  \
+    ND_BUILTIN T sub_group_rotate(T x, int delta) {                                                                    \
+        int size = get_max_sub_group_size();                                                                           \
+        return sub_group_shuffle(x, (get_sub_group_local_id() + (delta % size + size)) % size);                        \
+    }                                                                                                                  \
+    ND_BUILTIN T sub_group_broadcast_first(T x) {                                                                      \
+        return FROM_SLOT(T, take(ctz(offer(TO_SLOT(T, x)))));                                                          \
+    }                                                                                                                  \
+    DEFINE_BROADCAST(T, sub_group_broadcast)                                                                           \
+    DEFINE_BROADCAST(T, sub_group_non_uniform_broadcast)
+ND_NUMBERS(DEFINE_MOVES)
+
+// Reductions and scans. The first work-item scans the slots in order, so a sum has the same bits on every run.
+
+#define DEFINE_FOLDS(T, lowest, highest, Arithmetic)                                                                   \
+    ND_HELPER T combined(T a, T b, enum operation operation) {                                                         \
+        switch (operation) {                                                                                           \
+        case OP_add:                                                                                                   \
+            return (Arithmetic)a + (Arithmetic)b;                                                                      \
+        case OP_mul:                                                                                                   \
+            return (Arithmetic)a * (Arithmetic)b;                                                                      \
+        case OP_min:                                                                                                   \
+            return b < a ? b : a;                                                                                      \
+        case OP_max:                                                                                                   \
+            return b > a ? b : a;                                                                                      \
+        case OP_and:                                                                                                   \
+            return FROM_SLOT(T, TO_SLOT(T, a) & TO_SLOT(T, b));                                                        \
+        case OP_or:                                                                                                    \
+            return FROM_SLOT(T, TO_SLOT(T, a) | TO_SLOT(T, b));                                                        \
+        default:                                                                                                       \
+            return FROM_SLOT(T, TO_SLOT(T, a) ^ TO_SLOT(T, b));                                                        \
+        }                                                                                                              \
+    }                                                                                                                  \
+    ND_HELPER void scan_##T(local ulong *slots, uint first, uint end, uint lanes, enum operation operation,            \
+                            enum result result) {                                                                      \
+        T total = operation == OP_min   ? highest                                                                      \
+                  : operation == OP_max ? lowest                                                                       \
+                  : operation == OP_and ? (T) - 1                                                                      \
+                                        : (T)(operation == OP_mul);                                                    \
+        for (uint i = first; i < end; i++) {                                                                           \
+            if (lanes != ALL_LANES && !(lanes >> i & 1))                                                               \
+                continue;                                                                                              \
+            T before = total;                                                                                          \
+            total = combined(total, FROM_SLOT(T, slots[i]), operation);                                                \
+            slots[i] = TO_SLOT(T, (T)(result == SCAN_EXCLUSIVE ? before : total));                                     \
+        }                                                                                                              \
+    }                                                                                                                  \
+    ND_HELPER T fold_group(T x, enum operation operation, enum result result) {                                        \
+        size_t id = get_local_linear_id();                                                                             \
+        group_slots()[id] = TO_SLOT(T, x);                                                                             \
+        __nd_barrier();                                                                                                \
+        if (id == 0)                                                                                                   \
+            scan_##T(group_slots(), 0, nd_group_size(), ALL_LANES, operation, result);                                 \
+        __nd_barrier();                                                                                                \
+        ulong bits = group_slots()[result == REDUCE ? nd_group_size() - 1 : id];                                       \
+        if (result == REDUCE)                                                                                          \
+            __nd_barrier();                                                                                            \
+        return FROM_SLOT(T, bits);                                                                                     \
+    }                                                                                                                  \
+    ND_HELPER T fold_lanes(T x, enum operation operation, enum result result, uint cluster_size) {                     \
+        uint lane = get_sub_group_local_id();                                                                          \
+        uint cluster = ALL_LANES >> (ND_SUB_GROUP_SIZE - cluster_size) << (lane & -cluster_size);                      \
+        uint lanes = offer(TO_SLOT(T, x)) & cluster;                                                                   \
+        if (lane == ctz(lanes))                                                                                        \
+            scan_##T(lane_slots(), lane, highest_lane(lanes) + 1, lanes, operation, result);                           \
+        __nd_sub_group_barrier();                                                                                      \
+        return FROM_SLOT(T, result == REDUCE ? take(highest_lane(lanes)) : *own_lane_slot());                          \
+    }
+#define DEFINE_INTEGER_FOLDS(T, ...) DEFINE_FOLDS(T, ND_LOWEST(T), ND_HIGHEST(T), ulong)
+#define DEFINE_FLOAT_FOLDS(T, ...) DEFINE_FOLDS(T, (T) - INFINITY, (T)INFINITY, T)
+ND_INTEGERS(DEFINE_INTEGER_FOLDS)
+ND_FLOATS(DEFINE_FLOAT_FOLDS)
+
+// `fold` is an expression in `x` and `result`.
+#define DEFINE_FOLD(T, name, which, fold)                                                                              \
+    ND_BUILTIN T name(T x) {                                                                                           \
+        const enum result result = which;                                                                              \
+        return fold;                                                                                                   \
+    }
+#define DEFINE_FAMILY(T, prefix, suffix, fold)                                                                         \
+    DEFINE_FOLD(T, prefix##reduce_##suffix, REDUCE, fold)                                                              \
+    DEFINE_FOLD(T, prefix##scan_inclusive_##suffix, SCAN_INCLUSIVE, fold)                                              \
+    DEFINE_FOLD(T, prefix##scan_exclusive_##suffix, SCAN_EXCLUSIVE, fold)
+
+#define DEFINE_NON_UNIFORM(T, name)                                                                                    \
+    DEFINE_FAMILY(T, sub_group_non_uniform_, name, fold_lanes(x, OP_##name, result, ND_SUB_GROUP_SIZE))                \
+    ND_BUILTIN T sub_group_clustered_reduce_##name(T x, uint size) {                                                   \
+        return fold_lanes(x, OP_##name, REDUCE, size);                                                                 \
+    }
+#define DEFINE_SUB_GROUP(T, name)                                                                                      \
+    DEFINE_FAMILY(T, sub_group_, name, fold_lanes(x, OP_##name, result, ND_SUB_GROUP_SIZE))                            \
+    DEFINE_NON_UNIFORM(T, name)
+#define DEFINE_BITWISE(name)                                                                                           \
+    ND_INTEGERS(DEFINE_NON_UNIFORM, name)                                                                              \
+    DEFINE_FAMILY(int, sub_group_non_uniform_, logical_##name,                                                         \
+                  fold_lanes(x != 0, OP_##name, result, ND_SUB_GROUP_SIZE) & 1)                                        \
+    ND_BUILTIN int sub_group_clustered_reduce_logical_##name(int x, uint size) {                                       \
+        return sub_group_clustered_reduce_##name(x != 0, size);                                                        \
+    }
+
+ND_NUMBERS(DEFINE_SUB_GROUP, add)
+ND_NUMBERS(DEFINE_SUB_GROUP, min)
+ND_NUMBERS(DEFINE_SUB_GROUP, max)
+ND_NUMBERS(DEFINE_NON_UNIFORM, mul)
+DEFINE_BITWISE(and)
+DEFINE_BITWISE(or)
+DEFINE_BITWISE(xor)
+
+#define DEFINE_WORK_GROUP(T, ...)                                                                                      \
+    DEFINE_FAMILY(T, work_group_, add, fold_group(x, OP_add, result))                                                  \
+    DEFINE_FAMILY(T, work_group_, min, fold_group(x, OP_min, result))                                                  \
+    DEFINE_FAMILY(T, work_group_, max, fold_group(x, OP_max, result))                                                  \
+    ND_BUILTIN T work_group_broadcast(T value, size_t x, size_t y, size_t z) {                                         \
+        return FROM_SLOT(T, from_work_item(TO_SLOT(T, value), nd_linear_id(x, y, z)));                                 \
+    }                                                                                                                  \
+    ND_BUILTIN T work_group_broadcast(T value, size_t x, size_t y) {                                                   \
+        return work_group_broadcast(value, x, y, 0);                                                                   \
+    }                                                                                                                  \
+    ND_BUILTIN T work_group_broadcast(T value, size_t x) {                                                             \
+        return work_group_broadcast(value, x, 0, 0);                                                                   \
+    }
+
+DEFINE_WORK_GROUP(int)
+DEFINE_WORK_GROUP(uint)
+DEFINE_WORK_GROUP(long)
+DEFINE_WORK_GROUP(ulong)
+ND_FLOATS(DEFINE_WORK_GROUP)
+
+// Votes and ballots.
+
+#define DEFINE_VOTES(prefix)                                                                                           \
+    ND_BUILTIN int prefix##all(int predicate) {                                                                        \
+        return prefix##reduce_min(predicate != 0);                                                                     \
+    }                                                                                                                  \
+    ND_BUILTIN int prefix##any(int predicate) {                                                                        \
+        return prefix##reduce_max(predicate != 0);                                                                     \
+    }
+
+DEFINE_VOTES(work_group_)
+DEFINE_VOTES(sub_group_)
+DEFINE_VOTES(sub_group_non_uniform_)
+
+#define DEFINE_ALL_EQUAL(T, ...)                                                                                       \
+    ND_BUILTIN int sub_group_non_uniform_all_equal(T x) {                                                              \
+        return sub_group_all(x == sub_group_broadcast_first(x));                                                       \
+    }
+ND_NUMBERS(DEFINE_ALL_EQUAL)
+
+ND_BUILTIN int sub_group_elect(void) {
+    return get_sub_group_local_id() == ctz(__nd_sub_group_barrier());
+}
+
+ND_HELPER uint own_bit(void) {
+    return 1U << get_sub_group_local_id();
+}
+
+ND_HELPER uint existing_lanes(void) {
+    return ALL_LANES >> (ND_SUB_GROUP_SIZE - get_max_sub_group_size());
+}
+
+ND_BUILTIN uint4 sub_group_ballot(int predicate) {
+    return (uint4)(sub_group_non_uniform_reduce_or(predicate ? own_bit() : 0), 0, 0, 0);
+}
+
+#define DEFINE_MASK(relation, lanes)                                                                                   \
+    ND_BUILTIN uint4 get_sub_group_##relation##_mask(void) {                                                           \
+        return (uint4)(lanes, 0, 0, 0);                                                                                \
+    }
+
+DEFINE_MASK(eq, own_bit())
+DEFINE_MASK(lt, own_bit() - 1)
+DEFINE_MASK(le, 2 * own_bit() - 1)
+DEFINE_MASK(ge, -own_bit() & existing_lanes())
+DEFINE_MASK(gt, -(2 * own_bit()) & existing_lanes())
+
+ND_BUILTIN int sub_group_ballot_bit_extract(uint4 ballot, uint lane) {
+    return ballot.x >> lane & 1;
+}
+
+ND_BUILTIN int sub_group_inverse_ballot(uint4 ballot) {
+    return sub_group_ballot_bit_extract(ballot, get_sub_group_local_id());
+}
+
+#define DEFINE_BALLOT_QUERY(name, function, lanes)                                                                     \
+    ND_BUILTIN uint sub_group_ballot_##name(uint4 ballot) {                                                            \
+        return function(ballot.x & lanes);                                                                             \
+    }
+
+DEFINE_BALLOT_QUERY(bit_count, popcount, existing_lanes())
+DEFINE_BALLOT_QUERY(inclusive_scan, popcount, get_sub_group_le_mask().x)
+DEFINE_BALLOT_QUERY(exclusive_scan, popcount, get_sub_group_lt_mask().x)
+DEFINE_BALLOT_QUERY(find_lsb, ctz, existing_lanes())
+DEFINE_BALLOT_QUERY(find_msb, highest_lane, existing_lanes())
