@@ -1,0 +1,50 @@
+// The error and gamma functions.
+#pragma once
+
+#include "common.h"
+
+DECLARE_SLEEF(erfc, u15);
+DECLARE_SLEEF(lgamma, u10);
+DECLARE_SLEEF(tgamma, u10);
+
+ND_BUILTIN real erf(real x) {
+    // erf(a) / a as a ratio of polynomials in a^2, up to where erf rounds to 1. Past that, the factor a overshoots.
+    real a = magnitude(x);
+    real z = at_most(a * a, PICK(16, 36));
+    real above = POLYNOMIAL(z, (1.1283791f, 0.19354711f, 0.05310202f, 0.0038834326f, 0.0002845681f, 1.9867693e-06f),
+                            (1.1283791670955126, 0.22144053968690225, 0.06634573783112323, 0.0069586918617149775,
+                             0.0008619049961316854, 5.7725206007236254e-05, 3.942527401540692e-06,
+                             1.7222180395031228e-07, 6.8381381338303205e-09, 1.7442576408041855e-10,
+                             3.326345251158825e-12, 2.1720139165167353e-14, 1.5078703069290537e-17));
+    real below =
+        POLYNOMIAL(z, (1, 0.5048592f, 0.11535085f, 0.0152074285f, 0.001185593f, 3.742015e-05f),
+                   (1, 0.5295799019906525, 0.13532401325190294, 0.022126518121289972, 0.002586363786552259,
+                    0.00022844434828970636, 1.5686800042197162e-05, 8.462869691020498e-07, 3.564949486419791e-08,
+                    1.1391127871127172e-09, 2.5707367731240812e-11, 3.270469316895698e-13, 8.558528228550958e-16));
+    return flip_sign(at_most(a * (above / below), 1), x);
+}
+
+ND_BUILTIN real erfc(real x) {
+    return SLEEF(erfc, u15)(x);
+}
+
+// Zero at the poles. Below zero, gamma is negative between an odd integer and the next one up.
+INLINE int sign_of_gamma(real x) {
+    real half_floor = 0.5f * floor(x);
+    int below_zero = x == floor(x) ? 0 : half_floor == floor(half_floor) ? 1 : -1;
+    return x <= 0 ? below_zero : 1;
+}
+
+ND_BUILTIN real tgamma(real x) {
+    real result = SLEEF(tgamma, u10)(x);
+    return result == 0 ? with_sign_of(0, sign_of_gamma(x)) : result; // SLEEF drops the sign when it underflows
+}
+
+ND_BUILTIN real lgamma(real x) {
+    return SLEEF(lgamma, u10)(x);
+}
+
+ND_BUILTIN real lgamma_r(real x, private int *gamma_sign) {
+    *gamma_sign = sign_of_gamma(x);
+    return lgamma(x);
+}
