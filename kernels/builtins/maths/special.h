@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common.h"
+#include "exponential.h"
 
 DECLARE_SLEEF(erfc, u15);
 DECLARE_SLEEF(lgamma, u10);
@@ -37,7 +38,12 @@ INLINE int sign_of_gamma(real x) {
 
 ND_BUILTIN real tgamma(real x) {
     real result = SLEEF(tgamma, u10)(x);
-    return result == 0 ? with_sign_of(0, sign_of_gamma(x)) : result; // SLEEF drops the sign when it underflows
+    if (RARE(x < PICK(-33, -168))) {
+        // Near underflow SLEEF loses accuracy, and then the sign. Legendre's duplication formula halves the argument.
+        real factor = exp2(x) * (real)(M_2_SQRTPI / 4) * SLEEF(tgamma, u10)(0.5f * x);
+        result = with_sign_of(factor * SLEEF(tgamma, u10)(0.5f * x + 0.5f), sign_of_gamma(x));
+    }
+    return result;
 }
 
 ND_BUILTIN real lgamma(real x) {
