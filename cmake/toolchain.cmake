@@ -48,7 +48,7 @@ endif()
 add_library(llvm_headers INTERFACE)
 target_include_directories(llvm_headers SYSTEM INTERFACE ${llvm_include})
 target_compile_definitions(llvm_headers INTERFACE _GNU_SOURCE)
-target_compile_options(llvm_headers INTERFACE "$<$<COMPILE_LANGUAGE:CXX>:-fno-exceptions;-fno-rtti>")
+target_compile_options(llvm_headers INTERFACE "$<$<COMPILE_LANGUAGE:CXX>:-fno-exceptions;-fno-rtti;-DNDEBUG>")
 
 add_library(llvm_shared INTERFACE)
 target_link_libraries(llvm_shared INTERFACE llvm_headers ${LLVM_SHARED})

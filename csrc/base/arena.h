@@ -31,4 +31,4 @@ void *nd_arena_grow(nd_arena *arena, void *items, size_t count, size_t *capacity
      (list).items[(list).count] = (__VA_ARGS__), (list).count++)
 
 #define ND_EACH(item, list)                                                                                            \
-    for (__typeof__((list).items) item = (list).items; item && item < (list).items + (list).count; item++)
+    for (__typeof__(&*(list).items) item = (list).items; item && item < (list).items + (list).count; item++)

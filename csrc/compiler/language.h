@@ -50,5 +50,11 @@
     X(__opencl_c_ext_fp64_local_atomic_add)                                                                            \
     X(__opencl_c_ext_fp64_local_atomic_min_max)
 
-// The largest program-scope variable, and all of a program's variables and constants together.
-enum { ND_MAX_PROGRAM_DATA_BYTES = 256 << 20 };
+enum {
+    ND_MAX_PROGRAM_DATA_BYTES = 256 << 20, // one program-scope variable, and all variables and constants together
+    ND_MAX_SOURCE_BYTES = 16 << 20,        // a source with the files that it includes
+    ND_MAX_TOKENS = 10000000,              // over all steps of macro expansion; a long token counts as several
+    ND_MAX_BRACKET_DEPTH = 256,
+    ND_MAX_NESTING = 10000,       // operators and keywords that one expression or statement chains together
+    ND_MAX_INSTRUCTIONS = 2000000 // in all kernels, once their calls are inlined
+};

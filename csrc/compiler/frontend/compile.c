@@ -1,0 +1,137 @@
+// One unit to unoptimised IR: what we ask of Clang, and the files that it may read.
+#include "compiler/frontend/embedded.h"
+#include "compiler/frontend/frontend.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define ENABLE(name) ",+" #name
+
+// clang-format off
+static const char *const fixed_arguments[] = {
+    "-triple", "spir64", "-x", "cl", "-fdeclare-opencl-builtins",
+    "-cl-ext=-all" ND_LANGUAGE_EXTENSIONS(ENABLE) ND_LANGUAGE_FEATURES(ENABLE), // NOLINT(bugprone-suspicious-missing-comma)
+    // No pass runs here, but -O0 would forbid inlining and leave `inline` functions without a body.
+    "-O2", "-disable-lifetime-markers",
+    // Give the optimiser no undefined behaviour to build on.
+    "-fwrapv", "-fwrapv-pointer", "-relaxed-aliasing", "-fno-delete-null-pointer-checks", "-fno-finite-loops",
+    "-no-enable-noundef-analysis",
+    "-debug-info-kind=line-tables-only", "-fdebug-compilation-dir=.",
+    "-ferror-limit", "20", "-disable-pragma-debug-crash",
+    "-nostdsysteminc", "-nobuiltininc", "-I", ND_HEADER_DIRECTORY,
+    // Other implementations, and older Clangs, only warn about these.
+    "-Wno-error=incompatible-pointer-types", "-Wno-error=int-conversion",
+};
+// clang-format on
+
+typedef struct {
+    nd_frontend *frontend;
+    nd_unit *unit;
+    size_t bytes;
+    bool is_too_large;
+} file_reader;
+
+static const char *without_leading_dots(const char *path) {
+    while (!strncmp(path, "./", 2))
+        path += 1 + strspn(path + 1, "/");
+    return path;
+}
+
+const nd_text *nd_unit_file(const nd_unit *unit, const char *path) {
+    path = without_leading_dots(path);
+    ND_EACH (file, unit->files)
+        if (!strcmp(file->name, path))
+            return &file->text;
+    return NULL;
+}
+
+// Only regular files: a pipe or a device may never end.
+static bool read_from_disk(file_reader *reader, const char *path, nd_text *text) {
+    struct stat facts;
+    if (stat(path, &facts) != 0 || !S_ISREG(facts.st_mode))
+        return false;
+    size_t size = (size_t)facts.st_size;
+    reader->bytes += size;
+    reader->is_too_large |= reader->bytes > ND_MAX_SOURCE_BYTES;
+    if (reader->is_too_large)
+        return false;
+    char *bytes = ND_NEW(&reader->frontend->program->arena, char, size + 1);
+    FILE *file = fopen(path, "rbe");
+    if (!file)
+        return false;
+    *text = (nd_text){bytes, fread(bytes, 1, size, file)};
+    bool is_whole = !ferror(file);
+    (void)fclose(file);
+    return is_whole;
+}
+
+static const nd_text *read_file(void *context, const char *path) {
+    file_reader *reader = context;
+    nd_frontend *f = reader->frontend;
+    nd_text text;
+    if (f->reads_disk && !nd_unit_file(reader->unit, path) && read_from_disk(reader, path, &text))
+        ND_PUSH(&f->program->arena, reader->unit->files,
+                (nd_header){nd_keep_string(f, without_leading_dots(path)), text});
+    return nd_unit_file(reader->unit, path);
+}
+
+static nd_strings arguments_for(nd_frontend *f, const nd_options *options) {
+    nd_arena *arena = &f->scratch;
+    nd_strings arguments = {0};
+    for (size_t i = 0; i < ND_COUNT(fixed_arguments); i++)
+        ND_PUSH(arena, arguments, fixed_arguments[i]);
+    ND_PUSH(arena, arguments, nd_arena_format(arena, "-cl-std=CL%s", options->version));
+    ND_PUSH(arena, arguments, "-fbracket-depth");
+    ND_PUSH(arena, arguments, nd_arena_format(arena, "%d", ND_MAX_BRACKET_DEPTH));
+    ND_EACH (argument, options->for_clang)
+        ND_PUSH(arena, arguments, *argument);
+    ND_PUSH(arena, arguments, "-I.");
+    // The warnings were shown when the unit was first compiled.
+    if (!f->reads_disk)
+        ND_PUSH(arena, arguments, "-w");
+    return arguments;
+}
+
+// The user's macros come last, so that they cannot disturb Clang's header.
+static const char *prelude_for(nd_frontend *f, const nd_options *options) {
+    const char *system = nd_arena_format(
+        &f->scratch,
+        "# 1 \"<built-in>\" 3\n"
+        "#define __NDRANGE__ 1\n"
+        "#define __OPENCL_VERSION__ 300\n"
+        "#define CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE %d\n"
+        "%s%s\n"
+        "# 1 \"<command line>\"\n",
+        ND_MAX_PROGRAM_DATA_BYTES, options->flags & ND_OPTION_RELAXED_MATHS ? "#define __FAST_RELAXED_MATH__ 1\n" : "",
+        nd_opencl_header);
+    size_t size = strlen(system) + 1;
+    ND_EACH (directive, options->directives)
+        size += strlen(*directive);
+    char *prelude = ND_NEW(&f->scratch, char, size), *end = stpcpy(prelude, system);
+    ND_EACH (directive, options->directives)
+        end = stpcpy(end, *directive);
+    return prelude;
+}
+
+LLVMModuleRef nd_compile_unit(nd_frontend *f, nd_unit *unit, const nd_options *options) {
+    file_reader reader = {.frontend = f, .unit = unit, .bytes = unit->source.size};
+    nd_strings arguments = arguments_for(f, options);
+    nd_clang_job job = {
+        .name = unit->name,
+        .source = unit->source,
+        .prelude = prelude_for(f, options),
+        .arguments = arguments.items,
+        .argument_count = arguments.count,
+        .read_file = read_file,
+        .context = &reader,
+        .log = f->log,
+    };
+    LLVMModuleRef module = nd_clang_compile(&job, f->program->context, &f->program->declarations);
+    if (reader.is_too_large)
+        nd_frontend_error(f, NULL, "the source and the files that it includes exceed the limit of %d MiB",
+                          ND_MAX_SOURCE_BYTES >> 20);
+    if (!module)
+        nd_frontend_refuse(f, ND_BUILD_FAILED, NULL);
+    return module;
+}

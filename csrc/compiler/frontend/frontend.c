@@ -1,0 +1,133 @@
+// Runs one build: its stack, its log and its failures.
+#include "compiler/frontend/frontend.h"
+
+#include "base/stack.h"
+
+#include <stdarg.h>
+#include <stdlib.h>
+
+enum { LONGEST_QUOTED_LINE = 1000 };
+
+typedef struct {
+    nd_frontend frontend;
+    void (*work)(nd_frontend *f, const void *input);
+    const void *input;
+} job;
+
+static void attempt(void *context) {
+    job *j = context;
+    if (setjmp(j->frontend.on_failure))
+        return;
+    j->work(&j->frontend, j->input);
+    j->frontend.status = ND_BUILD_OK;
+}
+
+// Without a handler LLVM would print to stderr, and exit on an error.
+static void log_diagnostic(LLVMDiagnosticInfoRef diagnostic, void *log) {
+    if (!log || LLVMGetDiagInfoSeverity(diagnostic) != LLVMDSError)
+        return;
+    char *text = LLVMGetDiagInfoDescription(diagnostic);
+    (void)fprintf(log, "error: %s\n", text);
+    LLVMDisposeMessage(text);
+}
+
+static void run(job *j) {
+    nd_frontend *f = &j->frontend;
+    nd_program *program = f->program;
+    f->scratch.on_failure = program->arena.on_failure = &f->on_failure;
+    program->declarations.arena = &program->arena;
+    program->context = LLVMContextCreate();
+    LLVMContextSetDiagnosticHandler(program->context, log_diagnostic, f->log);
+    f->builder = LLVMCreateBuilderInContext(program->context);
+
+    nd_call_on_large_stack(attempt, j);
+
+    nd_llvm_linker_destroy(f->linker);
+    LLVMDisposeBuilder(f->builder);
+    LLVMContextSetDiagnosticHandler(program->context, log_diagnostic, NULL);
+    if (!program->module.ir) {
+        LLVMContextDispose(program->context);
+        program->context = NULL;
+    }
+    program->arena.on_failure = NULL;
+    nd_arena_release(&f->scratch);
+}
+
+nd_build_result nd_frontend_run(void (*work)(nd_frontend *f, const void *input), const void *input) {
+    char *log = NULL;
+    size_t log_size = 0;
+    job j = {.frontend = {.status = ND_BUILD_OUT_OF_MEMORY}, .work = work, .input = input};
+    nd_frontend *f = &j.frontend;
+    f->program = calloc(1, sizeof *f->program);
+    f->log = open_memstream(&log, &log_size);
+    if (f->program && f->log)
+        run(&j);
+    if (f->log)
+        (void)fclose(f->log);
+    if (!log_size) {
+        free(log);
+        log = NULL;
+    }
+    if (f->status != ND_BUILD_OK) {
+        nd_program_destroy(f->program);
+        f->program = NULL;
+    }
+    return (nd_build_result){f->status, f->program, log};
+}
+
+static void log_error(nd_frontend *f, const char *format, va_list arguments) {
+    (void)fputs("error: ", f->log);
+    (void)vfprintf(f->log, format, arguments);
+    (void)fputc('\n', f->log);
+}
+
+static _Noreturn void give_up(nd_frontend *f, nd_build_status status) {
+    f->status = status;
+    longjmp(f->on_failure, 1);
+}
+
+void nd_frontend_refuse(nd_frontend *f, nd_build_status status, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    if (format)
+        log_error(f, format, arguments);
+    va_end(arguments);
+    give_up(f, status);
+}
+
+// In the form of Clang's own diagnostics.
+static void quote_line(nd_frontend *f, const char *file, unsigned line, unsigned column) {
+    size_t length;
+    const char *text = nd_module_source_line(&f->program->module, file, line, &length);
+    if (!text || length > LONGEST_QUOTED_LINE)
+        return;
+    (void)fprintf(f->log, "%5u | %.*s\n      | ", line, (int)length, text);
+    for (size_t i = 0; i + 1 < column && i < length; i++)
+        if ((text[i] & 0xC0) != 0x80) // not the rest of a UTF-8 character
+            (void)fputc(text[i] == '\t' ? '\t' : ' ', f->log);
+    (void)fputs("^\n", f->log);
+}
+
+void nd_frontend_error(nd_frontend *f, LLVMValueRef where, const char *format, ...) {
+    unsigned line = where ? LLVMGetDebugLocLine(where) : 0, length = 0;
+    const char *file = line ? LLVMGetDebugLocFilename(where, &length) : "";
+    file = nd_arena_format(&f->scratch, "%.*s", (int)length, file);
+    if (line)
+        (void)fprintf(f->log, "%s:%u:%u: ", file, line, LLVMGetDebugLocColumn(where));
+    va_list arguments;
+    va_start(arguments, format);
+    log_error(f, format, arguments);
+    va_end(arguments);
+    if (line)
+        quote_line(f, file, line, LLVMGetDebugLocColumn(where));
+    give_up(f, ND_BUILD_FAILED);
+}
+
+nd_text nd_keep_text(nd_frontend *f, nd_text text) {
+    char *copy = ND_NEW(&f->program->arena, char, text.size + 1);
+    return (nd_text){text.size ? memcpy(copy, text.bytes, text.size) : copy, text.size};
+}
+
+const char *nd_keep_string(nd_frontend *f, const char *string) {
+    return nd_keep_text(f, (nd_text){string, string ? strlen(string) : 0}).bytes;
+}

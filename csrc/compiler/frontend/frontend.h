@@ -1,0 +1,92 @@
+// What a program is made of, the state of one build, and its steps.
+#pragma once
+
+#include "compiler/frontend/ir.h"
+#include "compiler/frontend/options.h"
+#include "compiler/llvm/clang.h"
+#include "compiler/llvm/linking.h"
+
+#include <llvm-c/Target.h>
+
+// All that is needed to compile one source again, on any machine. Every text is followed by a zero byte.
+typedef struct {
+    const char *name; // in diagnostics and line tables
+    const char *options;
+    nd_text source;
+    ND_LIST(nd_header) files; // under the paths that Clang asks for
+} nd_unit;
+
+typedef struct {
+    const char *name;
+    size_t offset;
+} nd_variable;
+
+// An object or a library is only its units: compiling them again costs about as much as loading saved IR would.
+struct nd_program {
+    nd_module module; // first, so that a module leads to its program
+    nd_arena arena;
+    nd_program_kind kind;
+    ND_LIST(nd_unit) units;
+    nd_bounds_choice linked_bounds; // overrides the units' options
+
+    LLVMContextRef context;
+    nd_declarations declarations;
+    ND_LIST(nd_variable) variables; // sorted by name
+    size_t variable_bytes;
+    void *data_allocation;
+};
+
+typedef struct {
+    nd_program *program;
+    nd_arena scratch;
+    jmp_buf on_failure;
+    nd_build_status status; // that a jump to `on_failure` reports
+    FILE *log;
+    bool reads_disk; // false once the units hold their included files
+
+    LLVMModuleRef ir;
+    LLVMTargetDataRef layout;
+    LLVMBuilderRef builder;
+    nd_llvm_linker *linker;
+    nd_values kernels; // in the order of their signatures
+} nd_frontend;
+
+// Calls `work` on a large stack, with an empty program for it to fill.
+nd_build_result nd_frontend_run(void (*work)(nd_frontend *f, const void *input), const void *input);
+
+// End the build with a sentence in the log, unless `format` is NULL. `where` is an instruction to quote, or NULL.
+_Noreturn void nd_frontend_refuse(nd_frontend *f, nd_build_status status, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+_Noreturn void nd_frontend_error(nd_frontend *f, LLVMValueRef where, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+
+// A terminated copy that lives as long as the program.
+nd_text nd_keep_text(nd_frontend *f, nd_text text);
+const char *nd_keep_string(nd_frontend *f, const char *string);
+
+nd_options nd_parse_options(nd_frontend *f, const char *text, nd_option_use use);
+
+// NULL if the unit holds no file under this path.
+const nd_text *nd_unit_file(const nd_unit *unit, const char *path);
+
+// Adds the unit's declarations to the program's. The module belongs to the program's context.
+LLVMModuleRef nd_compile_unit(nd_frontend *f, nd_unit *unit, const nd_options *options);
+
+// Gives the program its module, through the steps below.
+void nd_link_executable(nd_frontend *f);
+
+// Refuses calls that cannot be inlined or are not defined, and inlines the rest.
+void nd_inline_user_functions(nd_frontend *f);
+void nd_lower_printf(nd_frontend *f);
+void nd_link_builtins(nd_frontend *f);
+void nd_inline_builtins(nd_frontend *f);
+void nd_lay_out_data(nd_frontend *f);
+// Completes the signature from what the code does.
+void nd_describe_usage(nd_frontend *f, LLVMValueRef kernel, nd_signature *signature);
+
+bool nd_is_builtin(const char *name);
+
+// spir64's address spaces are numbered like nd_space.
+static inline nd_space nd_space_of(LLVMValueRef pointer) {
+    return (nd_space)LLVMGetPointerAddressSpace(LLVMTypeOf(pointer));
+}

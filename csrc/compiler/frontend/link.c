@@ -1,0 +1,163 @@
+// Units to an executable's module.
+#include "compiler/frontend/frontend.h"
+
+#include <llvm-c/Analysis.h>
+#include <llvm-c/Comdat.h>
+
+// Clang puts a kernel's body in a function with this prefix, which other kernels can call too.
+#define KERNEL_BODY_PREFIX "__clang_ocl_kern_imp_"
+
+// A C99 `inline` function needs no other definition, since every call is inlined.
+static void keep_inline_definitions(LLVMModuleRef module) {
+    for (LLVMValueRef function = LLVMGetFirstFunction(module); function; function = LLVMGetNextFunction(function))
+        if (LLVMGetLinkage(function) == LLVMAvailableExternallyLinkage)
+            LLVMSetLinkage(function, LLVMInternalLinkage);
+}
+
+static void add_unit(nd_frontend *f, nd_unit *unit) {
+    nd_module *module = &f->program->module;
+    nd_declarations *declarations = &f->program->declarations;
+    nd_options options = nd_parse_options(f, unit->options, ND_OPTIONS_COMPILE);
+    size_t first_kernel = declarations->kernels.count;
+    LLVMModuleRef ir = nd_compile_unit(f, unit, &options);
+    keep_inline_definitions(ir);
+
+    for (size_t i = first_kernel; i < declarations->kernels.count; i++)
+        declarations->kernels.items[i].needs_uniform_groups = options.flags & ND_OPTION_UNIFORM_GROUPS;
+    module->optimise &= !(options.flags & ND_OPTION_NO_OPTIMISATION);
+    module->bounds = ND_MIN(module->bounds, options.bounds.bounds);
+
+    if (!f->ir) {
+        f->ir = ir;
+        f->layout = LLVMGetModuleDataLayout(ir);
+        f->linker = nd_llvm_linker_create(ir);
+    } else if (!nd_llvm_link(f->linker, ir, false)) {
+        nd_frontend_refuse(f, ND_BUILD_FAILED, NULL);
+    }
+}
+
+// With an assembly label, source can declare an LLVM intrinsic with the wrong type.
+static void refuse_oddities(nd_frontend *f) {
+    size_t assembly_length;
+    LLVMGetModuleInlineAsm(f->ir, &assembly_length);
+    if (assembly_length)
+        nd_frontend_error(f, NULL, "inline assembly is not supported");
+    if (LLVMGetFirstGlobalAlias(f->ir) || LLVMGetFirstGlobalIFunc(f->ir))
+        nd_frontend_error(f, NULL, "the attributes alias and ifunc are not supported");
+    char *problem = NULL;
+    bool is_broken = LLVMVerifyModule(f->ir, LLVMReturnStatusAction, &problem);
+    if (is_broken)
+        (void)fprintf(f->log, "error: the source gives invalid code: %s", problem);
+    LLVMDisposeMessage(problem);
+    if (is_broken)
+        nd_frontend_refuse(f, ND_BUILD_FAILED, NULL);
+}
+
+// The lists that the attributes `used` and `annotate` make would keep functions alive.
+static void drop_llvm_lists(nd_frontend *f) {
+    for (LLVMValueRef variable = LLVMGetFirstGlobal(f->ir), next; variable; variable = next) {
+        next = LLVMGetNextGlobal(variable);
+        if (LLVMGetLinkage(variable) == LLVMAppendingLinkage)
+            LLVMDeleteGlobal(variable);
+    }
+}
+
+// `restrict` and a pointer's type promise what a caller may not keep.
+static void drop_parameter_promises(LLVMValueRef function) {
+    unsigned no_alias = LLVMGetEnumAttributeKindForName("noalias", strlen("noalias"));
+    unsigned alignment = LLVMGetEnumAttributeKindForName("align", strlen("align"));
+    for (unsigned i = 0; i < LLVMCountParams(function); i++) {
+        LLVMValueRef parameter = LLVMGetParam(function, i);
+        LLVMRemoveEnumAttributeAtIndex(function, i + 1, no_alias);
+        if (nd_is_kind(parameter, LLVMPointerTypeKind) && nd_space_of(parameter) != ND_SPACE_PRIVATE)
+            LLVMRemoveEnumAttributeAtIndex(function, i + 1, alignment);
+    }
+}
+
+// Each kernel's body takes the place of the wrapper that calls it. All else becomes internal, so that builtins never
+// call a user's function of the same name.
+static void find_kernels(nd_frontend *f) {
+    for (LLVMValueRef function = LLVMGetFirstFunction(f->ir); function; function = LLVMGetNextFunction(function)) {
+        drop_parameter_promises(function);
+        LLVMSetComdat(function, NULL);
+        if (!LLVMIsDeclaration(function))
+            LLVMSetLinkage(function, LLVMInternalLinkage);
+    }
+    ND_EACH (signature, f->program->declarations.kernels) {
+        const char *name = signature->name;
+        LLVMValueRef wrapper = LLVMGetNamedFunction(f->ir, name);
+        LLVMValueRef body = LLVMGetNamedFunction(f->ir, nd_arena_format(&f->scratch, KERNEL_BODY_PREFIX "%s", name));
+        if (!wrapper || !body || LLVMIsDeclaration(body) || LLVMCountParams(body) != signature->parameter_count)
+            nd_frontend_error(f, NULL, "kernel '%s' cannot be inline or overloadable, or have an assembly label", name);
+        if (!strncmp(name, "__", 2) && (!strncmp(name, "__nd_", strlen("__nd_")) || nd_is_builtin(name)))
+            nd_frontend_error(f, NULL, "the name '%s' is reserved", name);
+        LLVMReplaceAllUsesWith(wrapper, body);
+        LLVMDeleteFunction(wrapper);
+        LLVMSetValueName2(body, name, strlen(name));
+        LLVMSetLinkage(body, LLVMExternalLinkage);
+        ND_PUSH(&f->scratch, f->kernels, body);
+    }
+}
+
+// Once calls are inlined, this leaves the kernels and the declarations that they use.
+static void drop_other_functions(nd_frontend *f) {
+    nd_map is_kernel = {.arena = &f->scratch};
+    ND_EACH (kernel, f->kernels)
+        nd_map_put(&is_kernel, *kernel, *kernel);
+    nd_values defined = {0};
+    for (LLVMValueRef function = LLVMGetFirstFunction(f->ir); function; function = LLVMGetNextFunction(function)) {
+        if (LLVMIsDeclaration(function))
+            continue;
+        ND_PUSH(&f->scratch, defined, function);
+        if (!nd_map_get(&is_kernel, function))
+            nd_llvm_delete_body(function);
+    }
+    ND_EACH (function, defined)
+        if (nd_llvm_is_used(*function))
+            nd_frontend_error(f, NULL, "'%s' is used through a pointer; function pointers and blocks are not supported",
+                              nd_name_of(*function));
+    for (LLVMValueRef function = LLVMGetFirstFunction(f->ir), next; function; function = next) {
+        next = LLVMGetNextFunction(function);
+        if (LLVMIsDeclaration(function) && !nd_llvm_is_used(function))
+            LLVMDeleteFunction(function);
+    }
+}
+
+static void tidy_after_inlining(nd_frontend *f) {
+    ND_EACH (kernel, f->kernels)
+        nd_llvm_promote_variables(*kernel);
+    drop_other_functions(f);
+}
+
+void nd_link_executable(nd_frontend *f) {
+    nd_program *program = f->program;
+    nd_module *module = &program->module;
+    program->kind = ND_PROGRAM_EXECUTABLE;
+    module->optimise = true;
+    module->bounds = ND_BOUNDS_OFF;
+    ND_EACH (unit, program->units)
+        add_unit(f, unit);
+    if (!f->ir)
+        nd_frontend_error(f, NULL, "there is nothing to link");
+    if (program->linked_bounds.is_given)
+        module->bounds = program->linked_bounds.bounds;
+    refuse_oddities(f);
+    drop_llvm_lists(f);
+    find_kernels(f);
+
+    // LLVM's inliner folds constants, a division by zero or a read out of range included. While variables are still in
+    // memory it sees few of them. Builtins, on the other hand, should shrink to fit their constant arguments.
+    nd_inline_user_functions(f);
+    tidy_after_inlining(f);
+    nd_lower_printf(f);
+    nd_link_builtins(f);
+    nd_inline_builtins(f);
+    tidy_after_inlining(f);
+
+    nd_lay_out_data(f);
+    for (size_t i = 0; i < f->kernels.count; i++)
+        nd_describe_usage(f, f->kernels.items[i], &program->declarations.kernels.items[i]);
+    module->kernel_count = f->kernels.count;
+    module->kernels = program->declarations.kernels.items;
+    module->ir = f->ir;
+}

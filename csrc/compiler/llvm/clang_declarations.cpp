@@ -1,0 +1,200 @@
+// Kernel signatures and struct layouts, from Clang's syntax tree.
+#include "compiler/llvm/clang_parts.h"
+
+#include <clang/AST/ASTContext.h>
+#include <clang/AST/Attr.h>
+
+using namespace clang;
+
+namespace {
+
+class Collector {
+    ASTContext &ast;
+    nd_declarations &declarations;
+    nd_arena *arena = declarations.arena;
+    llvm::DenseMap<const Type *, const nd_type *> converted;
+
+    const char *keep(const Twine &text) {
+        return nd_arena_format(arena, "%s", text.str().c_str());
+    }
+
+    template <typename List, typename Item> void push(List &list, const Item &item) {
+        list.items = static_cast<Item *>(nd_arena_grow(arena, list.items, list.count, &list.capacity, sizeof item));
+        list.items[list.count++] = item;
+    }
+
+    // As declared, but without qualifiers and with OpenCL's short names for unsigned types.
+    std::string spell(QualType type) {
+        std::string text = type.getUnqualifiedType().getAsString(ast.getPrintingPolicy());
+        StringRef name = text;
+        if (name.consume_front("unsigned "))
+            return ("u" + name).str();
+        for (StringRef prefix : {"signed ", "__read_only ", "__write_only ", "__read_write "})
+            name.consume_front(prefix);
+        return name.str();
+    }
+
+    std::string plain_name(QualType type, const nd_type &description) {
+        if (description.kind == ND_TYPE_POINTER)
+            return std::string(description.element->name ? description.element->name : "void") + "*";
+        if (description.kind == ND_TYPE_VECTOR)
+            return description.element->name + std::to_string(description.count);
+        if (description.kind == ND_TYPE_ARRAY)
+            return description.element->name + ("[" + std::to_string(description.count) + "]");
+        return spell(type);
+    }
+
+    void describe_fields(const RecordDecl &record, nd_type &description) {
+        description.kind = record.isUnion() ? ND_TYPE_UNION : ND_TYPE_STRUCT;
+        description.count = std::distance(record.field_begin(), record.field_end());
+        nd_field *fields = ND_NEW(arena, nd_field, description.count);
+        description.fields = fields;
+        for (const FieldDecl *field : record.fields())
+            *fields++ = {keep(field->getName()), ast.getFieldOffset(field) / CHAR_BIT, describe(field->getType())};
+    }
+
+    const nd_type *describe(QualType written) {
+        QualType type = written.getCanonicalType().getAtomicUnqualifiedType().getCanonicalType();
+        if (const EnumDecl *enumeration = type->getAsEnumDecl(); enumeration && enumeration->isComplete())
+            return describe(enumeration->getIntegerType());
+        if (const nd_type *known = converted.lookup(type.getTypePtr()))
+            return known;
+        nd_type &description = *ND_NEW(arena, nd_type, 1);
+        converted[type.getTypePtr()] = &description;
+
+        const RecordDecl *record = type->getAsRecordDecl();
+        if (record) {
+            const TypedefNameDecl *alias = record->getTypedefNameForAnonDecl();
+            description.name = keep(alias ? alias->getName() : record->getName());
+        }
+        if (!type->isIncompleteType()) {
+            description.size = ast.getTypeSizeInChars(type).getQuantity();
+            description.alignment = ast.getTypeAlignInChars(type).getQuantity();
+        }
+        if (const auto *vector = type->getAs<VectorType>()) {
+            description.kind = ND_TYPE_VECTOR;
+            description.count = vector->getNumElements();
+            description.element = describe(vector->getElementType());
+        } else if (const ConstantArrayType *array = ast.getAsConstantArrayType(type)) {
+            description.kind = ND_TYPE_ARRAY;
+            description.count = array->getZExtSize();
+            description.element = describe(array->getElementType());
+        } else if (type->isPointerType()) {
+            description.kind = ND_TYPE_POINTER;
+            description.element = describe(type->getPointeeType());
+        } else if (record && record->getDefinition()) {
+            describe_fields(*record->getDefinition(), description);
+        } else if (type->isBooleanType()) {
+            description.kind = ND_TYPE_BOOL;
+        } else if (type->isIntegerType()) {
+            description.kind = type->isSignedIntegerType() ? ND_TYPE_SIGNED : ND_TYPE_UNSIGNED;
+        } else if (type->isRealFloatingType()) {
+            description.kind = ND_TYPE_FLOAT;
+        }
+        if (!record)
+            description.name = keep(plain_name(type, description));
+        return &description;
+    }
+
+    static nd_space space_of(QualType type) {
+        switch (type.getAddressSpace()) {
+        case LangAS::opencl_constant:
+            return ND_SPACE_CONSTANT;
+        case LangAS::opencl_local:
+            return ND_SPACE_LOCAL;
+        default:
+            return ND_SPACE_GLOBAL;
+        }
+    }
+
+    nd_parameter describe(const ParmVarDecl &declaration) {
+        QualType type = declaration.getType();
+        nd_parameter parameter = {};
+        parameter.name = keep(declaration.getName());
+        const char *star = "";
+        if (type->isPointerType()) {
+            parameter.kind = ND_PARAMETER_POINTER;
+            parameter.is_restrict = type.isRestrictQualified();
+            type = type->getPointeeType();
+            star = "*";
+            parameter.space = space_of(type);
+            parameter.is_const = type.isConstQualified() || parameter.space == ND_SPACE_CONSTANT;
+            parameter.is_volatile = type.isVolatileQualified();
+        } else if (type->isImageType()) {
+            std::string name = type.getCanonicalType().getUnqualifiedType().getAsString();
+            parameter.kind = ND_PARAMETER_IMAGE;
+            parameter.space = ND_SPACE_GLOBAL;
+            parameter.access = StringRef(name).starts_with("__write_only")   ? ND_ACCESS_WRITE_ONLY
+                               : StringRef(name).starts_with("__read_write") ? ND_ACCESS_READ_WRITE
+                                                                             : ND_ACCESS_READ_ONLY;
+        } else if (type->isSamplerT()) {
+            parameter.kind = ND_PARAMETER_SAMPLER;
+        }
+        parameter.type = describe(type);
+        parameter.type_name = keep(spell(type) + star);
+        parameter.base_type_name = keep(Twine(parameter.type->name) + star);
+        return parameter;
+    }
+
+    template <typename Attribute> std::array<size_t, 3> sizes_of(const Attribute &attribute) {
+        auto value = [&](const Expr *size) { return size->EvaluateKnownConstInt(ast).getZExtValue(); };
+        return {value(attribute.getXDim()), value(attribute.getYDim()), value(attribute.getZDim())};
+    }
+
+    template <typename Attribute> const char *spell_sizes(const Attribute &attribute) {
+        auto [x, y, z] = sizes_of(attribute);
+        return nd_arena_format(arena, "%s(%zu,%zu,%zu)", attribute.getSpelling(), x, y, z);
+    }
+
+    void add_kernel(const FunctionDecl &function) {
+        nd_signature kernel = {};
+        kernel.name = keep(function.getName());
+        kernel.parameter_count = function.getNumParams();
+        nd_parameter *parameters = ND_NEW(arena, nd_parameter, kernel.parameter_count);
+        kernel.parameters = parameters;
+        for (const ParmVarDecl *parameter : function.parameters())
+            *parameters++ = describe(*parameter);
+
+        SmallVector<std::string> attributes;
+        for (const Attr *attribute : function.attrs()) {
+            if (const auto *required = dyn_cast<ReqdWorkGroupSizeAttr>(attribute)) {
+                llvm::copy(sizes_of(*required), kernel.required_local_size);
+                attributes.push_back(spell_sizes(*required));
+            } else if (const auto *size_hint = dyn_cast<WorkGroupSizeHintAttr>(attribute)) {
+                attributes.push_back(spell_sizes(*size_hint));
+            } else if (const auto *type_hint = dyn_cast<VecTypeHintAttr>(attribute)) {
+                attributes.push_back("vec_type_hint(" + spell(type_hint->getTypeHint()) + ")");
+            }
+        }
+        kernel.attributes = keep(llvm::join(attributes, " "));
+        push(declarations.kernels, kernel);
+    }
+
+    void add_type(const NamedDecl &declaration, QualType type) {
+        if (type->isRecordType() && !type->isIncompleteType() && declaration.getIdentifier())
+            push(declarations.types, nd_named_type{keep(declaration.getName()), describe(type)});
+    }
+
+  public:
+    Collector(ASTContext &ast, nd_declarations &declarations) : ast(ast), declarations(declarations) {}
+
+    void add(const DeclContext &scope) {
+        for (const Decl *declaration : scope.decls()) {
+            if (const auto *function = dyn_cast<FunctionDecl>(declaration)) {
+                if (function->hasAttr<DeviceKernelAttr>() && function->doesThisDeclarationHaveABody())
+                    add_kernel(*function);
+            } else if (const auto *alias = dyn_cast<TypedefNameDecl>(declaration)) {
+                add_type(*alias, alias->getUnderlyingType());
+            } else if (const auto *record = dyn_cast<RecordDecl>(declaration)) {
+                add_type(*record, ast.getCanonicalTagType(record));
+                add(*record);
+            }
+        }
+    }
+};
+
+} // namespace
+
+void nd_collect_declarations(ASTContext &ast, nd_declarations &declarations) {
+    Collector(ast, declarations).add(*ast.getTranslationUnitDecl());
+}

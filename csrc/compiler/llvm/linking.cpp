@@ -1,0 +1,92 @@
+#include "compiler/llvm/linking.h"
+
+#include <llvm-c/Transforms/PassBuilder.h>
+#include <llvm/Demangle/Demangle.h>
+#include <llvm/IR/Dominators.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/Instructions.h>
+#include <llvm/IR/Module.h>
+#include <llvm/Linker/Linker.h>
+#include <llvm/Transforms/Utils/BasicBlockUtils.h>
+#include <llvm/Transforms/Utils/Cloning.h>
+#include <llvm/Transforms/Utils/PromoteMemToReg.h>
+
+using namespace llvm;
+
+struct nd_llvm_linker : Linker {
+    using Linker::Linker;
+};
+
+nd_llvm_linker *nd_llvm_linker_create(LLVMModuleRef destination) {
+    return new nd_llvm_linker(*unwrap(destination));
+}
+
+void nd_llvm_linker_destroy(nd_llvm_linker *linker) {
+    delete linker;
+}
+
+bool nd_llvm_link(nd_llvm_linker *linker, LLVMModuleRef source, bool only_needed) {
+    return !linker->linkInModule(std::unique_ptr<Module>(unwrap(source)),
+                                 only_needed ? Linker::LinkOnlyNeeded : Linker::None);
+}
+
+bool nd_llvm_inline_calls(LLVMValueRef function) {
+    SmallVector<CallBase *> calls;
+    for (Instruction &instruction : instructions(unwrap<Function>(function)))
+        if (auto *call = dyn_cast<CallBase>(&instruction))
+            calls.push_back(call);
+    // Last first, so that each split of a block moves few instructions.
+    while (!calls.empty()) {
+        CallBase *call = calls.pop_back_val();
+        if (!call->getCalledFunction() || call->getCalledFunction()->isDeclaration())
+            continue;
+        InlineFunctionInfo inlined;
+        if (!InlineFunction(*call, inlined, false, nullptr, false).isSuccess())
+            return false;
+        calls.append(inlined.InlinedCallSites);
+    }
+    return true;
+}
+
+void nd_llvm_promote_variables(LLVMValueRef function) {
+    Function &body = *unwrap<Function>(function);
+    EliminateUnreachableBlocks(body);
+    DominatorTree dominators(body);
+    // Promoting a pointer may free the variable that it pointed to.
+    for (;;) {
+        SmallVector<AllocaInst *> variables;
+        for (Instruction &instruction : body.getEntryBlock())
+            if (auto *variable = dyn_cast<AllocaInst>(&instruction); variable && isAllocaPromotable(variable))
+                variables.push_back(variable);
+        if (variables.empty())
+            return;
+        PromoteMemToReg(variables, dominators);
+    }
+}
+
+LLVMValueRef nd_llvm_copy_without_aggregates(LLVMValueRef function) {
+    ValueToValueMapTy copies;
+    LLVMValueRef copy = wrap(CloneFunction(unwrap<Function>(function), copies));
+    LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
+    LLVMCantFail(LLVMRunPassesOnFunction(copy, "sroa", nullptr, options));
+    LLVMDisposePassBuilderOptions(options);
+    return copy;
+}
+
+bool nd_llvm_is_fixed_variable(LLVMValueRef variable) {
+    return unwrap<AllocaInst>(variable)->isStaticAlloca() && !unwrap<AllocaInst>(variable)->isArrayAllocation();
+}
+
+char *nd_llvm_demangle(const char *name) {
+    return StringRef(name).starts_with("_Z") ? itaniumDemangle(name) : nullptr;
+}
+
+void nd_llvm_delete_body(LLVMValueRef function) {
+    unwrap<Function>(function)->deleteBody();
+}
+
+bool nd_llvm_is_used(LLVMValueRef global) {
+    auto *value = unwrap<GlobalValue>(global);
+    value->removeDeadConstantUsers();
+    return !value->use_empty();
+}

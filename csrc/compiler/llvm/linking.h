@@ -1,0 +1,43 @@
+// The linking and inlining that LLVM's C API lacks.
+#pragma once
+
+#include <llvm-c/Types.h>
+
+#include <stdbool.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+// Unlike LLVMLinkModules2, it does not scan the destination anew for each module that it adds.
+typedef struct nd_llvm_linker nd_llvm_linker;
+
+nd_llvm_linker *nd_llvm_linker_create(LLVMModuleRef destination);
+void nd_llvm_linker_destroy(nd_llvm_linker *linker);
+
+// Consumes `source`. With `only_needed`, takes only what the destination declares. Errors go to the context's handler.
+bool nd_llvm_link(nd_llvm_linker *linker, LLVMModuleRef source, bool only_needed);
+
+// Inlines until only declarations are called. There must be no recursion. False if a call cannot be inlined.
+bool nd_llvm_inline_calls(LLVMValueRef function);
+
+// mem2reg, after dropping unreachable blocks.
+void nd_llvm_promote_variables(LLVMValueRef function);
+
+// A copy in the same module, whose private structs and arrays are split into values where they can be.
+LLVMValueRef nd_llvm_copy_without_aggregates(LLVMValueRef function);
+
+// Whether an alloca is one object, made once in a call.
+bool nd_llvm_is_fixed_variable(LLVMValueRef variable);
+
+// For the caller to free. NULL if the name is not a mangled one.
+char *nd_llvm_demangle(const char *name);
+
+void nd_llvm_delete_body(LLVMValueRef function);
+
+// Whether anything but dead constants refers to a function or variable.
+bool nd_llvm_is_used(LLVMValueRef global);
+
+#ifdef __cplusplus
+}
+#endif
