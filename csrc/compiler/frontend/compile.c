@@ -94,33 +94,34 @@ static nd_strings arguments_for(nd_frontend *f, const nd_options *options) {
 }
 
 // The user's macros come last, so that they cannot disturb Clang's header.
-static const char *prelude_for(nd_frontend *f, const nd_options *options) {
-    const char *system = nd_arena_format(
-        &f->scratch,
-        "# 1 \"<built-in>\" 3\n"
-        "#define __NDRANGE__ 1\n"
-        "#define __OPENCL_VERSION__ 300\n"
-        "#define CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE %d\n"
-        "%s%s\n"
-        "# 1 \"<command line>\"\n",
-        ND_MAX_PROGRAM_DATA_BYTES, options->flags & ND_OPTION_RELAXED_MATHS ? "#define __FAST_RELAXED_MATH__ 1\n" : "",
-        nd_opencl_header);
-    size_t size = strlen(system) + 1;
+static nd_strings prelude_for(nd_frontend *f, const nd_options *options) {
+    nd_arena *arena = &f->scratch;
+    nd_strings prelude = {0};
+    ND_PUSH(arena, prelude,
+            nd_arena_format(arena,
+                            "# 1 \"<built-in>\" 3\n"
+                            "#define __NDRANGE__ 1\n"
+                            "#define __OPENCL_VERSION__ 300\n"
+                            "#define CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE %d\n",
+                            ND_MAX_PROGRAM_DATA_BYTES));
+    if (options->flags & ND_OPTION_RELAXED_MATHS)
+        ND_PUSH(arena, prelude, "#define __FAST_RELAXED_MATH__ 1\n");
+    ND_PUSH(arena, prelude, nd_opencl_header);
+    // The header's NAN is not a constant expression, as the specification requires.
+    ND_PUSH(arena, prelude, "\n#undef NAN\n#define NAN (__builtin_nanf(\"0x3fffff\"))\n# 1 \"<command line>\"\n");
     ND_EACH (directive, options->directives)
-        size += strlen(*directive);
-    char *prelude = ND_NEW(&f->scratch, char, size), *end = stpcpy(prelude, system);
-    ND_EACH (directive, options->directives)
-        end = stpcpy(end, *directive);
+        ND_PUSH(arena, prelude, *directive);
     return prelude;
 }
 
 LLVMModuleRef nd_compile_unit(nd_frontend *f, nd_unit *unit, const nd_options *options) {
     file_reader reader = {.frontend = f, .unit = unit, .bytes = unit->source.size};
-    nd_strings arguments = arguments_for(f, options);
+    nd_strings arguments = arguments_for(f, options), prelude = prelude_for(f, options);
     nd_clang_job job = {
         .name = unit->name,
         .source = unit->source,
-        .prelude = prelude_for(f, options),
+        .prelude = prelude.items,
+        .prelude_count = prelude.count,
         .arguments = arguments.items,
         .argument_count = arguments.count,
         .read_file = read_file,

@@ -91,6 +91,18 @@ class BoundedPrinter final : public TextDiagnosticPrinter {
     }
 };
 
+// The source lies among the embedded headers, so that they come before any file on disk, but goes by its own name.
+void set_main_file(CompilerInstance &compiler, StringRef source, StringRef name) {
+    SourceManager &sources = compiler.getSourceManager();
+    FileEntryRef file = compiler.getFileManager().getVirtualFileRef(ND_HEADER_DIRECTORY "/" ND_SOURCE_NAME,
+                                                                    static_cast<off_t>(source.size()), 0);
+    sources.overrideFileContents(file, llvm::MemoryBufferRef(source, name));
+    FileID id = sources.createFileID(file, {}, SrcMgr::C_User);
+    sources.setMainFileID(id);
+    sources.AddLineNote(sources.getLocForStartOfFile(id), 2, static_cast<int>(sources.getLineTableFilenameID(name)),
+                        false, false, SrcMgr::C_User);
+}
+
 // A FrontendAction would link in LLVM's whole back-end driver, and move deep recursion to a small stack of its own.
 std::unique_ptr<llvm::Module> compile(const nd_clang_job &job, llvm::LLVMContext &context,
                                       nd_declarations &declarations, llvm::raw_ostream &log) {
@@ -113,13 +125,14 @@ std::unique_ptr<llvm::Module> compile(const nd_clang_job &job, llvm::LLVMContext
         return nullptr;
     compiler.createFileManager();
     compiler.createSourceManager();
-    SourceManager &sources = compiler.getSourceManager();
-    sources.setMainFileID(sources.createFileID(llvm::MemoryBufferRef(source, job.name)));
+    set_main_file(compiler, source, job.name);
 
     compiler.createPreprocessor(TU_Complete);
     Preprocessor &preprocessor = compiler.getPreprocessor();
-    preprocessor.setMainFileDir(*compiler.getFileManager().getOptionalDirectoryRef(ND_HEADER_DIRECTORY));
-    preprocessor.setPredefines(preprocessor.getPredefines() + job.prelude);
+    std::string prelude = preprocessor.getPredefines();
+    for (const char *part : ArrayRef(job.prelude, job.prelude_count))
+        prelude += part;
+    preprocessor.setPredefines(std::move(prelude));
     preprocessor.getBuiltinInfo().initializeBuiltins(preprocessor.getIdentifierTable(), compiler.getLangOpts());
     nd_enforce_limits(preprocessor);
 

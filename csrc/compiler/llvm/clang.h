@@ -27,8 +27,9 @@ typedef struct {
 
 typedef struct {
     const char *name;
-    nd_text source;               // here and from `read_file`, followed by a zero byte
-    const char *prelude;          // system text that is read before the source, after Clang's own macros
+    nd_text source;             // here and from `read_file`, followed by a zero byte
+    const char *const *prelude; // texts that are read before the source, after Clang's own macros
+    size_t prelude_count;
     const char *const *arguments; // of `clang -cc1`
     size_t argument_count;
     // Clang's only way to a file. NULL if there is none at `path`.

@@ -61,7 +61,7 @@ class Limits final : public PPCallbacks {
     Preprocessor &preprocessor;
     const char *stack_start = static_cast<char *>(__builtin_frame_address(0));
     Nesting nesting;
-    size_t tokens = 0, parsed_tokens = 0;
+    size_t tokens = 0, parsed_tokens = 0, type_keywords = 0;
     size_t pragma_start = 0;
     bool stopped = false;
 
@@ -95,8 +95,12 @@ class Limits final : public PPCallbacks {
                                (i + 1 < body.size() && body[i + 1].is(tok::hashhash));
             if (!is_verbatim && arguments.ArgNeedsPreexpansion(argument, preprocessor))
                 argument = arguments.getPreExpArgument(parameter, preprocessor).data();
-            for (; argument->isNot(tok::eof); argument++)
+            for (; argument->isNot(tok::eof); argument++) {
                 added += weight(*argument);
+                // Quoting a string takes quadratic time.
+                if (is_verbatim && weight(*argument) > ND_MAX_QUOTED_BYTES / BYTES_PER_TOKEN)
+                    stop(where, "an operand of # or ## exceeds the limit of " + Twine(ND_MAX_QUOTED_BYTES) + " bytes");
+            }
             check_tokens(tokens + added, where);
         }
     }
@@ -133,6 +137,11 @@ class Limits final : public PPCallbacks {
             stack_start - static_cast<char *>(__builtin_frame_address(0)) > ND_LARGE_STACK_BYTES / 2)
             stop(token.getLocation(),
                  "operators and statements nest deeper than the limit of " + Twine(ND_MAX_NESTING));
+        // Each of these keywords can nest a type one deeper.
+        if (is_parsed && token.isOneOf(tok::kw_struct, tok::kw_union, tok::kw_typedef) &&
+            ++type_keywords > ND_MAX_TYPE_KEYWORDS)
+            stop(token.getLocation(),
+                 "struct, union and typedef occur more often than the limit of " + Twine(ND_MAX_TYPE_KEYWORDS));
         // These pragmas crash on purpose, write to stderr or start another compiler.
         if (tokens == pragma_start + 2 && !is_parsed && token.is(tok::identifier) &&
             (token.getIdentifierInfo()->isStr("__debug") || token.getIdentifierInfo()->isStr("module")))
