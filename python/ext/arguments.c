@@ -1,0 +1,238 @@
+// Checks a call's arguments against the kernel's signature.
+#include "dtypes.h"
+#include "errors.h"
+#include "kernel.h"
+#include "values.h"
+
+// Up to the name, such as "global const float *".
+static PyObject *spell_type(const nd_parameter *declared) {
+    static const char *const spaces[] = {[ND_SPACE_GLOBAL] = "global ",
+                                         [ND_SPACE_CONSTANT] = "constant ",
+                                         [ND_SPACE_LOCAL] = "local ",
+                                         [ND_SPACE_PRIVATE] = "",
+                                         [ND_SPACE_GENERIC] = ""};
+    static const char *const accesses[] = {[ND_ACCESS_NONE] = "",
+                                           [ND_ACCESS_READ_ONLY] = "read_only ",
+                                           [ND_ACCESS_WRITE_ONLY] = "write_only ",
+                                           [ND_ACCESS_READ_WRITE] = "read_write "};
+    if (declared->kind != ND_PARAMETER_POINTER)
+        return PyUnicode_FromFormat("%s%s", accesses[declared->access], declared->type_name);
+    size_t length = strlen(declared->type_name);
+    bool has_star = length > 0 && declared->type_name[length - 1] == '*';
+    PyObject *pointee = PyUnicode_FromStringAndSize(declared->type_name, (Py_ssize_t)(length - has_star));
+    if (!pointee)
+        return NULL;
+    bool is_const = declared->is_const && declared->space != ND_SPACE_CONSTANT;
+    PyObject *type = PyUnicode_FromFormat("%s%s%U%s", spaces[declared->space], is_const ? "const " : "", pointee,
+                                          has_star ? " *" : "");
+    Py_DECREF(pointee);
+    return type;
+}
+
+static bool describe_parameter(nd_py_kernel *kernel, size_t index) {
+    nd_py_parameter *parameter = &kernel->parameters[index];
+    const nd_parameter *declared = parameter->declared = &kernel->signature->parameters[index];
+    PyObject *type = spell_type(declared);
+    if (!type)
+        return false;
+    const char *gap = PyUnicode_ReadChar(type, PyUnicode_GetLength(type) - 1) == '*' ? "" : " ";
+    PyObject *declaration = PyUnicode_FromFormat("%U%s%s", type, gap, declared->name);
+    if (declaration && PyTuple_SetItem(kernel->declarations, (Py_ssize_t)index, declaration) == 0)
+        parameter->subject = PyUnicode_FromFormat("%U: parameter '%s' (%U)", kernel->name, declared->name, type);
+    Py_DECREF(type);
+    if (!parameter->subject)
+        return false;
+
+    parameter->alignment = 1;
+    if (declared->kind == ND_PARAMETER_VALUE) {
+        parameter->value_offset = kernel->value_bytes;
+        kernel->value_bytes += (declared->type->size + sizeof(double) - 1) / sizeof(double) * sizeof(double);
+    } else if (declared->kind == ND_PARAMETER_POINTER) {
+        nd_type_kind kind = declared->type->kind;
+        parameter->alignment = nd_scalar_alignment(declared->type);
+        if (kind == ND_TYPE_SIGNED || kind == ND_TYPE_UNSIGNED || kind == ND_TYPE_FLOAT)
+            return (parameter->dtype = (PyObject *)nd_dtype_of(declared->type)) != NULL;
+    }
+    return true;
+}
+
+bool nd_describe_parameters(nd_py_kernel *kernel) {
+    size_t count = kernel->signature->parameter_count;
+    if (!(kernel->declarations = PyTuple_New((Py_ssize_t)count)))
+        return false;
+    if (!(kernel->parameters = calloc(count + 1, sizeof *kernel->parameters)))
+        return PyErr_NoMemory();
+    for (size_t i = 0; i < count; i++)
+        if (!describe_parameter(kernel, i))
+            return false;
+    return true;
+}
+
+static bool refuse_count(const nd_py_kernel *kernel, size_t given) {
+    size_t count = kernel->signature->parameter_count;
+    PyObject *separator = PyUnicode_FromString(", ");
+    PyObject *list = separator ? PyUnicode_Join(separator, kernel->declarations) : NULL;
+    if (list && given < count)
+        PyErr_Format(PyExc_TypeError, "%U(%U) takes %zu argument%s, but got %zu. Add one for parameter '%s'%s",
+                     kernel->name, list, count, count == 1 ? "" : "s", given, kernel->signature->parameters[given].name,
+                     given + 1 < count ? " and those after it" : "");
+    else if (list)
+        PyErr_Format(PyExc_TypeError,
+                     "%U(%U) takes %zu argument%s, but got %zu. Sizes go by keyword, as in global_size=n", kernel->name,
+                     list, count, count == 1 ? "" : "s", given);
+    Py_XDECREF(list);
+    Py_XDECREF(separator);
+    return false;
+}
+
+static bool bind_local(const nd_py_parameter *parameter, PyObject *given, nd_argument *argument) {
+    if (!Py_IS_TYPE(given, nd_local_type))
+        return nd_refuse_type(parameter->subject, "nd.Local(count)", given,
+                              ". Local memory belongs to a work-group, so it cannot come from the host");
+    size_t element_size = parameter->declared->type->size;
+    *argument = (nd_argument){.kind = ND_ARGUMENT_LOCAL};
+    if (__builtin_mul_overflow((size_t)((nd_py_local *)given)->count, element_size ? element_size : 1, &argument->size))
+        return nd_refuse(PyExc_ValueError, parameter->subject, "cannot have as much memory as %R", given);
+    return true;
+}
+
+static bool check_elements(const nd_py_parameter *parameter, const nd_operand *operand, PyObject *given) {
+    PyArray_Descr *dtype = nd_operand_dtype(operand);
+    if ((PyObject *)dtype == parameter->dtype)
+        return true;
+    const nd_type *type = parameter->declared->type;
+    if (type->kind == ND_TYPE_SIGNED && type->size == 1 && (PyBytes_Check(given) || PyByteArray_Check(given)))
+        return true;
+    nd_py_memory *memory = nd_operand_memory(operand);
+    PyArrayObject *array = (PyArrayObject *)operand->object;
+    Py_ssize_t axes = memory ? PyTuple_Size(memory->shape) : PyArray_NDIM(array);
+    Py_ssize_t last_extent = axes == 0 ? 1
+                             : memory  ? PyLong_AsSsize_t(PyTuple_GetItem(memory->shape, axes - 1))
+                                       : PyArray_DIM(array, (int)axes - 1);
+    return nd_check_pointee(parameter->subject, type, dtype, last_extent, axes <= 1);
+}
+
+static bool check_memory_object(const nd_py_kernel *kernel, const nd_py_parameter *parameter, nd_py_memory *memory) {
+    const nd_parameter *declared = parameter->declared;
+    if (memory->context != kernel->cpu_queue->context)
+        return nd_refuse(PyExc_ValueError, parameter->subject,
+                         "got memory of another context. Give it and the program the same context=");
+    if (declared->kind == ND_PARAMETER_POINTER && memory->image_type)
+        return nd_refuse(PyExc_TypeError, parameter->subject,
+                         "needs an array or a Buffer, but got an Image. Pass np.asarray(image), or declare an %s",
+                         memory->image_type);
+    if (declared->kind == ND_PARAMETER_IMAGE && strcmp(memory->image_type, declared->base_type_name) != 0)
+        return nd_refuse(PyExc_TypeError, parameter->subject,
+                         "got an %s, of shape %R. An Image's channels= and layered= say how its axes are read",
+                         memory->image_type, memory->shape);
+    return true;
+}
+
+static bool bind_memory(nd_bound_arguments *bound, const nd_py_kernel *kernel, const nd_py_parameter *parameter,
+                        PyObject *given, nd_argument *argument) {
+    const nd_parameter *declared = parameter->declared;
+    bool is_image = declared->kind == ND_PARAMETER_IMAGE;
+    bool written = is_image ? declared->access != ND_ACCESS_READ_ONLY : declared->is_written;
+    nd_operand *operand = &bound->operands[bound->operand_count++];
+    if (!nd_operand_open(operand, parameter->subject, given, written, parameter->alignment))
+        return false;
+    nd_py_memory *memory = nd_operand_memory(operand);
+    if (memory)
+        *argument = (nd_argument){ND_ARGUMENT_MEMORY, .memory = memory->handle};
+    else
+        *argument = (nd_argument){ND_ARGUMENT_HOST, .pointer = operand->bytes, .size = operand->size};
+    bound->has_staging |= operand->staging != NULL;
+    bound->has_memory_objects |= memory != NULL;
+    return (!memory || check_memory_object(kernel, parameter, memory)) &&
+           (is_image || check_elements(parameter, operand, given));
+}
+
+static bool bind_argument(nd_bound_arguments *bound, const nd_py_kernel *kernel, size_t index, PyObject *given,
+                          char *values) {
+    const nd_py_parameter *parameter = &kernel->parameters[index];
+    const nd_parameter *declared = parameter->declared;
+    nd_argument *argument = &bound->arguments[index];
+    switch (declared->kind) {
+    case ND_PARAMETER_VALUE:
+        *argument =
+            (nd_argument){ND_ARGUMENT_VALUE, .pointer = values + parameter->value_offset, .size = declared->type->size};
+        return nd_convert_value(parameter->subject, declared->type, given, argument->pointer);
+    case ND_PARAMETER_SAMPLER:
+        if (!PyObject_TypeCheck(given, nd_sampler_type))
+            return nd_refuse_type(parameter->subject, "an nd.Sampler", given, "");
+        *argument = (nd_argument){ND_ARGUMENT_SAMPLER, .sampler = ((nd_py_sampler *)given)->handle};
+        return true;
+    case ND_PARAMETER_IMAGE:
+        if (!PyObject_TypeCheck(given, nd_memory_type) || !((nd_py_memory *)given)->image_type)
+            return nd_refuse_type(parameter->subject, "an Image", given, ". Wrap an array with nd.Image(array)");
+        break;
+    case ND_PARAMETER_POINTER:
+        if (declared->space == ND_SPACE_LOCAL)
+            return bind_local(parameter, given, argument);
+        if (given == Py_None) {
+            *argument = (nd_argument){.kind = ND_ARGUMENT_MEMORY};
+            return true;
+        }
+        break;
+    }
+    return bind_memory(bound, kernel, parameter, given, argument);
+}
+
+static const nd_py_parameter *parameter_of(const nd_bound_arguments *bound, const nd_py_kernel *kernel,
+                                           size_t operand) {
+    for (size_t i = 0;; i++) {
+        const nd_argument *argument = &bound->arguments[i];
+        bool has_operand =
+            argument->kind == ND_ARGUMENT_HOST || (argument->kind == ND_ARGUMENT_MEMORY && argument->memory);
+        if (has_operand && operand-- == 0)
+            return &kernel->parameters[i];
+    }
+}
+
+// The kernel would write a copy, so the other argument could neither see those writes nor add its own.
+static bool check_staged_overlaps(const nd_bound_arguments *bound, const nd_py_kernel *kernel) {
+    for (size_t i = 0; i < bound->operand_count; i++) {
+        const nd_operand *staged = &bound->operands[i];
+        for (size_t other = 0; staged->staging && staged->written && other < bound->operand_count; other++) {
+            int overlap = other == i ? 0 : nd_operands_overlap(staged, &bound->operands[other]);
+            if (overlap > 0)
+                nd_refuse(PyExc_ValueError, parameter_of(bound, kernel, i)->subject,
+                          "is written through a copy, because the array is not contiguous, aligned and native, and it "
+                          "overlaps the one for '%s'. Pass a .copy() of one of them",
+                          parameter_of(bound, kernel, other)->declared->name);
+            if (overlap)
+                return false;
+        }
+    }
+    return true;
+}
+
+bool nd_bind_arguments(nd_bound_arguments *bound, const nd_py_kernel *kernel, PyObject *given) {
+    size_t count = kernel->signature->parameter_count;
+    char *values = bound->inline_values;
+    bound->arguments = bound->inline_arguments;
+    bound->operands = bound->inline_operands;
+    bound->operand_count = 0;
+    bound->has_staging = bound->has_memory_objects = false;
+    bound->heap = NULL;
+    if ((size_t)Py_SIZE(given) != count)
+        return refuse_count(kernel, (size_t)Py_SIZE(given));
+    if (count > ND_INLINE_ARGUMENTS || kernel->value_bytes > ND_INLINE_VALUE_BYTES) {
+        if (!(bound->heap = malloc(count * (sizeof(nd_argument) + sizeof(nd_operand)) + kernel->value_bytes)))
+            return PyErr_NoMemory();
+        bound->arguments = bound->heap;
+        bound->operands = (nd_operand *)(bound->arguments + count);
+        values = (char *)(bound->operands + count);
+    }
+    for (size_t i = 0; i < count; i++)
+        if (!bind_argument(bound, kernel, i, PyTuple_GetItem(given, (Py_ssize_t)i), values))
+            return false;
+    return !bound->has_staging || check_staged_overlaps(bound, kernel);
+}
+
+void nd_unbind_arguments(nd_bound_arguments *bound) {
+    for (size_t i = 0; i < bound->operand_count; i++)
+        nd_operand_close(&bound->operands[i]);
+    if (bound->heap)
+        free(bound->heap);
+}

@@ -1,0 +1,25 @@
+// How the types of OpenCL C correspond to NumPy's.
+#pragma once
+
+#include "extension.h"
+
+// A vector is a subarray, of four where it has three components.
+PyArray_Descr *nd_dtype_of(const nd_type *type);
+
+// What is left of `type` without its array extents and vector lanes.
+const nd_type *nd_innermost_type(const nd_type *type);
+
+// The size of the largest scalar in `type`, which is all the alignment that kernels ask of memory.
+size_t nd_scalar_alignment(const nd_type *type);
+
+// Whether an item of `dtype` is laid out as one `type`, byte order aside.
+bool nd_dtype_matches(PyArray_Descr *dtype, const nd_type *type);
+
+// Raises unless an array of `dtype`, whose last axis has `last_extent` items, can stand behind a pointer to `type`.
+bool nd_check_pointee(PyObject *subject, const nd_type *type, PyArray_Descr *dtype, Py_ssize_t last_extent, bool flat);
+
+// Whether any part of an item is stored in the other byte order.
+bool nd_is_swapped(PyArray_Descr *dtype);
+
+// For each byte of an item in native order, where it lies in an item of `dtype`.
+void nd_find_byte_order(PyArray_Descr *dtype, uint32_t *order);

@@ -1,0 +1,46 @@
+// Turns what the library reports into exceptions, warnings and text on sys.stdout.
+#pragma once
+
+#include "extension.h"
+
+extern PyObject *nd_error, *nd_build_error, *nd_kernel_error;
+
+bool nd_add_errors(PyObject *module);
+
+// Raises, and returns false, unless `status` is CL_SUCCESS.
+bool nd_check(cl_int status);
+
+// Raises `type` with the message "<subject> <text>", and returns false. `format` is that of PyUnicode_FromFormat.
+bool nd_refuse(PyObject *type, PyObject *subject, const char *format, ...);
+
+// Raises a TypeError that reads "<subject> needs <wanted>, but got a <type><advice>", and returns false.
+bool nd_refuse_type(PyObject *subject, const char *wanted, PyObject *given, const char *advice);
+
+// Collects the exceptions of several steps that must all be taken. The first is raised, with the others as its notes.
+typedef struct {
+    PyObject *first;
+    size_t later;
+} nd_report;
+
+// Moves the exception that is set, if there is one, into the report.
+void nd_report_catch(nd_report *report);
+
+// Prints a launch's output, issues its warning and records its fault. Frees the output.
+void nd_report_outcome(nd_report *report, nd_outcome *outcome, unsigned dimensions);
+
+// Returns true if there was nothing to raise.
+bool nd_report_raise(nd_report *report);
+
+static inline bool nd_has_news(const nd_outcome *outcome) {
+    return outcome->output || outcome->fault.kind != ND_FAULT_NONE || outcome->warning.kind != ND_FAULT_NONE;
+}
+
+// Releases the GIL for a wait that Ctrl-C can stop. If a signal handler raised, its exception is set afterwards.
+typedef struct {
+    nd_poll poll;
+    PyThreadState *thread;
+    bool raised;
+} nd_waiter;
+
+const nd_poll *nd_begin_wait(nd_waiter *waiter);
+void nd_end_wait(nd_waiter *waiter);

@@ -1,0 +1,56 @@
+// A kernel, and the three parts of a call: its keywords, its range and its arguments.
+#pragma once
+
+#include "operands.h"
+
+typedef struct {
+    const nd_parameter *declared;
+    PyObject *subject;   // begins its errors: "saxpy: parameter 'x' (global const float *)"
+    PyObject *dtype;     // the one that needs no further check, or NULL
+    size_t alignment;    // that an array must have
+    size_t value_offset; // in the block of values
+} nd_py_parameter;
+
+typedef struct {
+    PyObject ob_base;
+    cl_kernel handle;
+    const nd_signature *signature;
+    PyObject *name;
+    PyObject *declarations; // a tuple with one for each parameter, such as "global const float *x"
+    nd_py_queue *cpu_queue; // of the program's context
+    nd_py_parameter *parameters;
+    size_t value_bytes;
+} nd_py_kernel;
+
+#define ND_KEYWORDS(X) X(global_size) X(local_size) X(queue) X(device) X(after) X(offset) X(grid) X(block) X(uneven)
+
+// Borrowed; NULL where the keyword is absent or None.
+typedef struct {
+#define ND_KEYWORD_FIELD(name) PyObject *name;
+    ND_KEYWORDS(ND_KEYWORD_FIELD)
+} nd_keywords;
+
+bool nd_intern_keywords(void);
+
+// Fills the dimensions, offset and sizes of `launch`, which are zero to begin with.
+bool nd_parse_range(const nd_py_kernel *kernel, const nd_keywords *keywords, nd_launch *launch);
+
+enum { ND_INLINE_ARGUMENTS = 24, ND_INLINE_VALUE_BYTES = 512 };
+
+// Lies on the stack, and needs the heap only for a kernel with unusually many or large parameters.
+typedef struct {
+    nd_argument *arguments;
+    nd_operand *operands;
+    size_t operand_count;
+    bool has_staging, has_memory_objects;
+    void *heap;
+    nd_argument inline_arguments[ND_INLINE_ARGUMENTS];
+    nd_operand inline_operands[ND_INLINE_ARGUMENTS];
+    _Alignas(max_align_t) char inline_values[ND_INLINE_VALUE_BYTES];
+} nd_bound_arguments;
+
+bool nd_describe_parameters(nd_py_kernel *kernel);
+
+// Checks and converts a tuple of arguments. The caller unbinds, whether or not this succeeds.
+bool nd_bind_arguments(nd_bound_arguments *bound, const nd_py_kernel *kernel, PyObject *given);
+void nd_unbind_arguments(nd_bound_arguments *bound);

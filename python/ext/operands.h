@@ -1,0 +1,51 @@
+// The memory that a command reads or writes: an array of any kind, a Buffer or an Image.
+#pragma once
+
+#include "staging.h"
+
+// Where memory lies. It outlives the memory, so that a later view can find the command that went wrong there.
+typedef struct {
+    const void *root; // identifies a Buffer's or Image's allocation; NULL for an array
+    size_t offset;    // within the root
+    char *host;       // the lowest address; NULL if it is not known
+    size_t size;
+} nd_span;
+
+typedef struct {
+    PyObject *object; // owned: an ndarray, or a Memory if `span.root` is set
+    PyObject *pin;    // owned, or NULL
+    nd_staging *staging;
+    void *bytes; // of an array or its staged copy
+    size_t size;
+    nd_span span;
+    bool written;
+} nd_operand;
+
+// Wraps `object` without a copy. Raises, beginning with `subject`, unless it is memory that may be used so.
+// `alignment` is what the command needs: an array that lacks it, or is not contiguous and native, is staged.
+bool nd_operand_open(nd_operand *operand, PyObject *subject, PyObject *object, bool written, size_t alignment);
+
+// Drops all but the span. Needs the GIL, and may run any Python code.
+void nd_operand_close(nd_operand *operand);
+
+static inline nd_py_memory *nd_operand_memory(const nd_operand *operand) {
+    return operand->span.root ? (nd_py_memory *)operand->object : NULL;
+}
+
+PyArray_Descr *nd_operand_dtype(const nd_operand *operand);
+
+// For the operands that are staged: all are gathered, and the written ones scattered. Neither needs the GIL.
+void nd_gather_operands(const nd_operand *operands, size_t count);
+void nd_scatter_operands(const nd_operand *operands, size_t count);
+
+// 1 if the two have a byte in common, 0 if not, -1 after an error.
+int nd_operands_overlap(const nd_operand *a, const nd_operand *b);
+
+nd_span nd_span_of(const nd_py_memory *memory);
+bool nd_spans_overlap(const nd_span *a, const nd_span *b);
+
+// An ndarray on the memory of an ndarray, a buffer-protocol object or a CPU DLPack object.
+PyArrayObject *nd_import_array(PyObject *subject, PyObject *object);
+
+// While the result lives, NumPy will not resize the array that owns this one's memory, even with `refcheck=False`.
+PyObject *nd_pin_array(PyObject *array);

@@ -1,0 +1,56 @@
+// Commands that Python does not wait for: what they keep alive, and who is told of their faults.
+#pragma once
+
+#include "operands.h"
+
+typedef enum {
+    ND_COMMAND_RUNNING,  // or still to run; it holds its operands
+    ND_COMMAND_FINISHED, // it, or a command that it waited for, has something to report
+    ND_COMMAND_SETTLED,
+} nd_command_state;
+
+typedef struct {
+    PyObject ob_base;
+    cl_event handle;  // ends last: after the copies back to staged arrays
+    cl_event command; // has the outcome and the times
+    nd_py_queue *queue;
+    PyObject *name;
+    PyObject *after; // a tuple of events, until this one is settled
+    PyObject *kept;  // whatever else must live until it has finished
+    nd_operand *operands;
+    size_t operand_count;
+    unsigned dimensions;
+    nd_command_state state;
+    cl_int status;       // of `command`, once it has finished
+    nd_outcome *outcome; // NULL unless there is something to report
+    bool had_fault;
+    uint64_t serial, visit;
+} nd_py_event;
+
+typedef struct {
+    PyObject *name;
+    nd_operand *operands;
+    size_t operand_count;
+    PyObject *kept;
+    unsigned dimensions;
+    cl_int (*enqueue)(cl_command_queue queue, void *details, cl_uint wait_count, const cl_event *wait_list,
+                      cl_event *event);
+    void *details;
+} nd_command;
+
+// Enqueues the command, between the copies that its staged operands need, to start `after` an event or an iterable of
+// them. Takes over what the operands hold, though the caller may still close them. Returns the Event.
+PyObject *nd_submit(nd_py_queue *queue, const nd_command *command, PyObject *after);
+
+// The `enqueue` of a command that does nothing.
+cl_int nd_enqueue_marker(cl_command_queue queue, void *details, cl_uint wait_count, const cl_event *wait_list,
+                         cl_event *event);
+
+// Each of these waits, then prints, warns and raises for what it waited for, unless that has been done before.
+bool nd_wait_for_event(nd_py_event *event);
+bool nd_wait_for_events(PyObject *events);
+bool nd_wait_for_queue(nd_py_queue *queue);
+// Waits for the commands that write the span, and for those that read it if it is to be `written`.
+bool nd_wait_for_span(const nd_span *span, bool written);
+
+cl_int nd_event_status(cl_event event);

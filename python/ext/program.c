@@ -1,0 +1,88 @@
+// A built program.
+#include "dtypes.h"
+#include "errors.h"
+
+static PyObject *program_new(PyTypeObject *type, PyObject *arguments, PyObject *Py_UNUSED(keywords)) {
+    nd_py_context *context;
+    const char *source;
+    Py_ssize_t size;
+    if (!PyArg_ParseTuple(arguments, "O!s#", nd_context_type, &context, &source, &size))
+        return NULL;
+    nd_py_program *self = (nd_py_program *)PyType_GenericAlloc(type, 0);
+    if (!self)
+        return NULL;
+    cl_int status;
+    self->handle = clCreateProgramWithSource(context->handle, 1, &source, &(size_t){(size_t)size}, &status);
+    if (!nd_check(status))
+        Py_CLEAR(self);
+    return (PyObject *)self;
+}
+
+static void program_dealloc(nd_py_program *self) {
+    if (self->handle)
+        clReleaseProgram(self->handle);
+    nd_free_object(self);
+}
+
+static cl_int ask(cl_program program, cl_uint name, size_t size, char *text, size_t *needed) {
+    return name == CL_PROGRAM_BUILD_LOG ? clGetProgramBuildInfo(program, ndrange_cpu_device(), name, size, text, needed)
+                                        : clGetProgramInfo(program, name, size, text, needed);
+}
+
+static PyObject *read_text(nd_py_program *self, cl_uint name) {
+    size_t size;
+    if (!nd_check(ask(self->handle, name, 0, NULL, &size)))
+        return NULL;
+    char *bytes = malloc(size);
+    if (!bytes)
+        return PyErr_NoMemory();
+    PyObject *text = nd_check(ask(self->handle, name, size, bytes, NULL))
+                         ? PyUnicode_DecodeUTF8(bytes, (Py_ssize_t)size - 1, "replace")
+                         : NULL;
+    free(bytes);
+    return text;
+}
+
+static PyObject *program_compile(nd_py_program *self, PyObject *arguments) {
+    const char *options;
+    if (!PyArg_ParseTuple(arguments, "y", &options))
+        return NULL;
+    PyThreadState *thread = PyEval_SaveThread();
+    cl_int status = clBuildProgram(self->handle, 0, NULL, options, NULL, NULL);
+    PyEval_RestoreThread(thread);
+    if (status != CL_BUILD_PROGRAM_FAILURE && !nd_check(status))
+        return NULL;
+    return Py_BuildValue("NN", PyBool_FromLong(status == CL_SUCCESS), read_text(self, CL_PROGRAM_BUILD_LOG));
+}
+
+static PyObject *program_kernel_names(nd_py_program *self, PyObject *Py_UNUSED(nothing)) {
+    return read_text(self, CL_PROGRAM_KERNEL_NAMES);
+}
+
+static PyObject *program_dtype(nd_py_program *self, PyObject *arguments) {
+    const char *name;
+    if (!PyArg_ParseTuple(arguments, "s", &name))
+        return NULL;
+    const nd_type *type = ndrange_program_type(self->handle, name);
+    return type ? (PyObject *)nd_dtype_of(type) : Py_NewRef(Py_None);
+}
+
+static PyMethodDef program_methods[] = {
+    {"compile", (PyCFunction)program_compile, METH_VARARGS, "Builds with the options; gives success and the log."},
+    {"kernel_names", (PyCFunction)program_kernel_names, METH_NOARGS, "The kernels' names, between semicolons."},
+    {"dtype", (PyCFunction)program_dtype, METH_VARARGS, "The dtype of a struct or union, or None."},
+    {0},
+};
+
+PyType_Spec nd_program_spec = {
+    .name = "ndrange._core.Program",
+    .basicsize = sizeof(nd_py_program),
+    .flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE,
+    .slots =
+        (PyType_Slot[]){
+            {Py_tp_new, program_new},
+            {Py_tp_dealloc, program_dealloc},
+            {Py_tp_methods, program_methods},
+            {0},
+        },
+};

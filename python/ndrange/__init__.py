@@ -1,0 +1,57 @@
+"""Run OpenCL kernels on NumPy arrays.
+
+>>> import numpy as np, ndrange as nd
+>>> twice = nd.kernel("kernel void twice(global float *x) { x[get_global_id(0)] *= 2; }")
+>>> x = np.ones(3, np.float32)
+>>> twice(x, global_size=x.size)
+>>> x
+array([2., 2., 2.], dtype=float32)
+"""
+
+import atexit as _atexit
+
+from . import _core
+from ._buffer import Buffer, empty, to_device, zeros
+from ._core import BuildError, Error, Event, KernelError, Local
+from ._image import Image, Sampler
+from ._paths import get_include, get_library
+from ._platform import Context, Device, Platform, device, devices
+from ._program import Kernel, Program, kernel
+from ._queue import Mapping, Queue, UserEvent
+
+__all__ = [
+    "Buffer",
+    "BuildError",
+    "Context",
+    "Device",
+    "Error",
+    "Event",
+    "Image",
+    "Kernel",
+    "KernelError",
+    "Local",
+    "Mapping",
+    "Platform",
+    "Program",
+    "Queue",
+    "Sampler",
+    "UserEvent",
+    "device",
+    "devices",
+    "empty",
+    "get_include",
+    "get_library",
+    "kernel",
+    "to_device",
+    "zeros",
+]
+
+_atexit.register(_core.shut_down)
+
+
+def __getattr__(name: str) -> str:
+    if name == "__version__":
+        from importlib.metadata import version  # slow to import
+
+        return version(__name__)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

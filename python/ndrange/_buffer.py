@@ -1,0 +1,87 @@
+"""Buffers."""
+
+from __future__ import annotations
+
+import math
+import operator
+import sys
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any, Self, SupportsIndex
+
+import numpy as np
+
+from ._memory import Memory
+from ._platform import Context, Device, context_or_default
+from ._queue import default_queue
+
+if TYPE_CHECKING:
+    from numpy.typing import DTypeLike
+
+
+class Buffer(Memory):
+    """An array for kernels. `Buffer(array)` shares the memory of a contiguous array, and keeps it alive.
+
+    `np.asarray`, `memoryview`, `np.from_dlpack` and `map` give views without a copy, after the commands that are
+    pending on the buffer. `buffer[a:b]` is a Buffer on the same memory.
+    """
+
+    def __new__(cls, array: Any, *, context: Context | None = None) -> Self:
+        context = context_or_default(context)
+        if isinstance(array, cls) and array.context is context and array.ndim:
+            return array[:]
+        return cls._share(context, cls._import_array("Buffer", array))._in(context)
+
+    def __len__(self) -> int:
+        if not self.shape:
+            raise TypeError("a Buffer with no axes has no length")
+        return self.shape[0]
+
+    def __getitem__(self, rows: slice) -> Self:
+        if not isinstance(rows, slice):
+            raise TypeError(
+                "a Buffer takes only a slice of its first axis. For anything else, index np.asarray(buffer)"
+            )
+        start, stop, step = rows.indices(len(self))
+        if step != 1:
+            raise ValueError("a slice of a Buffer is contiguous. For a step, slice np.asarray(buffer)")
+        count = max(stop - start, 0)
+        row_bytes = math.prod(self.shape[1:]) * self.dtype.itemsize
+        return self._slice(start * row_bytes, self.dtype, (count, *self.shape[1:]), count * row_bytes)._in(self.context)
+
+    def __repr__(self) -> str:
+        return f"<ndrange.Buffer shape={self.shape} dtype={self.dtype}>"
+
+
+def empty(
+    shape: SupportsIndex | Iterable[SupportsIndex], dtype: DTypeLike = np.float32, *, context: Context | None = None
+) -> Buffer:
+    """Return a Buffer that owns its memory, which holds anything to begin with."""
+    context = context_or_default(context)
+    item = np.dtype(dtype)
+    extents = (*map(operator.index, shape if isinstance(shape, Iterable) else [shape]), *item.shape)
+    if item.hasobject or not item.base.isnative:
+        raise TypeError(f"a Buffer holds plain data in native byte order, which dtype {item} is not")
+    if any(extent < 0 for extent in extents):
+        raise ValueError(f"a Buffer's extents cannot be negative, but got shape {extents}")
+    size = math.prod(extents) * item.base.itemsize
+    if size > sys.maxsize:
+        raise MemoryError(f"cannot allocate {size} bytes for a Buffer of shape {extents}")
+    return Buffer._allocate(context, item.base, extents, size)._in(context)
+
+
+def zeros(
+    shape: SupportsIndex | Iterable[SupportsIndex], dtype: DTypeLike = np.float32, *, context: Context | None = None
+) -> Buffer:
+    """Return a Buffer that owns its memory, which is all zero."""
+    buffer = empty(shape, dtype, context=context)
+    default_queue(buffer.context)._fill(buffer, b"\0", None).wait()
+    return buffer
+
+
+def to_device(array: Any, device: str | Device = "cpu", *, context: Context | None = None) -> Buffer:
+    """Return a Buffer on `device` that owns a copy of `array`, in C order and native byte order."""
+    source = Buffer._import_array("to_device", array)
+    queue = default_queue(context_or_default(context), device)
+    buffer = empty(source.shape, source.dtype.newbyteorder("="), context=context)
+    queue.copy(buffer, source, blocking=True)
+    return buffer

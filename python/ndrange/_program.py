@@ -1,0 +1,222 @@
+"""Programs and kernels."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Mapping
+from typing import Any, Literal, Self, TypeAlias, TypedDict, Unpack
+
+import numpy as np
+
+from . import _core, _platform
+from ._platform import Context, Device, context_or_default
+from ._queue import Queue, default_queue
+
+Bounds: TypeAlias = Literal["raise", "zero", "off"]
+
+_SOURCE_NAME = "<source>"  # what the compiler calls the text that it is given
+
+
+class BuildOptions(TypedDict, total=False):
+    """The keywords of `Program`."""
+
+    options: str | Iterable[str]
+    defines: Mapping[str, object] | None
+    language: str | None
+    bounds: Bounds
+    context: Context | None
+
+
+def _quote(word: str) -> str:
+    return '"' + word.replace("\\", "\\\\").replace('"', '\\"') + '"'
+
+
+def _spell_define(name: str, value: object) -> str:
+    if not (isinstance(name, str) and name.partition("(")[0].isidentifier()):
+        raise ValueError(f"defines= needs the names of macros as its keys, but got {name!r}")
+    if value is None:
+        return f"-D {_quote(name)}"
+    if isinstance(value, bool | np.bool_):
+        value = int(value)
+    elif isinstance(value, float | np.floating):
+        suffix = "f" if isinstance(value, np.float32) else ""
+        value = {"inf": "INFINITY", "-inf": "-INFINITY", "nan": "NAN"}.get(str(value), f"{value!s}{suffix}")
+    if "\n" in str(value):
+        raise ValueError(f"defines= needs each value on one line, but that of {name} has several")
+    return f"-D {_quote(f'{name}={value}')}"
+
+
+def _spell_options(
+    options: str | Iterable[str], defines: Mapping[str, object] | None, language: str | None, bounds: Bounds
+) -> str:
+    if language not in (None, "opencl"):
+        raise ValueError(f'language= can only be "opencl", but got {language!r}. A version is options="-cl-std=CL1.2"')
+    if bounds not in ("raise", "zero", "off"):
+        raise ValueError(f'bounds= is "raise", "zero" or "off", but got {bounds!r}')
+    if defines is not None and not isinstance(defines, Mapping):
+        raise TypeError(f"defines= needs a dict such as {{'N': 16}}, but got {type(defines).__name__}")
+    given = options if isinstance(options, str) else " ".join(options)
+    standard = [] if "-cl-std=" in given else ["-cl-std=CL3.0"]
+    macros = [_spell_define(name, value) for name, value in (defines or {}).items()]
+    return " ".join([*standard, f"-nd-bounds={bounds}", *macros, given])
+
+
+class _Build(_core.Program):
+    """What a Program and its kernels share. It refers to neither, so machine code is freed without a collection."""
+
+    source: str
+    options: str
+    context: Context
+    log: str
+
+    def __new__(cls, source: str, options: str, context: Context, name: str) -> Self:
+        self = super().__new__(cls, context, source)
+        built, log = self.compile(os.fsencode(options))
+        self.source, self.options, self.context = source, options, context
+        self.log = log.replace(f"{_SOURCE_NAME}:", f"{name}:").rstrip()
+        if not built:
+            raise _core.BuildError(self.log)
+        return self
+
+
+class Program:
+    """Compiled OpenCL C. Its kernels are its attributes, and also its items.
+
+    `options` are OpenCL's build options, and `defines` become macros. `bounds` says what an access outside an array
+    does: `"raise"` gives a `KernelError`; `"zero"` lets a read give zero, while a write still raises; `"off"` drops
+    the checks, so that a wrong kernel can crash Python. Raises `BuildError` if the source does not compile.
+    """
+
+    def __init__(
+        self,
+        source: str,
+        options: str | Iterable[str] = "",
+        defines: Mapping[str, object] | None = None,
+        language: str | None = None,
+        bounds: Bounds = "raise",
+        *,
+        context: Context | None = None,
+        _path: str | None = None,
+    ) -> None:
+        if not isinstance(source, str):
+            raise TypeError(f"a program needs source text, but got {type(source).__name__}. For a file, use from_file")
+        if source.endswith(".cl") and not any(character in source for character in "\n{;"):
+            raise ValueError(f"{source!r} is a file's name rather than source text. Use nd.Program.from_file")
+        spelled = _spell_options(options, defines, language, bounds)
+        if _path:
+            spelled += f" -I {_quote(os.path.dirname(os.path.abspath(_path)))}"
+        self._adopt(_Build(source, spelled, context_or_default(context), _path or _SOURCE_NAME))
+
+    def _adopt(self, build: _Build) -> Self:
+        self._build = build
+        self._kernels = {name: Kernel(build, name) for name in build.kernel_names().split(";") if name}
+        for name, each in self._kernels.items():
+            if not hasattr(Program, name):
+                vars(self).setdefault(name, each)
+        return self
+
+    @classmethod
+    def from_file(cls, path: str | os.PathLike[str], **keywords: Unpack[BuildOptions]) -> Self:
+        """Compile a UTF-8 file, whose `#include` lines also search its own folder. Takes the keywords of `Program`."""
+        with open(path, encoding="utf-8-sig", errors="replace") as file:
+            return cls(file.read(), **keywords, _path=os.fsdecode(path))
+
+    @property
+    def kernels(self) -> dict[str, Kernel]:
+        """The kernels by name, in the source's order."""
+        return dict(self._kernels)
+
+    @property
+    def source(self) -> str:
+        """The text that was compiled."""
+        return self._build.source
+
+    @property
+    def log(self) -> str:
+        """The compiler's warnings."""
+        return self._build.log
+
+    @property
+    def context(self) -> Context:
+        """The context whose queues and buffers the kernels take."""
+        return self._build.context
+
+    def dtype(self, name: str) -> np.dtype[Any]:
+        """Return the dtype of a struct or union, by its tag or typedef name, with the compiler's offsets and padding.
+
+        A vector is a subarray, of four values if it has three components.
+        """
+        found = self._build.dtype(name.removeprefix("struct ").removeprefix("union "))
+        if found is None:
+            raise KeyError(f"the program defines no struct or union named {name!r}")
+        return found
+
+    def _list_kernels(self) -> str:
+        if not self._kernels:
+            return "It has none: a kernel is declared as `kernel void name(...)`"
+        return f"It has {', '.join(self._kernels)}"
+
+    def __getitem__(self, name: str) -> Kernel:
+        if name not in self._kernels:
+            raise KeyError(f"the program has no kernel {name!r}. {self._list_kernels()}")
+        return self._kernels[name]
+
+    def __getattr__(self, name: str) -> Kernel:
+        advice = f" {self._list_kernels()}" if "_kernels" in vars(self) else ""
+        raise AttributeError(f"the program has no kernel {name!r}.{advice}")
+
+    def __repr__(self) -> str:
+        return f"<ndrange.Program with {', '.join(self._kernels) or 'no kernels'}>"
+
+
+class Kernel(_core.Kernel):
+    """A kernel of a Program. Call it to launch it, from any number of threads at once.
+
+    `kernel(*arguments, global_size, local_size=None, offset=None, device="cpu", queue=None, after=None, uneven=False)`
+
+    Sizes are ints or tuples, whose first item is `get_global_id(0)`. `grid=` and `block=` may stand for the two sizes,
+    as in CUDA. The call returns when the kernel is over, unless it is given a `queue`: then it returns an `Event` at
+    once. The launch starts once the events in `after` have completed. `uneven=True` lets a kernel with barriers or
+    local memory have a smaller last group, or a local size of the device's choosing.
+    """
+
+    _build: _Build
+
+    def __new__(cls, build: _Build, name: str) -> Self:
+        self = super().__new__(cls, build, name, default_queue(build.context))
+        self._build = build
+        return self
+
+    @property
+    def program(self) -> Program:
+        """The program that holds this kernel."""
+        return Program.__new__(Program)._adopt(self._build)
+
+    def _choose_queue(self, device: str | Device | None, queue: object) -> Queue:
+        """Serve a launch that is not simply on the CPU, or on a queue of the program's context."""
+        if queue is None:
+            return default_queue(self._build.context, "cpu" if device is None else device)
+        if not isinstance(queue, Queue):
+            raise TypeError(f"{self.name} needs an nd.Queue for queue=, but got {type(queue).__name__}")
+        if queue.context is not self._build.context:
+            raise ValueError(f"{self.name} got a queue of another context. Give it and the program the same context=")
+        if device is not None and _platform.device(device) != queue.device:
+            raise ValueError(f"{self.name} got device={device!r} and a queue on another device. Leave out device=")
+        return queue
+
+    def __repr__(self) -> str:
+        return f"<ndrange.Kernel {self.name}({', '.join(self.parameters)})>"
+
+
+def kernel(source: str, name: str | None = None, **keywords: Unpack[BuildOptions]) -> Kernel:
+    """Compile `source` and return its only kernel, or the one called `name`. Takes the keywords of `Program`."""
+    program = Program(source, **keywords)
+    kernels = program.kernels
+    if name is None and len(kernels) == 1:
+        (name,) = kernels
+    if name is None:
+        advice = ". Choose one with name=, or use nd.Program" if kernels else ""
+        raise ValueError(f"nd.kernel needs a source with one kernel. {program._list_kernels()}{advice}")
+    if name not in kernels:
+        raise ValueError(f"the source has no kernel {name!r}. {program._list_kernels()}")
+    return kernels[name]
