@@ -351,8 +351,9 @@ bool nd_wait_for_span(const nd_span *span, bool written) {
     PyObject *targets = select_events(conflicts, &(nd_operand){.span = *span, .written = written});
     if (!targets)
         return false;
-    for (Py_ssize_t i = PyList_Size(targets); i-- > 0 && await(event_at(targets, i));)
-        continue;
+    for (Py_ssize_t i = PyList_Size(targets); i-- > 0;)
+        if (!await(event_at(targets, i)))
+            break;
     return conclude(targets);
 }
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from . import _core, _properties
@@ -127,7 +127,7 @@ class Context(_core.Context):
     _devices: dict[Device, None]
     _queues: dict[Device, Queue]
 
-    def __new__(cls, devices: str | Device | Iterable[str | Device] = "cpu") -> Self:
+    def __new__(cls, devices: str | Device | Sequence[str | Device] = "cpu") -> Self:
         chosen = [device(devices)] if isinstance(devices, str | Device) else [device(each) for each in devices]
         if not chosen:
             raise ValueError("a context needs at least one device")

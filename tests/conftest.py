@@ -1,0 +1,67 @@
+import os
+import subprocess
+import sys
+import textwrap
+
+import pytest
+
+import ndrange as nd
+
+
+@pytest.fixture(scope="session")
+def saxpy():
+    return nd.kernel("""
+kernel void saxpy(float a, global const float *x, global float *y) {
+    int i = get_global_id(0);
+    y[i] += a * x[i];
+}""")
+
+
+@pytest.fixture(scope="session")
+def ints():
+    """Small kernels on arrays of int32."""
+    return nd.Program("""
+kernel void copy(global const int *from, global int *to) { to[get_global_id(0)] = from[get_global_id(0)]; }
+kernel void add(global int *x, int n) { x[get_global_id(0)] += n; }
+kernel void iota(global int *x) { x[get_global_id(0)] = get_global_id(0); }
+kernel void address(global const void *p, global ulong *out) { *out = (ulong)p; }
+kernel void spin(volatile global int *flags) { flags[1] = 1; while (!flags[0]) {} }
+""")
+
+
+@pytest.fixture
+def queue():
+    return nd.Queue()
+
+
+@pytest.fixture
+def gate():
+    """A user event that is completed at the end of the test, if the test has not done so."""
+    event = nd.UserEvent()
+    yield event
+    if not event.done:
+        event.complete()
+
+
+@pytest.fixture
+def run_python(tmp_path):
+    """Runs code, or `python *arguments`, in a new interpreter outside the checkout, and expects success."""
+
+    def run(code=None, *, arguments=(), env=None):
+        prelude = "import numpy as np, ndrange as nd\n"
+        command = [sys.executable, *(["-c", prelude + textwrap.dedent(code)] if code else arguments)]
+        result = subprocess.run(command, cwd=tmp_path, env=env, capture_output=True, text=True, timeout=100)
+        assert result.returncode == 0, result.stderr
+        return result
+
+    return run
+
+
+@pytest.fixture
+def icd_environment(tmp_path):
+    """The environment of a process whose OpenCL loader sees only ndrange."""
+    vendors = tmp_path / "vendors"
+    vendors.mkdir()
+    (vendors / "ndrange.icd").write_text(nd.get_library() + "\n")
+    inherited = {name: value for name, value in os.environ.items() if name != "OCL_ICD_FILENAMES"}
+    return inherited | {"OCL_ICD_VENDORS": str(vendors), "XDG_CACHE_HOME": str(tmp_path)}

@@ -1,0 +1,120 @@
+"""The package as a user gets it: its first example, its command line, its documents and other OpenCL clients."""
+
+import json
+import os
+import re
+import sys
+from pathlib import Path
+
+import nbclient
+import nbformat
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+import ndrange as nd
+
+ROOT = Path(__file__).parent.parent
+
+
+def python_blocks(page):
+    return "\n".join(re.findall(r"^```python\n(.*?)^```", (ROOT / page).read_text(), re.DOTALL | re.MULTILINE))
+
+
+def test_the_first_example_runs_outside_the_checkout(run_python):
+    result = run_python(python_blocks("README.md"))
+    assert result.stdout.startswith("saxpy, line 4: work-item 1000 reads x[1000], but x has 1000 elements\n")
+
+
+def test_the_examples_in_the_manual_run(run_python):
+    assert run_python(python_blocks("docs/python.md")).stderr == ""
+
+
+@pytest.mark.parametrize("path", sorted(ROOT.glob("notebooks/*.ipynb")), ids=lambda path: path.name)
+def test_notebooks_run(path, tmp_path, monkeypatch):
+    kernel = tmp_path / "kernels/tested"
+    kernel.mkdir(parents=True)
+    command = [sys.executable, "-m", "ipykernel_launcher", "-f", "{connection_file}"]
+    (kernel / "kernel.json").write_text(json.dumps({"argv": command, "display_name": "tested", "language": "python"}))
+    for name in "JUPYTER_PATH", "JUPYTER_RUNTIME_DIR", "IPYTHONDIR":
+        monkeypatch.setenv(name, str(tmp_path))
+    notebook = nbclient.execute(nbformat.read(path, 4), cwd=tmp_path, kernel_name="tested")
+    for cell in notebook.cells:
+        if "printf(" in cell.source and cell.cell_type == "code":
+            assert "work-item" in cell.outputs[0].text
+
+
+def test_a_launch_on_two_gigabytes_adds_little_memory(run_python):
+    result = run_python("""
+        import resource
+        x = np.ones(1 << 29, np.float32)
+        before = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+        twice = nd.kernel("kernel void twice(global float *x) { x[get_global_id(0)] *= 2; }")
+        twice(x, global_size=x.size)
+        print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before)
+        assert x.min() == x.max() == 2
+    """)
+    assert int(result.stdout) * 1024 < 50e6
+
+
+def test_public_names_are_documented():
+    for name in nd.__all__:
+        value = getattr(nd, name)
+        members = [getattr(value, each) for each in dir(value) if not each.startswith("_")]
+        assert all(each.__doc__ for each in [value, *members] if callable(each) or isinstance(each, property)), name
+
+
+def test_the_command_line(run_python):
+    def output(*arguments):
+        return run_python(arguments=["-m", "ndrange", *arguments]).stdout
+
+    assert output("icd") == nd.get_library() + "\n"
+    assert os.path.isfile(nd.get_library())
+    assert os.path.isfile(os.path.join(nd.get_include(), "ndrange.h"))
+    assert f"cpu: {nd.device('cpu').name}" in output("info")
+    demo = output("demo")
+    assert demo.count("agrees with NumPy") == 2
+    assert "reads x[1000]" in demo
+
+
+def test_registering_with_a_loader(run_python, tmp_path):
+    libraries = tmp_path / "pyopencl/.libs"  # found before the real package, from the working directory
+    libraries.mkdir(parents=True)
+    (tmp_path / "pyopencl/__init__.py").touch()
+    (libraries / "other.icd").touch()
+    command = "import sys; from ndrange.__main__ import main; sys.prefix = '.'; sys.argv[1:] = ['icd', '{}']; main()"
+    run_python(command.format("--install"))
+    assert (libraries / "ndrange.icd").read_text() == nd.get_library() + "\n"
+    run_python(command.format("--uninstall"))
+    assert [path.name for path in libraries.iterdir()] == ["other.icd"]
+
+
+def test_pyopencl_runs_unmodified(run_python, icd_environment):
+    result = run_python(arguments=[str(ROOT / "tests/pyopencl_client.py")], env=icd_environment)
+    assert result.stdout.strip() == nd.Platform().name
+
+
+def example(name):
+    return nd.Program.from_file(ROOT / "kernels/examples" / f"{name}.cl")[name]
+
+
+def test_the_group_sums_example():
+    x, sums = np.arange(1000, dtype=np.float32), np.zeros(16, np.float32)
+    example("group_sums")(x, x.size, nd.Local(64), sums, global_size=1024, local_size=64)
+    assert_allclose(sums, np.add.reduceat(x, range(0, 1000, 64)))
+
+
+def test_the_heat_example():
+    old = np.random.default_rng(0).random((9, 21), np.float32)
+    new, expected = np.empty_like(old), old.copy()
+    example("heat")(old, new, 0.2, global_size=old.shape[::-1])
+    expected[1:-1, 1:-1] += 0.2 * (
+        old[:-2, 1:-1] + old[2:, 1:-1] + old[1:-1, :-2] + old[1:-1, 2:] - 4 * old[1:-1, 1:-1]
+    )
+    assert_allclose(new, expected, atol=1e-6)
+
+
+def test_the_mandelbrot_example():
+    steps = np.empty((1, 4), np.int32)
+    example("mandelbrot")(steps, (-1.5, -1), (2.5, 1), 50, global_size=(4, 1))
+    assert steps.tolist() == [[50, 50, 3, 2]]  # c = -1, 0, 1 and 2

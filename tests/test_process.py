@@ -1,0 +1,183 @@
+"""Threads, interrupts, lifetimes and exit."""
+
+import contextlib
+import gc
+import itertools
+import os
+import signal
+import sys
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+
+import ndrange as nd
+
+
+def once_spinning(flags, action):
+    """Do something on another thread as soon as the `spin` kernel has started."""
+
+    def watch():
+        while not flags[1]:
+            time.sleep(0.001)
+        action()
+
+    threading.Thread(target=watch, daemon=True).start()
+
+
+def test_the_gil_is_released_and_the_array_held_while_a_kernel_runs(ints):
+    flags, refusals = np.zeros(2, np.int32), []
+
+    def resize_then_release():
+        try:
+            flags.resize(1 << 20)
+        except ValueError as error:
+            refusals.append(error)
+        flags[0] = 1
+
+    once_spinning(flags, resize_then_release)
+    ints.spin(flags, global_size=1)
+    assert len(refusals) == 1
+
+
+@contextlib.contextmanager
+def switch_interval(seconds):
+    usual = sys.getswitchinterval()
+    sys.setswitchinterval(seconds)
+    try:
+        yield
+    finally:
+        sys.setswitchinterval(usual)
+
+
+def test_the_gil_is_released_during_a_build():
+    start, ran = threading.Event(), []
+    with switch_interval(1000):  # so that the other thread runs only if this one lets go
+        threading.Thread(target=lambda: ran.append(start.wait())).start()
+        start.set()
+        assert any(nd.kernel(f"kernel void k{i}() {{}}") and ran for i in range(200))
+
+
+@pytest.mark.parametrize("size", [1, 1 << 16])
+@pytest.mark.parametrize("wait", ["launch", "event", "finish", "view"])
+def test_ctrl_c_stops_an_endless_kernel(ints, queue, wait, size):
+    flags = np.zeros(2, np.int32)
+    buffer = nd.Buffer(flags)
+    once_spinning(flags, lambda: os.kill(os.getpid(), signal.SIGINT))
+    with pytest.raises(KeyboardInterrupt):
+        event = ints.spin(buffer, global_size=size, queue=None if wait == "launch" else queue)
+        {"event": event.wait, "finish": queue.finish, "view": lambda: np.asarray(buffer)}[wait]()
+    ints.add(buffer, 5, global_size=2, queue=queue)
+    queue.finish()
+    assert flags.tolist() == [5, 6]
+    if wait != "launch":
+        with pytest.raises(nd.Error, match="spin was cancelled"):
+            event.wait()
+
+
+def test_ctrl_c_stops_a_wait_for_a_user_event(gate):
+    threading.Timer(0.02, os.kill, (os.getpid(), signal.SIGINT)).start()
+    with pytest.raises(KeyboardInterrupt):
+        gate.wait()
+    assert not gate.done
+
+
+def test_many_threads_share_a_kernel_and_a_queue(ints, queue):
+    def work(n):
+        x, buffer = np.zeros(2 * (n + 1) ** 4, np.int32), nd.zeros(8, np.int32)
+        own = nd.kernel("kernel void f(global int *x) { x[get_global_id(0)] += N; }", defines={"N": n})
+        for _ in range(100):
+            ints.add(x, n, global_size=x.size)
+            ints.add(x[::2], 1, global_size=x.size // 2, queue=queue).wait()
+            own(buffer, global_size=8, queue=queue)
+        with pytest.raises(nd.KernelError) as caught:
+            ints.iota(np.zeros(n, np.int32), global_size=n + 1)
+        return set(x[::2]), set(x[1::2]), set(buffer.get()), caught.value.index
+
+    with switch_interval(1e-5), ThreadPoolExecutor(8) as pool:
+        assert list(pool.map(work, range(8))) == [({100 * n + 100}, {100 * n}, {100 * n}, n) for n in range(8)]
+
+
+def test_pending_memory_cannot_be_resized(ints, queue, gate):
+    array, data = np.zeros(8, np.int32), bytearray(16)
+    ints.copy(array[::2], memoryview(data).cast("i"), global_size=4, queue=queue, after=[gate])
+    with pytest.raises(ValueError, match="resize"):
+        array.resize(1000, refcheck=False)
+    with pytest.raises(BufferError):
+        data.clear()
+    gate.complete()
+    queue.finish()
+    array.resize(1000, refcheck=False)
+    data.clear()
+
+
+@pytest.mark.parametrize("order", list(itertools.permutations(["context", "kernel", "queue", "buffer"]))[::3])
+def test_objects_can_be_dropped_in_any_order(order):
+    context, out = nd.Context(), np.zeros(4, np.int32)
+    held = {
+        "kernel": nd.kernel("kernel void f(global int *x) { x[get_global_id(0)] = 7; }", context=context),
+        "queue": nd.Queue(context=context),
+        "buffer": nd.empty(4, np.int32, context=context),
+        "context": context,
+    }
+    gate = nd.UserEvent(context=context)
+    del context
+    held["kernel"](held["buffer"], global_size=4, queue=held["queue"], after=[gate])
+    event = held["queue"].copy(out, held["buffer"])
+    for name in order:
+        del held[name]
+        gc.collect(0)
+    gate.complete()
+    event.wait()
+    assert out.tolist() == [7] * 4
+
+
+def test_launches_and_refusals_leak_no_references(saxpy, queue):
+    x, y, wrong = np.ones(8, np.float32), np.ones(16, np.float32), np.ones(8)
+
+    def exercise():
+        saxpy(np.float32(0), memoryview(x), y[::2], global_size=[8])
+        saxpy(0, nd.Buffer(x), y[::2], global_size=8, queue=queue).wait()
+        np.asarray(nd.to_device(x)[1:])
+        for arguments, size in ((0, x, wrong), 8), ((0, y, y[::2]), 8), ((0, x, y), 9), ((0, x, y), -1), ((), 1):
+            with pytest.raises((TypeError, ValueError, nd.KernelError)):
+                saxpy(*arguments, global_size=size)
+
+    def counts():
+        queue.finish()
+        gc.collect()
+        return [sys.getrefcount(each) for each in (x, y, wrong, saxpy, queue, x.dtype)], sys.getallocatedblocks()
+
+    exercise()
+    references, blocks = counts()
+    for _ in range(500):
+        exercise()
+    later_references, later_blocks = counts()
+    assert later_references == references
+    assert later_blocks - blocks < 250
+
+
+def test_exit_with_work_pending(run_python):
+    result = run_python("""
+        import threading
+        program = nd.Program('''
+            kernel void spin(volatile global int *x) { while (!x[0]) x[1] = 1; }
+            kernel void speak() { printf("last words"); }''')
+        program.speak(global_size=1, queue=nd.Queue())
+        program.spin(np.zeros(2, np.int32), global_size=1, queue=nd.Queue(), after=[nd.UserEvent()])
+        program.spin(np.zeros(4, np.int32)[::2], global_size=4096, queue=nd.Queue())
+        flags = np.zeros(2, np.int32)
+        threading.Thread(target=lambda: program.spin(flags, global_size=1), daemon=True).start()
+        while not flags[1]:
+            pass
+    """)
+    assert (result.stdout, result.stderr) == ("last words", "")
+
+
+def test_a_fault_that_nobody_waited_for_is_shown_at_exit(run_python):
+    result = run_python("""
+        nd.kernel("kernel void f(global int *x) { x[9] = 1; }")(np.zeros(1, np.int32), global_size=1, queue=nd.Queue())
+    """)
+    assert "writes x[9]" in result.stderr
