@@ -3,6 +3,8 @@
 
 #include <stdbool.h>
 
+enum { ND_TEAM_MAX_SIZE = 256 };
+
 // Threads that can work at once, the caller included: the least of the affinity mask, the cgroup quota and
 // OMP_NUM_THREADS.
 unsigned nd_team_size(void);

@@ -1,0 +1,128 @@
+#include "compiler/analysis/flow.h"
+
+static nd_block *find(const nd_flow *flow, LLVMBasicBlockRef ref) {
+    return ref ? nd_map_get(&flow->by_ref, ref) : NULL;
+}
+
+nd_block *nd_block_of(const nd_flow *flow, LLVMValueRef instruction) {
+    return find(flow, LLVMGetInstructionParent(instruction));
+}
+
+bool nd_loop_holds(const nd_block *header, const nd_block *block) {
+    const nd_block *loop = block->loop;
+    while (loop && loop != header)
+        loop = loop->outer;
+    return loop == header;
+}
+
+static void link_block(nd_compilation *c, nd_flow *flow, nd_block *block) {
+    LLVMValueRef terminator = LLVMGetBasicBlockTerminator(block->ref);
+    block->successor_count = LLVMGetNumSuccessors(terminator);
+    if (block->successor_count && !LLVMIsABranchInst(terminator))
+        nd_fail_on(c, terminator);
+    for (unsigned i = 0; i < block->successor_count; i++)
+        block->successors[i] = find(flow, LLVMGetSuccessor(terminator, i));
+    if (!block->successor_count)
+        block->successors[0] = &flow->exit;
+    if (!block->successor_count || block->successors[0] == block->successors[1])
+        block->successor_count = 1;
+
+    block->loop = find(flow, nd_llvm_loop_header(flow->facts, block->ref));
+    nd_block *parent = find(flow, nd_llvm_immediate_dominator(flow->facts, block->ref));
+    if (block->loop == block)
+        block->outer = parent->loop;
+    for (unsigned i = 0; i < block->successor_count; i++)
+        if (block->successors[i] == block->loop)
+            block->loop->latch = block;
+    if (!parent)
+        return;
+    while (!nd_loop_holds(parent->loop, block))
+        parent = find(flow, nd_llvm_immediate_dominator(flow->facts, parent->loop->ref));
+    ND_PUSH(&c->arena, parent->children, block);
+}
+
+nd_flow *nd_flow_create(nd_compilation *c, LLVMValueRef function) {
+    nd_flow *flow = ND_NEW(&c->arena, nd_flow, 1);
+    *flow = (nd_flow){.function = function, .facts = nd_facts(c, function), .by_ref.arena = &c->arena};
+    LLVMBasicBlockRef *refs = ND_NEW(&c->arena, LLVMBasicBlockRef, LLVMCountBasicBlocks(function));
+    size_t count = nd_llvm_reverse_post_order(function, refs);
+    nd_block *blocks = ND_NEW(&c->arena, nd_block, count);
+    for (size_t i = 0; i < count; i++) {
+        blocks[i].ref = refs[i];
+        nd_map_put(&flow->by_ref, refs[i], &blocks[i]);
+    }
+    for (size_t i = 0; i < count; i++)
+        link_block(c, flow, &blocks[i]);
+
+    nd_blocks stack = {0};
+    ND_PUSH(&c->arena, stack, blocks);
+    while (stack.count) {
+        nd_block *block = stack.items[--stack.count];
+        block->index = (unsigned)ND_PUSH(&c->arena, flow->blocks, block);
+        for (size_t i = block->children.count; i-- > 0;)
+            ND_PUSH(&c->arena, stack, block->children.items[i]);
+    }
+    flow->exit.index = (unsigned)count;
+    return flow;
+}
+
+nd_block *nd_next_turn(const nd_block *from, nd_block *to) {
+    nd_block *first = from->waiting.count ? from->waiting.items[0] : NULL;
+    return !to || (first && first->index < to->index) ? first : to;
+}
+
+static bool add_waiting(nd_compilation *c, nd_block *at, nd_block *waiting) {
+    if (!waiting || waiting == at)
+        return false;
+    ND_EACH (known, at->waiting)
+        if (*known == waiting)
+            return false;
+    size_t i = ND_PUSH(&c->arena, at->waiting, waiting);
+    for (; i > 0 && at->waiting.items[i - 1]->index > waiting->index; i--)
+        at->waiting.items[i] = at->waiting.items[i - 1];
+    at->waiting.items[i] = waiting;
+    return true;
+}
+
+static bool raise_flag(bool *flag) {
+    bool news = !*flag;
+    *flag = true;
+    return news;
+}
+
+static bool pass_turn(nd_compilation *c, const nd_block *from, nd_block *next, nd_block *first, nd_block *second) {
+    bool news = add_waiting(c, next, first);
+    news |= add_waiting(c, next, second);
+    for (size_t i = 0; i < from->waiting.count; i++)
+        news |= add_waiting(c, next, from->waiting.items[i]);
+    return news;
+}
+
+// Lanes have gone to `first` and to `second`, either of which may be NULL. `certain` has at least one.
+static bool route(nd_compilation *c, const nd_block *from, nd_block *first, nd_block *second, const nd_block *certain) {
+    nd_block *next = nd_next_turn(from, first);
+    if (!next)
+        return false;
+    bool news = pass_turn(c, from, next, first, second);
+    return next == certain ? news : raise_flag(&next->may_be_empty) | news;
+}
+
+bool nd_spread_waiting(nd_compilation *c, nd_block *block) {
+    bool news = block->may_be_empty && route(c, block, NULL, NULL, NULL);
+    nd_block *const *to = block->successors;
+    for (unsigned i = 0; i < block->successor_count; i++) {
+        ND_EACH (waiting, block->waiting)
+            if (*waiting == to[i])
+                news |= raise_flag(&to[i]->is_join);
+        if (!block->diverges)
+            news |= route(c, block, to[i], NULL, to[i]);
+    }
+    if (!block->diverges)
+        return news;
+    nd_block *early = to[to[1]->index < to[0]->index], *late = to[to[1]->index >= to[0]->index];
+    if (early != block->loop)
+        return route(c, block, early, late, NULL) | news;
+    // A latch tests for itself whether any lane goes round again.
+    news |= route(c, block, early, late, early);
+    return route(c, block, late, NULL, NULL) | news;
+}

@@ -1,0 +1,18 @@
+// Which work-items share a vector.
+#pragma once
+
+#include "compiler/analysis/shapes.h"
+#include "compiler/passes/barriers.h"
+
+// Fast code runs whole tiles, and assumes what rarely fails. General code takes over the rest, a register at a time.
+typedef struct {
+    const nd_shapes *fast; // may be NULL
+    const nd_shapes *general;
+} nd_region_plan;
+
+typedef struct {
+    nd_region_plan *regions;
+} nd_plan;
+
+// Also records the tile, the number of choices and the shares of private memory in the code.
+nd_plan nd_choose_plan(nd_compilation *c, const nd_regions *regions);

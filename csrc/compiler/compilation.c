@@ -1,0 +1,229 @@
+#include "compiler/compilation.h"
+
+#include <llvm-c/DebugInfo.h>
+#include <llvm-c/Target.h>
+#include <llvm-c/Transforms/PassBuilder.h>
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+enum { MOST_ARGUMENTS = 8 };
+
+void nd_fail(nd_compilation *c, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vsnprintf(c->failure->text, sizeof c->failure->text, format, arguments);
+    va_end(arguments);
+    longjmp(c->on_failure, 1);
+}
+
+void nd_fail_on(nd_compilation *c, LLVMValueRef unsupported) {
+    char text[160], *printed = LLVMPrintValueToString(unsupported);
+    (void)snprintf(text, sizeof text, "%s", printed + strspn(printed, " "));
+    LLVMDisposeMessage(printed);
+    nd_fail(c, "the CPU device cannot run `%s`", text);
+}
+
+void nd_run_passes(nd_compilation *c, const char *passes) {
+    nd_forget_facts(c);
+    LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
+    LLVMErrorRef error = LLVMRunPasses(c->module, passes, c->module == c->vector ? c->machine : NULL, options);
+    LLVMDisposePassBuilderOptions(options);
+    if (error) {
+        char *message = LLVMGetErrorMessage(error);
+        (void)snprintf(c->failure->text, sizeof c->failure->text, "%s", message);
+        LLVMDisposeErrorMessage(message);
+        longjmp(c->on_failure, 1);
+    }
+}
+
+nd_llvm_facts *nd_facts(nd_compilation *c, LLVMValueRef function) {
+    size_t index = ND_PUSH(&c->arena, c->facts, NULL);
+    c->facts.items[index] = nd_llvm_facts_create(function);
+    if (!c->facts.items[index])
+        longjmp(c->on_failure, 1);
+    return c->facts.items[index];
+}
+
+void nd_forget_facts(nd_compilation *c) {
+    while (c->facts.count)
+        nd_llvm_facts_destroy(c->facts.items[--c->facts.count]);
+}
+
+LLVMValueRef nd_i32(nd_compilation *c, int64_t value) {
+    return nd_constant(c->i32, value);
+}
+
+LLVMValueRef nd_i64(nd_compilation *c, int64_t value) {
+    return nd_constant(c->i64, value);
+}
+
+LLVMValueRef nd_constant(LLVMTypeRef type, int64_t value) {
+    if (LLVMGetTypeKind(type) == LLVMVectorTypeKind) {
+        LLVMValueRef lanes[ND_MAX_LANES], lane = nd_constant(LLVMGetElementType(type), value);
+        for (unsigned i = 0; i < LLVMGetVectorSize(type); i++)
+            lanes[i] = lane;
+        return LLVMConstVector(lanes, LLVMGetVectorSize(type));
+    }
+    unsigned bits = LLVMGetIntTypeWidth(type);
+    return LLVMConstInt(type, bits < 64 ? (uint64_t)value & ((UINT64_C(1) << bits) - 1) : (uint64_t)value, bits > 64);
+}
+
+bool nd_is_constant(LLVMValueRef value, int64_t *signed_value) {
+    if (!LLVMIsAConstantInt(value) || !nd_is_kind(value, LLVMIntegerTypeKind) || nd_bits(LLVMTypeOf(value)) > 64)
+        return false;
+    *signed_value = LLVMConstIntGetSExtValue(value);
+    return true;
+}
+
+bool nd_is_kind(LLVMValueRef value, LLVMTypeKind kind) {
+    return LLVMGetTypeKind(LLVMTypeOf(value)) == kind;
+}
+
+unsigned nd_bits(LLVMTypeRef type) {
+    switch (LLVMGetTypeKind(type)) {
+    case LLVMVectorTypeKind:
+        return nd_bits(LLVMGetElementType(type));
+    case LLVMIntegerTypeKind:
+        return LLVMGetIntTypeWidth(type);
+    case LLVMHalfTypeKind:
+        return 16;
+    case LLVMFloatTypeKind:
+        return 32;
+    default:
+        return 64;
+    }
+}
+
+size_t nd_size_of(nd_compilation *c, LLVMTypeRef type) {
+    return LLVMABISizeOfType(LLVMGetModuleDataLayout(c->scalar), type);
+}
+
+const char *nd_name_of(LLVMValueRef value) {
+    size_t length;
+    const char *name = LLVMGetValueName2(value, &length);
+    return length ? name : "";
+}
+
+const char *nd_callee(LLVMValueRef instruction) {
+    return LLVMIsACallInst(instruction) ? nd_name_of(LLVMGetCalledValue(instruction)) : "";
+}
+
+bool nd_calls(LLVMValueRef instruction, const char *prefix) {
+    return !strncmp(nd_callee(instruction), prefix, strlen(prefix));
+}
+
+unsigned nd_operand_count(LLVMValueRef instruction) {
+    return LLVMIsACallInst(instruction) ? LLVMGetNumArgOperands(instruction)
+                                        : (unsigned)LLVMGetNumOperands(instruction);
+}
+
+void nd_insert_before(nd_compilation *c, LLVMValueRef instruction) {
+    LLVMPositionBuilderBefore(c->builder, instruction);
+    LLVMSetCurrentDebugLocation2(c->builder, LLVMInstructionGetDebugLoc(instruction));
+}
+
+void nd_insert_at_entry(nd_compilation *c, LLVMValueRef function) {
+    nd_insert_before(c, LLVMGetFirstInstruction(LLVMGetEntryBasicBlock(function)));
+}
+
+void nd_replace(LLVMValueRef instruction, LLVMValueRef replacement) {
+    if (replacement)
+        LLVMReplaceAllUsesWith(instruction, replacement);
+    LLVMInstructionEraseFromParent(instruction);
+}
+
+LLVMBasicBlockRef nd_new_block(nd_compilation *c, const char *name) {
+    return LLVMAppendBasicBlockInContext(c->context, LLVMGetBasicBlockParent(LLVMGetInsertBlock(c->builder)), name);
+}
+
+void nd_add_attribute(nd_compilation *c, LLVMValueRef function, const char *name, uint64_t value) {
+    unsigned kind = LLVMGetEnumAttributeKindForName(name, strlen(name));
+    LLVMAddAttributeAtIndex(function, LLVMAttributeFunctionIndex, LLVMCreateEnumAttribute(c->context, kind, value));
+}
+
+static void describe_effects(nd_compilation *c, LLVMValueRef function, nd_effects effects) {
+    enum { READS_ANYTHING = 0x555 }; // the `memory` attribute has a read bit and a write bit for each kind of memory
+    nd_add_attribute(c, function, "nounwind", 0);
+    nd_add_attribute(c, function, "willreturn", 0);
+    if (effects != ND_WRITES)
+        nd_add_attribute(c, function, "memory", effects == ND_READS ? READS_ANYTHING : 0);
+    if (effects == ND_SPECULATABLE)
+        nd_add_attribute(c, function, "speculatable", 0);
+}
+
+LLVMValueRef nd_build_call(nd_compilation *c, const char *name, nd_effects effects, LLVMTypeRef result,
+                           LLVMValueRef *arguments, unsigned count) {
+    LLVMTypeRef types[MOST_ARGUMENTS];
+    for (unsigned i = 0; i < count; i++)
+        types[i] = LLVMTypeOf(arguments[i]);
+    LLVMTypeRef type = LLVMFunctionType(result, types, count, false);
+
+    char full_name[96];
+    (void)snprintf(full_name, sizeof full_name, "%s", name);
+    LLVMValueRef function;
+    for (unsigned overload = 1;; overload++) {
+        function = LLVMGetNamedFunction(c->module, full_name);
+        if (!function || LLVMGlobalGetValueType(function) == type)
+            break;
+        (void)snprintf(full_name, sizeof full_name, "%s.%u", name, overload);
+    }
+    if (!function) {
+        function = LLVMAddFunction(c->module, full_name, type);
+        describe_effects(c, function, effects);
+    }
+    return LLVMBuildCall2(c->builder, type, function, arguments, count, "");
+}
+
+unsigned nd_intrinsic_id(const char *name) {
+    return LLVMLookupIntrinsicID(name, strlen(name));
+}
+
+LLVMValueRef nd_build_overloaded(nd_compilation *c, unsigned id, LLVMTypeRef *types, unsigned type_count,
+                                 LLVMValueRef *arguments, unsigned count) {
+    LLVMValueRef function = LLVMGetIntrinsicDeclaration(c->module, id, types, type_count);
+    return LLVMBuildCall2(c->builder, LLVMGlobalGetValueType(function), function, arguments, count, "");
+}
+
+LLVMValueRef nd_build_intrinsic(nd_compilation *c, const char *name, LLVMValueRef *arguments, unsigned count) {
+    LLVMTypeRef type = LLVMTypeOf(arguments[0]);
+    return nd_build_overloaded(c, nd_intrinsic_id(name), &type, 1, arguments, count);
+}
+
+LLVMValueRef nd_build_reinterpret(nd_compilation *c, LLVMValueRef value, LLVMTypeRef type) {
+    if (LLVMTypeOf(value) == type)
+        return value;
+    LLVMBuilderRef b = c->builder;
+    LLVMTypeRef from = LLVMIntTypeInContext(c->context, nd_bits(LLVMTypeOf(value)));
+    value = nd_is_kind(value, LLVMPointerTypeKind) ? LLVMBuildPtrToInt(b, value, from, "")
+                                                   : LLVMBuildBitCast(b, value, from, "");
+    value = LLVMBuildIntCast2(b, value, LLVMIntTypeInContext(c->context, nd_bits(type)), false, "");
+    return LLVMGetTypeKind(type) == LLVMPointerTypeKind ? LLVMBuildIntToPtr(b, value, type, "")
+                                                        : LLVMBuildBitCast(b, value, type, "");
+}
+
+LLVMValueRef nd_build_difference_or_zero(nd_compilation *c, LLVMValueRef natural, int64_t less) {
+    int64_t number;
+    if (nd_is_constant(natural, &number) && number >= 0)
+        return nd_constant(LLVMTypeOf(natural), ND_MAX(number - less, 0));
+    return less ? nd_build_intrinsic(c, "llvm.usub.sat", ND_ARGUMENTS(natural, nd_constant(LLVMTypeOf(natural), less)))
+                : natural;
+}
+
+LLVMValueRef nd_build_offset(nd_compilation *c, LLVMValueRef pointer, LLVMValueRef bytes) {
+    return LLVMIsNull(bytes) ? pointer : LLVMBuildGEP2(c->builder, c->i8, pointer, &bytes, 1, "");
+}
+
+LLVMValueRef nd_build_phi(nd_compilation *c, LLVMValueRef first, LLVMBasicBlockRef from_first, LLVMValueRef second,
+                          LLVMBasicBlockRef from_second) {
+    LLVMValueRef phi = LLVMBuildPhi(c->builder, LLVMTypeOf(first), "");
+    LLVMAddIncoming(phi, (LLVMValueRef[]){first, second}, (LLVMBasicBlockRef[]){from_first, from_second}, 2);
+    return phi;
+}
+
+void nd_set_metadata(nd_compilation *c, LLVMValueRef instruction, const char *kind, LLVMValueRef *items,
+                     unsigned count) {
+    LLVMSetMetadata(instruction, LLVMGetMDKindIDInContext(c->context, kind, (unsigned)strlen(kind)),
+                    LLVMMDNodeInContext(c->context, items, count));
+}

@@ -1,0 +1,117 @@
+#include "compiler/jit.h"
+
+#include <llvm-c/LLJIT.h>
+
+#include <dlfcn.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <string.h>
+
+// The code generator calls these for half on processors that cannot convert it. They are hidden in our library.
+#define HALF_ROUTINES(X) X(__extendhfsf2) X(__extendhfdf2) X(__truncsfhf2) X(__truncdfhf2)
+#define DECLARE(name) extern void name(void);
+HALF_ROUTINES(DECLARE)
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static LLVMOrcLLJITRef jit;
+
+// Looks only in our own library and what it needs (SLEEF, libm, libc), whatever else the process has loaded.
+static void *find_symbol(const char *name) {
+#define MATCH(routine)                                                                                                 \
+    if (!strcmp(name, #routine))                                                                                       \
+        return (void *)(routine);
+    HALF_ROUTINES(MATCH)
+    Dl_info self;
+    void *library = dladdr((void *)find_symbol, &self) ? dlopen(self.dli_fname, RTLD_LAZY | RTLD_NOLOAD) : NULL;
+    void *address = dlsym(library ? library : RTLD_DEFAULT, name);
+    if (library)
+        dlclose(library);
+    return address;
+}
+
+static LLVMErrorRef define_symbols(LLVMOrcDefinitionGeneratorRef generator, void *context, LLVMOrcLookupStateRef *state,
+                                   LLVMOrcLookupKind kind, LLVMOrcJITDylibRef library,
+                                   LLVMOrcJITDylibLookupFlags flags, LLVMOrcCLookupSet wanted, size_t count) {
+    (void)generator, (void)context, (void)state, (void)kind, (void)flags;
+    for (size_t i = 0; i < count; i++) {
+        void *address = find_symbol(LLVMOrcSymbolStringPoolEntryStr(wanted[i].Name));
+        if (!address)
+            continue;
+        LLVMOrcRetainSymbolStringPoolEntry(wanted[i].Name);
+        LLVMOrcCSymbolMapPair symbol = {wanted[i].Name, {(uintptr_t)address, {LLVMJITSymbolGenericFlagsExported, 0}}};
+        LLVMErrorRef error = LLVMOrcJITDylibDefine(library, LLVMOrcAbsoluteSymbols(&symbol, 1));
+        if (error)
+            return error;
+    }
+    return NULL;
+}
+
+static void ignore_error(void *context, LLVMErrorRef error) {
+    (void)context;
+    LLVMConsumeError(error); // the look-up that caused it fails too
+}
+
+static void take_lock(void) {
+    pthread_mutex_lock(&lock);
+}
+
+static void release_lock(void) {
+    pthread_mutex_unlock(&lock);
+}
+
+static LLVMErrorRef start(void) {
+    LLVMErrorRef error = LLVMOrcCreateLLJIT(&jit, NULL);
+    if (error)
+        return error;
+    LLVMOrcExecutionSessionSetErrorReporter(LLVMOrcLLJITGetExecutionSession(jit), ignore_error, NULL);
+    LLVMOrcJITDylibAddGenerator(LLVMOrcLLJITGetMainJITDylib(jit),
+                                LLVMOrcCreateCustomCAPIDefinitionGenerator(define_symbols, NULL, NULL));
+    pthread_atfork(take_lock, release_lock, release_lock);
+    return NULL;
+}
+
+static void remove_unit(LLVMOrcResourceTrackerRef unit) {
+    LLVMErrorRef error = LLVMOrcResourceTrackerRemove(unit);
+    if (error)
+        LLVMConsumeError(error);
+    LLVMOrcReleaseResourceTracker(unit);
+    LLVMOrcSymbolStringPoolClearDeadEntries(
+        LLVMOrcExecutionSessionGetSymbolStringPool(LLVMOrcLLJITGetExecutionSession(jit)));
+}
+
+void nd_jit_name(char name[static 32]) {
+    static atomic_ullong names;
+    (void)snprintf(name, 32, "nd_kernel_%llu", atomic_fetch_add(&names, 1));
+}
+
+nd_jit_unit *nd_jit_load(LLVMMemoryBufferRef object, const char *name, void **function, nd_failure *failure) {
+    LLVMOrcResourceTrackerRef unit = NULL;
+    LLVMOrcExecutorAddress address = 0;
+    take_lock();
+    LLVMErrorRef error = jit ? NULL : start();
+    if (error) {
+        LLVMDisposeMemoryBuffer(object);
+    } else {
+        unit = LLVMOrcJITDylibCreateResourceTracker(LLVMOrcLLJITGetMainJITDylib(jit));
+        error = LLVMOrcLLJITAddObjectFileWithRT(jit, unit, object);
+        error = error ? error : LLVMOrcLLJITLookup(jit, &address, name);
+        if (error)
+            remove_unit(unit);
+    }
+    release_lock();
+    if (error) {
+        char *message = LLVMGetErrorMessage(error);
+        (void)snprintf(failure->text, sizeof failure->text, "%s", message);
+        LLVMDisposeErrorMessage(message);
+        return NULL;
+    }
+    *function = (void *)address;
+    return (nd_jit_unit *)unit;
+}
+
+void nd_jit_unload(nd_jit_unit *unit) {
+    take_lock();
+    remove_unit((LLVMOrcResourceTrackerRef)unit);
+    release_lock();
+}

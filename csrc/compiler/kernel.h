@@ -1,0 +1,115 @@
+// Turns one kernel of a module into machine code, in as many variants as its launches call for.
+#pragma once
+
+#include "compiler/module.h"
+#include "compiler/worker.h"
+
+#include "base/arena.h"
+#include "builtins/abi.h"
+
+// A launch is an array of 64-bit slots. It starts with the answers to the queries up to ND_QUERY_DIMENSIONS.
+enum nd_slot {
+    ND_SLOT_UNEVEN = ND_QUERY_LOCAL_SIZE + 3, // 1 if a local size does not divide its global size
+    ND_SLOT_OVERLAPS,                         // see nd_overlap_bit
+    ND_SLOT_DATA,                             // the address of the module's data
+    ND_SLOT_PARAMETERS,
+};
+
+// A pointer's slots. An image has these and then its fields; any other parameter is its bytes.
+enum {
+    ND_POINTER_BASE, // for a `local` pointer, an offset from the end of the kernel's own local arrays
+    ND_POINTER_SIZE,
+    ND_POINTER_START, // where the pointer points, from the base
+    ND_POINTER_SLOTS,
+};
+
+// Set for a parameter whose memory overlaps another's, if either is written.
+static inline uint64_t nd_overlap_bit(size_t parameter) {
+    return UINT64_C(1) << (parameter < 63 ? parameter : 63);
+}
+
+typedef enum {
+    ND_FIX_NEVER,
+    ND_FIX_IF_STABLE,
+    ND_FIX_IF_ZERO, // nearly always is; otherwise like ND_FIX_IF_STABLE
+    ND_FIX_ALWAYS,
+} nd_slot_policy;
+
+typedef struct {
+    const nd_module *module;
+    const nd_signature *signature;
+    size_t slot_count;
+    size_t *first_slot;     // for each parameter
+    nd_slot_policy *policy; // for each slot
+    bool is_flat;           // it cannot tell one group from another, so any box of work-items is a unit of work
+    bool needs_local_size;
+    bool has_loops;
+    size_t instruction_count;
+    LLVMModuleRef ir;
+    nd_arena arena;
+} nd_kernel_ir;
+
+// Lanes and the work-items they hold: `columns` along `dimension`, times `rows` along `row_dimension`.
+typedef struct {
+    unsigned dimension, row_dimension;
+    unsigned columns, rows;
+    unsigned part_lanes; // lanes in one LLVM vector
+} nd_tile;
+
+typedef enum {
+    ND_TIER_ORACLE, // one work-item at a time
+    ND_TIER_QUICK,
+    ND_TIER_TUNED,
+} nd_tier;
+
+typedef struct {
+    nd_tier tier;
+    const uint64_t *slots;
+    const bool *fixed; // which slots every launch of this variant will share
+    unsigned choice;   // among the tuned plans, the most promising first
+} nd_request;
+
+typedef enum { ND_OBJECT_PARAMETER, ND_OBJECT_DATA, ND_OBJECT_LOCAL, ND_OBJECT_PRIVATE } nd_object_kind;
+
+// Memory that a pointer may point into.
+typedef struct {
+    nd_object_kind kind;
+    const char *name;
+    size_t element_size;
+    size_t parameter;    // for ND_OBJECT_PARAMETER
+    size_t offset, size; // for the others; a private offset counts the bytes of one work-item
+} nd_object;
+
+// A place in the source that may fault or wait.
+typedef struct {
+    const char *file;
+    unsigned line;
+    int object;    // -1 if only the address tells
+    unsigned size; // of the access
+    bool writes;
+    bool is_sub_group_barrier;
+} nd_site;
+
+typedef struct {
+    void (*run)(nd_worker *worker);
+    nd_tile tile;          // a flat kernel's boxes must start at multiples of its columns
+    unsigned choice_count; // of tuned plans for this request
+    size_t local_bytes;    // before the `local` parameters
+    size_t private_bytes;  // for each work-item
+    size_t private_items;  // 0 if there are as many as a group has
+    ND_LIST(nd_object) objects;
+    ND_LIST(nd_site) sites;
+    struct nd_jit_unit *machine_code;
+    nd_arena arena;
+} nd_code;
+
+typedef struct {
+    char text[256];
+} nd_failure;
+
+// These use the module's LLVM context, so only one thread at a time may call them for a module.
+nd_kernel_ir *nd_kernel_ir_create(const nd_module *module, size_t kernel, nd_failure *failure);
+void nd_kernel_ir_destroy(nd_kernel_ir *kernel);
+nd_code *nd_code_create(const nd_kernel_ir *kernel, const nd_request *request, nd_failure *failure);
+
+void nd_code_destroy(nd_code *code);

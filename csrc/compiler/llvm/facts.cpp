@@ -1,0 +1,76 @@
+#include "compiler/llvm/facts.h"
+
+#include <llvm/ADT/PostOrderIterator.h>
+#include <llvm/Analysis/AssumptionCache.h>
+#include <llvm/Analysis/LazyValueInfo.h>
+#include <llvm/Analysis/LoopInfo.h>
+#include <llvm/Analysis/ScalarEvolution.h>
+#include <llvm/Analysis/TargetLibraryInfo.h>
+#include <llvm/IR/Dominators.h>
+#include <llvm/IR/Module.h>
+
+#include <new>
+
+using namespace llvm;
+
+struct nd_llvm_facts {
+    DominatorTree dominators;
+    LoopInfo loops;
+    AssumptionCache assumptions;
+    TargetLibraryInfoImpl library_table;
+    TargetLibraryInfo library;
+    ScalarEvolution evolution;
+    LazyValueInfo values;
+
+    explicit nd_llvm_facts(Function &function)
+        : dominators(function), loops(dominators), assumptions(function),
+          library_table(function.getParent()->getTargetTriple()), library(library_table),
+          evolution(function, library, assumptions, dominators, loops),
+          values(&assumptions, &function.getDataLayout()) {}
+};
+
+nd_llvm_facts *nd_llvm_facts_create(LLVMValueRef function) {
+    return new (std::nothrow) nd_llvm_facts(*unwrap<Function>(function));
+}
+
+void nd_llvm_facts_destroy(nd_llvm_facts *facts) {
+    delete facts;
+}
+
+size_t nd_llvm_reverse_post_order(LLVMValueRef function, LLVMBasicBlockRef *blocks) {
+    size_t count = 0;
+    for (BasicBlock *block : ReversePostOrderTraversal<Function *>(unwrap<Function>(function)))
+        blocks[count++] = wrap(block);
+    return count;
+}
+
+LLVMBasicBlockRef nd_llvm_immediate_dominator(nd_llvm_facts *facts, LLVMBasicBlockRef block) {
+    const DomTreeNode *node = facts->dominators.getNode(unwrap(block))->getIDom();
+    return node ? wrap(node->getBlock()) : nullptr;
+}
+
+LLVMBasicBlockRef nd_llvm_loop_header(nd_llvm_facts *facts, LLVMBasicBlockRef block) {
+    const Loop *loop = facts->loops.getLoopFor(unwrap(block));
+    return loop ? wrap(loop->getHeader()) : nullptr;
+}
+
+unsigned nd_llvm_max_trip_count(nd_llvm_facts *facts, LLVMBasicBlockRef header) {
+    return facts->evolution.getSmallConstantMaxTripCount(facts->loops.getLoopFor(unwrap(header)));
+}
+
+unsigned nd_llvm_exact_trip_count(nd_llvm_facts *facts, LLVMBasicBlockRef header) {
+    return facts->evolution.getSmallConstantTripCount(facts->loops.getLoopFor(unwrap(header)));
+}
+
+void nd_llvm_known_range(nd_llvm_facts *facts, LLVMValueRef value, LLVMBasicBlockRef block, int64_t *low,
+                         int64_t *high) {
+    ConstantRange range = facts->values.getConstantRange(unwrap(value), unwrap(block)->getTerminator(), false);
+    if (isa<PHINode>(unwrap(value))) {
+        ScalarEvolution &evolution = facts->evolution;
+        range = range.intersectWith(evolution.getSignedRange(evolution.getSCEV(unwrap(value))), ConstantRange::Signed);
+    }
+    if (range.isEmptySet())
+        range = ConstantRange::getFull(range.getBitWidth());
+    *low = range.getSignedMin().getSExtValue();
+    *high = range.getSignedMax().getSExtValue();
+}

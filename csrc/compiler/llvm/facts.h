@@ -1,0 +1,31 @@
+// LLVM's dominators, loops and value ranges for one function. They hold until its control flow changes.
+#pragma once
+
+#include <llvm-c/Core.h>
+
+#include <stdbool.h>
+
+LLVM_C_EXTERN_C_BEGIN
+
+typedef struct nd_llvm_facts nd_llvm_facts;
+
+nd_llvm_facts *nd_llvm_facts_create(LLVMValueRef function);
+void nd_llvm_facts_destroy(nd_llvm_facts *facts);
+
+// Fills `blocks` with the reachable ones, and returns their number.
+size_t nd_llvm_reverse_post_order(LLVMValueRef function, LLVMBasicBlockRef *blocks);
+
+LLVMBasicBlockRef nd_llvm_immediate_dominator(nd_llvm_facts *facts, LLVMBasicBlockRef block);
+
+// Of the innermost loop that holds the block; NULL if there is none.
+LLVMBasicBlockRef nd_llvm_loop_header(nd_llvm_facts *facts, LLVMBasicBlockRef block);
+
+// The most times that a loop's header runs each time it is entered; 0 if unknown or huge.
+unsigned nd_llvm_max_trip_count(nd_llvm_facts *facts, LLVMBasicBlockRef header);
+unsigned nd_llvm_exact_trip_count(nd_llvm_facts *facts, LLVMBasicBlockRef header);
+
+// Signed bounds of an integer of at most 64 bits, given the conditions under which `block` runs.
+void nd_llvm_known_range(nd_llvm_facts *facts, LLVMValueRef value, LLVMBasicBlockRef block, int64_t *low,
+                         int64_t *high);
+
+LLVM_C_EXTERN_C_END

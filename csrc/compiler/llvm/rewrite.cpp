@@ -1,0 +1,58 @@
+#include "compiler/llvm/rewrite.h"
+
+#include <llvm/Analysis/Utils/Local.h>
+#include <llvm/IR/IRBuilder.h>
+#include <llvm/IR/Module.h>
+#include <llvm/IR/ReplaceConstant.h>
+#include <llvm/Transforms/Utils/Cloning.h>
+#include <llvm/Transforms/Utils/Local.h>
+
+using namespace llvm;
+
+LLVMModuleRef nd_llvm_extract_function(LLVMModuleRef module, const char *name) {
+    ValueToValueMapTy copies;
+    auto wanted = [name](const GlobalValue *value) { return value->getName() == name; };
+    return wrap(CloneModule(*unwrap(module), copies, wanted).release());
+}
+
+LLVMBasicBlockRef nd_llvm_split_block(LLVMValueRef first) {
+    auto *instruction = unwrap<Instruction>(first);
+    return wrap(instruction->getParent()->splitBasicBlock(instruction));
+}
+
+void nd_llvm_remove_unreachable_blocks(LLVMValueRef function) {
+    removeUnreachableBlocks(*unwrap<Function>(function));
+}
+
+void nd_llvm_expand_constant_expressions(LLVMModuleRef module) {
+    SmallVector<Constant *> variables;
+    for (GlobalVariable &variable : unwrap(module)->globals())
+        variables.push_back(&variable);
+    convertUsersOfConstantsToInstructions(variables);
+}
+
+LLVMValueRef nd_llvm_build_gep_offset(LLVMBuilderRef builder, LLVMValueRef gep) {
+    auto *instruction = unwrap<Instruction>(gep);
+    return wrap(emitGEPOffset(unwrap(builder), instruction->getDataLayout(), instruction, /*NoAssumptions=*/true));
+}
+
+LLVMValueRef nd_llvm_strip_constant_offsets(LLVMModuleRef module, LLVMValueRef pointer, int64_t *offset) {
+    APInt sum(64, 0);
+    Value *base = unwrap(pointer)->stripAndAccumulateConstantOffsets(unwrap(module)->getDataLayout(), sum, true);
+    *offset += sum.getSExtValue();
+    return wrap(base);
+}
+
+void nd_llvm_clear_fast_math_flags(LLVMValueRef instruction) {
+    unwrap<Instruction>(instruction)->copyFastMathFlags(FastMathFlags());
+}
+
+void nd_llvm_request_unrolling(LLVMBasicBlockRef latch, unsigned count) {
+    LLVMContext &context = unwrap(latch)->getContext();
+    SmallVector<Metadata *> hint{MDString::get(context, count ? "llvm.loop.unroll.count" : "llvm.loop.unroll.full")};
+    if (count)
+        hint.push_back(ConstantAsMetadata::get(ConstantInt::get(Type::getInt32Ty(context), count)));
+    MDNode *loop = MDNode::getDistinct(context, {nullptr, MDNode::get(context, hint)});
+    loop->replaceOperandWith(0, loop);
+    unwrap(latch)->getTerminator()->setMetadata(LLVMContext::MD_loop, loop);
+}

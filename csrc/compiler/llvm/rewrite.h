@@ -1,0 +1,30 @@
+// Edits of IR that LLVM's C API lacks.
+#pragma once
+
+#include <llvm-c/Core.h>
+
+LLVM_C_EXTERN_C_BEGIN
+
+// A copy in which only this function has a body, and no variable has an initialiser.
+LLVMModuleRef nd_llvm_extract_function(LLVMModuleRef module, const char *name);
+
+// Moves `first` and all after it to a new block, to which the old one jumps.
+LLVMBasicBlockRef nd_llvm_split_block(LLVMValueRef first);
+
+void nd_llvm_remove_unreachable_blocks(LLVMValueRef function);
+
+// Turns constant expressions over the module's variables into instructions.
+void nd_llvm_expand_constant_expressions(LLVMModuleRef module);
+
+// Builds the bytes that a getelementptr adds, as wrapping arithmetic.
+LLVMValueRef nd_llvm_build_gep_offset(LLVMBuilderRef builder, LLVMValueRef gep);
+
+// Strips casts and constant offsets from a pointer, adding the latter to `offset`.
+LLVMValueRef nd_llvm_strip_constant_offsets(LLVMModuleRef module, LLVMValueRef pointer, int64_t *offset);
+
+void nd_llvm_clear_fast_math_flags(LLVMValueRef instruction);
+
+// Asks the unroller for `count` copies of the loop with this latch; for all of them if that is 0.
+void nd_llvm_request_unrolling(LLVMBasicBlockRef latch, unsigned count);
+
+LLVM_C_EXTERN_C_END

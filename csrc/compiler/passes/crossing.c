@@ -1,0 +1,242 @@
+#include "compiler/passes/crossing.h"
+
+#include "compiler/primitives.h"
+
+enum { MOST_RECOMPUTED = 24 }; // instructions for one value
+
+typedef struct {
+    nd_compilation *c;
+    const nd_shapes *shapes;
+    nd_map barrier_before; // by resume block
+    nd_map seen;           // for each block, the latest search to visit it
+    size_t state_words;
+} carrier;
+
+nd_item_array nd_add_item_array(nd_compilation *c, LLVMTypeRef type) {
+    nd_code *code = c->code;
+    size_t size = nd_size_of(c, type), offset = ND_ROUND_UP(code->private_bytes, size);
+    code->private_bytes = offset + size;
+    nd_site site = {.file = "", .object = -1, .size = (unsigned)size};
+    return (nd_item_array){type, offset, (uint32_t)ND_PUSH(&code->arena, code->sites, site)};
+}
+
+LLVMValueRef nd_build_item_access(nd_compilation *c, nd_item_array array, LLVMValueRef value) {
+    LLVMBuilderRef b = c->builder;
+    LLVMValueRef start = LLVMBuildMul(b, nd_build_query(c, ND_QUERY_ITEM_COUNT), nd_i64(c, (int64_t)array.offset), "");
+    LLVMValueRef base = LLVMBuildAdd(b, nd_build_query(c, ND_QUERY_PRIVATE_MEMORY), start, "");
+    LLVMValueRef position =
+        LLVMBuildMul(b, nd_build_query(c, ND_QUERY_ITEM), nd_i64(c, (int64_t)nd_size_of(c, array.type)), "");
+    nd_access access = {array.site, value ? ND_STORE : ND_LOAD, .space = ND_SPACE_PRIVATE, .is_unchecked = true};
+    return nd_build_access(c, access, array.type, (LLVMValueRef[]){base, position, nd_i64(c, 0), nd_i64(c, 1), value, NULL});
+}
+
+void nd_build_keep(nd_compilation *c, size_t word, LLVMValueRef value) {
+    nd_build_call(c, "__nd_keep", ND_WRITES, c->nothing, ND_ARGUMENTS(nd_i32(c, (int64_t)word), value));
+}
+
+static bool is_uniform(const nd_shapes *shapes, LLVMValueRef value) {
+    return shapes && nd_shape_of(shapes, value)->kind == ND_UNIFORM;
+}
+
+static bool is_cheap(LLVMValueRef value) {
+    LLVMIntPredicate predicate;
+    return nd_is_kind(value, LLVMIntegerTypeKind) &&
+           (LLVMIsABinaryOperator(value) || LLVMIsACastInst(value) || LLVMIsAICmpInst(value) ||
+            LLVMIsASelectInst(value) || LLVMIsAFreezeInst(value) || nd_is_min_or_max(value, &predicate) ||
+            nd_calls(value, "llvm.usub.sat") || nd_calls(value, "__nd_divide") || nd_query_of(value) >= 0);
+}
+
+// From queries and, if `shapes` is given, from uniform values.
+static bool can_recompute(const nd_shapes *shapes, LLVMValueRef value, int *budget) {
+    if (!LLVMIsAInstruction(value) || is_uniform(shapes, value))
+        return true;
+    if (!is_cheap(value) || --*budget < 0)
+        return false;
+    for (unsigned i = 0; i < nd_operand_count(value); i++)
+        if (!can_recompute(shapes, LLVMGetOperand(value, i), budget))
+            return false;
+    return true;
+}
+
+static bool is_recomputed(const nd_shapes *shapes, LLVMValueRef value) {
+    return can_recompute(is_uniform(shapes, value) ? NULL : shapes, value, &(int){MOST_RECOMPUTED});
+}
+
+static LLVMValueRef recompute(carrier *k, LLVMValueRef value) {
+    if (!LLVMIsAInstruction(value) || (is_uniform(k->shapes, value) && !is_recomputed(k->shapes, value)))
+        return value;
+    LLVMValueRef copy = LLVMInstructionClone(value);
+    for (unsigned i = 0; i < nd_operand_count(value); i++)
+        LLVMSetOperand(copy, i, recompute(k, LLVMGetOperand(value, i)));
+    LLVMInsertIntoBuilder(k->c->builder, copy);
+    return copy;
+}
+
+static bool separate_counter(const nd_shapes *shapes, const nd_block *header, LLVMValueRef phi) {
+    nd_compilation *c = shapes->c;
+    unsigned back = LLVMGetIncomingBlock(phi, 1) == header->latch->ref;
+    LLVMValueRef start = LLVMGetIncomingValue(phi, !back), next = LLVMGetIncomingValue(phi, back);
+    if (is_uniform(shapes, phi) || nd_opcode(next) != LLVMAdd || !can_recompute(shapes, start, &(int){MOST_RECOMPUTED / 2}))
+        return false;
+    unsigned step_operand = LLVMGetOperand(next, 0) == phi;
+    LLVMValueRef step = LLVMGetOperand(next, step_operand), zero = LLVMConstNull(LLVMTypeOf(phi));
+    if (LLVMGetOperand(next, !step_operand) != phi || !is_uniform(shapes, step))
+        return false;
+
+    nd_insert_before(c, phi);
+    LLVMValueRef count = nd_build_phi(c, zero, LLVMGetIncomingBlock(phi, !back), zero, header->latch->ref);
+    nd_insert_before(c, next);
+    LLVMSetOperand(count, 1, LLVMBuildAdd(c->builder, count, step, ""));
+    LLVMValueRef first = phi;
+    while (LLVMIsAPHINode(first))
+        first = LLVMGetNextInstruction(first);
+    nd_insert_before(c, first);
+    LLVMReplaceAllUsesWith(phi, LLVMBuildAdd(c->builder, start, count, ""));
+    return true;
+}
+
+bool nd_separate_counters(const nd_shapes *shapes) {
+    bool any = false;
+    ND_EACH (header, shapes->flow->blocks) {
+        if ((*header)->loop != *header)
+            continue;
+        bool has_barrier = false;
+        for (unsigned i = (*header)->index; i <= (*header)->latch->index; i++)
+            ND_EACH_INSTRUCTION (instruction, shapes->flow->blocks.items[i]->ref)
+                has_barrier |= nd_is_barrier(instruction);
+        ND_EACH_INSTRUCTION (phi, (*header)->ref)
+            if (has_barrier && LLVMIsAPHINode(phi))
+                any |= separate_counter(shapes, *header, phi);
+    }
+    return any;
+}
+
+// The instruction before which a use needs its value.
+static LLVMValueRef place_of_use(LLVMValueRef user, unsigned operand) {
+    return LLVMIsAPHINode(user) ? LLVMGetBasicBlockTerminator(LLVMGetIncomingBlock(user, operand)) : user;
+}
+
+typedef struct {
+    LLVMValueRef user;
+    unsigned operand;
+} use;
+
+typedef ND_LIST(use) uses;
+
+static uses find_uses(nd_compilation *c, LLVMValueRef value) {
+    uses found = {0};
+    for (LLVMUseRef each = LLVMGetFirstUse(value); each; each = LLVMGetNextUse(each)) {
+        use place = {LLVMGetUser(each), 0};
+        while (LLVMGetOperandUse(place.user, place.operand) != each)
+            place.operand++;
+        if (LLVMGetInstructionParent(place_of_use(place.user, place.operand)) != LLVMGetInstructionParent(value))
+            ND_PUSH(&c->arena, found, place);
+    }
+    return found;
+}
+
+static nd_barriers find_crossings(carrier *k, LLVMValueRef value, uses far_uses) {
+    nd_arena *arena = &k->c->arena;
+    nd_barriers crossed = {0};
+    ND_LIST(LLVMBasicBlockRef) pending = {0};
+    ND_EACH (place, far_uses)
+        ND_PUSH(arena, pending, LLVMGetInstructionParent(place_of_use(place->user, place->operand)));
+    while (pending.count) {
+        LLVMBasicBlockRef block = pending.items[--pending.count];
+        if (block == LLVMGetInstructionParent(value) || nd_map_get(&k->seen, block) == far_uses.items)
+            continue;
+        nd_map_put(&k->seen, block, far_uses.items);
+        const nd_barrier *barrier = nd_map_get(&k->barrier_before, block);
+        if (barrier)
+            ND_PUSH(arena, crossed, *barrier);
+        ND_EACH_USER (jump, LLVMBasicBlockAsValue(block))
+            ND_PUSH(arena, pending, LLVMGetInstructionParent(jump));
+    }
+    return crossed;
+}
+
+static LLVMTypeRef storage_type(nd_compilation *c, LLVMValueRef value, bool uniform) {
+    unsigned bits = nd_bits(LLVMTypeOf(value));
+    if (bits > 64)
+        nd_fail_on(c, value);
+    if (uniform)
+        return c->i64;
+    return bits >= 8 && !(bits & (bits - 1)) ? LLVMTypeOf(value) : bits < 32 ? c->i32 : c->i64;
+}
+
+static void keep(carrier *k, LLVMValueRef value, uses far_uses, nd_barriers crossed) {
+    nd_compilation *c = k->c;
+    LLVMBuilderRef b = c->builder;
+    bool uniform = is_uniform(k->shapes, value);
+    LLVMTypeRef type = storage_type(c, value, uniform);
+    nd_insert_at_entry(c, c->function);
+    LLVMValueRef variable = LLVMBuildAlloca(b, type, ""), after = LLVMGetNextInstruction(value);
+    while (LLVMIsAPHINode(after))
+        after = LLVMGetNextInstruction(after);
+    nd_insert_before(c, after);
+    LLVMBuildStore(b, nd_build_reinterpret(c, value, type), variable);
+    ND_EACH (place, far_uses) {
+        nd_insert_before(c, place_of_use(place->user, place->operand));
+        LLVMValueRef loaded = LLVMBuildLoad2(b, type, variable, "");
+        LLVMSetOperand(place->user, place->operand, nd_build_reinterpret(c, loaded, LLVMTypeOf(value)));
+    }
+
+    size_t word = uniform ? k->state_words++ : 0;
+    nd_item_array array = uniform ? (nd_item_array){0} : nd_add_item_array(c, type);
+    ND_EACH (barrier, crossed) {
+        nd_insert_before(c, LLVMGetBasicBlockTerminator(LLVMGetInstructionParent(barrier->call)));
+        LLVMValueRef latest = LLVMBuildLoad2(b, type, variable, "");
+        if (uniform)
+            nd_build_keep(c, word, latest);
+        else
+            nd_build_item_access(c, array, latest);
+        nd_insert_before(c, LLVMGetFirstInstruction(barrier->resume));
+        LLVMBuildStore(b, uniform ? nd_build_query(c, ND_QUERY_STATE + word) : nd_build_item_access(c, array, NULL),
+                       variable);
+    }
+}
+
+size_t nd_carry_across_barriers(nd_compilation *c, const nd_shapes *shapes, nd_barriers barriers) {
+    carrier k = {c, shapes, {.arena = &c->arena}, {.arena = &c->arena}, 1};
+    ND_EACH (barrier, barriers)
+        nd_map_put(&k.barrier_before, barrier->resume, barrier);
+    nd_values values = {0};
+    ND_EACH_INSTRUCTION_OF (instruction, c->function)
+        if (LLVMGetFirstUse(instruction))
+            ND_PUSH(&c->arena, values, instruction);
+
+    ND_EACH (value, values) {
+        uses far_uses = find_uses(c, *value);
+        if (!far_uses.count || !is_recomputed(shapes, *value) || !find_crossings(&k, *value, far_uses).count)
+            continue;
+        ND_EACH (place, far_uses) {
+            nd_insert_before(c, place_of_use(place->user, place->operand));
+            LLVMSetOperand(place->user, place->operand, recompute(&k, *value));
+        }
+    }
+    // Recomputing has left uses of uniform values, and of copies, in new places.
+    values.count = 0;
+    ND_EACH_INSTRUCTION_OF (instruction, c->function)
+        ND_PUSH(&c->arena, values, instruction);
+    ND_EACH (value, values) {
+        uses far_uses = find_uses(c, *value);
+        nd_barriers crossed = find_crossings(&k, *value, far_uses);
+        if (crossed.count)
+            keep(&k, *value, far_uses, crossed);
+    }
+    return k.state_words;
+}
+
+void nd_drop_unchanged_carries(LLVMValueRef region) {
+    ND_EACH_INSTRUCTION_OF (instruction, region) {
+        nd_access store, load;
+        int64_t word;
+        if (nd_is_access(instruction, &store) && store.operation == ND_STORE) {
+            if (nd_is_access(LLVMGetOperand(instruction, ND_ACCESS_VALUE), &load) && load.site == store.site)
+                nd_replace(instruction, NULL);
+        } else if (nd_calls(instruction, "__nd_keep") && nd_is_constant(LLVMGetOperand(instruction, 0), &word) &&
+                   nd_query_of(LLVMGetOperand(instruction, 1)) == ND_QUERY_STATE + word) {
+            nd_replace(instruction, NULL);
+        }
+    }
+}

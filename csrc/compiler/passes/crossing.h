@@ -1,0 +1,34 @@
+// Carries values across barriers.
+#pragma once
+
+#include "compiler/analysis/shapes.h"
+
+// Its block ends with the call and a jump to `resume`.
+typedef struct {
+    LLVMValueRef call;
+    LLVMBasicBlockRef resume;
+} nd_barrier;
+
+typedef ND_LIST(nd_barrier) nd_barriers;
+
+// Rewrites counters that start from an id as that id plus a uniform counter. True if there were any.
+bool nd_separate_counters(const nd_shapes *shapes);
+
+// Afterwards only allocas are live across a barrier. A value is recomputed, or kept once if `shapes` says that it is
+// uniform, or else kept for each work-item. Returns the number of state words, word 0 included.
+size_t nd_carry_across_barriers(nd_compilation *c, const nd_shapes *shapes, nd_barriers barriers);
+
+// Drops stores of what the same region has just loaded from the same place.
+void nd_drop_unchanged_carries(LLVMValueRef region);
+
+// One value of a type for each work-item.
+typedef struct {
+    LLVMTypeRef type;
+    size_t offset;
+    uint32_t site;
+} nd_item_array;
+
+nd_item_array nd_add_item_array(nd_compilation *c, LLVMTypeRef type);
+// Stores `value`, or loads if that is NULL.
+LLVMValueRef nd_build_item_access(nd_compilation *c, nd_item_array array, LLVMValueRef value);
+void nd_build_keep(nd_compilation *c, size_t word, LLVMValueRef value);

@@ -1,0 +1,69 @@
+#include "compiler/passes/passes.h"
+
+#include "compiler/llvm/rewrite.h"
+#include "compiler/primitives.h"
+#include "compiler/target.h"
+
+// Hints that the user may have got wrong, and traps.
+static bool is_dropped(LLVMValueRef call) {
+    static const char *const names[] = {"llvm.assume",    "llvm.lifetime.", "llvm.experimental.noalias", "llvm.trap",
+                                        "llvm.debugtrap", "llvm.prefetch",  "llvm.sideeffect"};
+    for (size_t i = 0; i < ND_COUNT(names); i++)
+        if (nd_calls(call, names[i]))
+            return true;
+    return false;
+}
+
+static void zero_undefined_operands(LLVMValueRef instruction) {
+    for (unsigned i = 0; i < nd_operand_count(instruction); i++) {
+        LLVMValueRef operand = LLVMGetOperand(instruction, i);
+        if (LLVMIsUndef(operand) && !nd_is_kind(operand, LLVMTargetExtTypeKind))
+            LLVMSetOperand(instruction, i, LLVMConstNull(LLVMTypeOf(operand)));
+    }
+}
+
+static void drop_promises(nd_compilation *c, LLVMValueRef instruction) {
+    if (LLVMIsAGetElementPtrInst(instruction))
+        LLVMGEPSetNoWrapFlags(instruction, 0);
+    if (LLVMCanValueUseFastMathFlags(instruction) && LLVMGetFastMathFlags(instruction))
+        nd_llvm_clear_fast_math_flags(instruction);
+    if (LLVMIsALoadInst(instruction))
+        LLVMSetMetadata(instruction, LLVMGetMDKindIDInContext(c->context, "range", sizeof "range" - 1), NULL);
+}
+
+static LLVMValueRef multiply_add(nd_compilation *c, LLVMValueRef call) {
+    LLVMValueRef x = LLVMGetOperand(call, 0), y = LLVMGetOperand(call, 1), z = LLVMGetOperand(call, 2);
+    if (nd_host_target()->has_fma && !nd_is_kind(call, LLVMHalfTypeKind))
+        return nd_build_intrinsic(c, "llvm.fma", ND_ARGUMENTS(x, y, z));
+    return LLVMBuildFAdd(c->builder, LLVMBuildFMul(c->builder, x, y, ""), z, "");
+}
+
+void nd_define_behaviour(nd_compilation *c) {
+    ND_EACH_INSTRUCTION_OF (instruction, c->function) {
+        LLVMOpcode opcode = LLVMGetInstructionOpcode(instruction);
+        zero_undefined_operands(instruction);
+        drop_promises(c, instruction);
+        nd_insert_before(c, instruction);
+        if (is_dropped(instruction)) {
+            nd_replace(instruction, NULL);
+        } else if (opcode == LLVMUnreachable) {
+            LLVMBuildRetVoid(c->builder);
+            nd_replace(instruction, NULL);
+        } else if (nd_calls(instruction, "llvm.fmuladd.")) {
+            nd_replace(instruction, multiply_add(c, instruction));
+        } else if (nd_is_division(opcode) && !nd_is_safe_divisor(opcode, LLVMGetOperand(instruction, 1))) {
+            LLVMValueRef a = LLVMGetOperand(instruction, 0), b = LLVMGetOperand(instruction, 1);
+            nd_replace(instruction, nd_build_hidden_division(c, opcode, a, b));
+        }
+    }
+}
+
+void nd_reveal_divisions(nd_compilation *c) {
+    ND_EACH_INSTRUCTION_OF (call, c->function) {
+        if (!nd_calls(call, "__nd_divide") || !nd_is_safe_divisor(nd_opcode(call), LLVMGetOperand(call, 1)))
+            continue;
+        nd_insert_before(c, call);
+        nd_replace(call,
+                   LLVMBuildBinOp(c->builder, nd_opcode(call), LLVMGetOperand(call, 0), LLVMGetOperand(call, 1), ""));
+    }
+}

@@ -1,0 +1,32 @@
+// Rewrites of the code for one work-item, in the order in which pipeline.c runs them.
+#pragma once
+
+#include "compiler/compilation.h"
+
+// Replaces parameters, images and samplers by queries, and each pointer parameter by `__nd_object(parameter)`.
+void nd_bind_parameters(nd_compilation *c);
+
+// Folds constant reads from constant data and struct parameters, and hides constant overruns of private arrays from
+// LLVM, which would drop them in silence.
+void nd_resolve_constant_accesses(nd_compilation *c);
+
+// Makes every load, store, copy and bit cast one of scalars, so that LLVM's scalariser leaves no vector behind.
+void nd_split_into_scalars(nd_compilation *c);
+
+// Gives a meaning to what LLVM could take for impossible, and makes rounding independent of the optimiser.
+void nd_define_behaviour(nd_compilation *c);
+
+// Turns the slots that the request fixes into constants, and bounds the ids.
+void nd_specialise(nd_compilation *c);
+
+// Hands LLVM the divisions whose divisor has become a safe constant.
+void nd_reveal_divisions(nd_compilation *c);
+
+// Tells LLVM which accesses cannot alias.
+void nd_separate_objects(nd_compilation *c);
+
+// Marks short loops with a known trip count for unrolling. False if there are none.
+bool nd_choose_unrolling(nd_compilation *c);
+
+// Replaces pointers by integers, and their uses by checked accesses.
+void nd_lower_memory(nd_compilation *c);

@@ -1,0 +1,36 @@
+#include "compiler/passes/passes.h"
+
+#include "compiler/analysis/origins.h"
+#include "compiler/primitives.h"
+
+#include <string.h>
+
+// Each object becomes a type of its own for type-based alias analysis. `noalias` would also tell LLVM that other
+// work-items cannot write it during a barrier.
+static void tag(nd_compilation *c, LLVMValueRef access, const char *name) {
+    LLVMValueRef root = LLVMMDNodeInContext(c->context, ND_ARGUMENTS(LLVMMDStringInContext(c->context, "memory", 6)));
+    LLVMValueRef text = LLVMMDStringInContext(c->context, name, (unsigned)strlen(name));
+    LLVMValueRef type = LLVMMDNodeInContext(c->context, ND_ARGUMENTS(text, root, nd_i64(c, 0)));
+    nd_set_metadata(c, access, "tbaa", ND_ARGUMENTS(type, type, nd_i64(c, 0)));
+}
+
+void nd_separate_objects(nd_compilation *c) {
+    uint64_t overlaps = UINT64_MAX;
+    nd_fixed_slot(c, ND_SLOT_OVERLAPS, &overlaps);
+    nd_origins origins = nd_find_origins(c);
+    ND_EACH_INSTRUCTION_OF (access, c->function) {
+        if (!nd_touches_memory(access))
+            continue;
+        LLVMValueRef object = nd_origin_of(&origins, LLVMGetOperand(access, nd_pointer_operand(access))).object;
+        if (!object)
+            continue;
+        if (!LLVMIsACallInst(object)) {
+            tag(c, access, "a variable");
+            continue;
+        }
+        size_t index = nd_object_parameter(object);
+        const nd_parameter *parameter = &c->kernel->signature->parameters[index];
+        bool may_overlap = parameter->space != ND_SPACE_LOCAL && overlaps & nd_overlap_bit(index);
+        tag(c, access, may_overlap ? "overlapping buffers" : nd_arena_format(&c->arena, "%zu", index));
+    }
+}

@@ -1,0 +1,193 @@
+// From a kernel's IR to machine code.
+#include "compiler/kernel.h"
+
+#include "compiler/jit.h"
+#include "compiler/llvm/rewrite.h"
+#include "compiler/passes/passes.h"
+#include "compiler/slots.h"
+#include "compiler/target.h"
+#include "compiler/vectorise/driver.h"
+
+#include <llvm-c/Analysis.h>
+#include <llvm-c/Target.h>
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define COMBINE "instcombine<no-verify-fixpoint>"
+
+enum { MOST_UNROLLING_ROUNDS = 4 };
+
+// NDRANGE_DUMP=scalar, vector or assembly prints that stage. NDRANGE_VERIFY checks the vector code.
+static bool is_dumped(const char *stage) {
+    const char *wanted = getenv("NDRANGE_DUMP");
+    return wanted && strstr(wanted, stage);
+}
+
+static void prepare(nd_compilation *c) {
+    nd_bind_parameters(c);
+    nd_define_behaviour(c);
+    nd_resolve_constant_accesses(c);
+    nd_run_passes(c, "lower-expect,lower-constant-intrinsics,sroa<modify-cfg>,expand-reductions");
+    nd_split_into_scalars(c);
+    nd_run_passes(c, "scalarizer,instsimplify");
+    nd_resolve_constant_accesses(c);
+    nd_run_passes(c, "sroa<modify-cfg>");
+    nd_define_behaviour(c);
+    nd_run_passes(c, "early-cse,simplifycfg,adce," ND_CANONICAL_FORM);
+}
+
+static void tune(nd_compilation *c) {
+    nd_run_passes(c, "sccp,simplifycfg");
+    nd_reveal_divisions(c);
+    nd_resolve_constant_accesses(c);
+    nd_separate_objects(c);
+    nd_run_passes(c, COMBINE ",simplifycfg,loop-mssa(loop-rotate,licm),simplifycfg," COMBINE "," ND_CANONICAL_FORM);
+    for (int round = 0; round < MOST_UNROLLING_ROUNDS && nd_choose_unrolling(c); round++) {
+        nd_run_passes(c, "loop-unroll<O2;no-partial;no-peeling;no-runtime;no-upperbound;full-unroll-max=0>,instsimplify");
+        nd_reveal_divisions(c);
+        nd_resolve_constant_accesses(c);
+        nd_run_passes(c, "sroa<modify-cfg>");
+        nd_define_behaviour(c);
+        nd_run_passes(c, "sccp,simplifycfg,early-cse," ND_CANONICAL_FORM);
+    }
+    nd_run_passes(c, "correlated-propagation,early-cse<memssa>,loop-mssa(licm)," COMBINE ",aggressive-instcombine,simplifycfg,adce");
+}
+
+static void generate(nd_compilation *c, const char *name) {
+    bool is_tuned = c->request->tier == ND_TIER_TUNED;
+    nd_specialise(c);
+    if (is_tuned)
+        tune(c);
+    else
+        nd_run_passes(c, "sccp,simplifycfg,loop(loop-rotate)," COMBINE ",simplifycfg");
+    nd_lower_memory(c);
+    nd_run_passes(c, "early-cse,adce," ND_CANONICAL_FORM);
+    nd_regions regions = nd_cut_at_barriers(c);
+    if (is_dumped("scalar"))
+        LLVMDumpModule(c->scalar);
+    nd_plan plan = nd_choose_plan(c, &regions);
+
+    c->module = c->vector;
+    nd_emit_kernel(c, name, &regions, &plan);
+    if (getenv("NDRANGE_VERIFY") && LLVMVerifyModule(c->vector, LLVMPrintMessageAction, NULL))
+        nd_fail(c, "the vector code is malformed");
+    nd_run_passes(c, is_tuned ? "mem2reg,adce,early-cse<memssa>,simplifycfg,loop-mssa(licm),early-cse,adce"
+                              : "mem2reg,early-cse,adce,simplifycfg");
+    if (is_dumped("vector"))
+        LLVMDumpModule(c->vector);
+}
+
+static LLVMMemoryBufferRef emit(nd_compilation *c, LLVMModuleRef module, LLVMCodeGenFileType type) {
+    LLVMMemoryBufferRef buffer;
+    char *message, text[sizeof c->failure->text];
+    if (!LLVMTargetMachineEmitToMemoryBuffer(c->machine, module, type, &message, &buffer))
+        return buffer;
+    (void)snprintf(text, sizeof text, "%s", message);
+    LLVMDisposeMessage(message);
+    nd_fail(c, "%s", text);
+}
+
+static void create_code(nd_compilation *c) {
+    c->code->arena.on_failure = &c->on_failure;
+    c->module = c->scalar = LLVMCloneModule(c->kernel->ir);
+    c->function = LLVMGetNamedFunction(c->scalar, c->kernel->signature->name);
+    c->machine = nd_target_machine_create(c->request->tier == ND_TIER_TUNED ? LLVMCodeGenLevelDefault : LLVMCodeGenLevelLess);
+    if (!c->machine)
+        nd_fail(c, "LLVM cannot generate code for %s", nd_host_target()->triple);
+    c->vector = LLVMModuleCreateWithNameInContext("kernel", c->context);
+    LLVMSetTarget(c->vector, nd_host_target()->triple);
+    LLVMTargetDataRef layout = LLVMCreateTargetDataLayout(c->machine);
+    LLVMSetModuleDataLayout(c->vector, layout);
+    LLVMDisposeTargetData(layout);
+
+    char name[32];
+    nd_jit_name(name);
+    generate(c, name);
+    if (is_dumped("assembly")) {
+        LLVMModuleRef copy = LLVMCloneModule(c->vector);
+        LLVMMemoryBufferRef text = emit(c, copy, LLVMAssemblyFile);
+        (void)fwrite(LLVMGetBufferStart(text), 1, LLVMGetBufferSize(text), stderr);
+        LLVMDisposeMemoryBuffer(text);
+        LLVMDisposeModule(copy);
+    }
+    c->code->machine_code = nd_jit_load(emit(c, c->vector, LLVMObjectFile), name, (void **)&c->code->run, c->failure);
+    if (!c->code->machine_code)
+        longjmp(c->on_failure, 1);
+}
+
+static void create_kernel_ir(nd_compilation *c) {
+    nd_kernel_ir *kernel = (nd_kernel_ir *)c->kernel;
+    kernel->arena.on_failure = &c->on_failure;
+    nd_lay_out_slots(kernel);
+    c->module = c->scalar = nd_llvm_extract_function(kernel->module->ir, kernel->signature->name);
+    c->function = LLVMGetNamedFunction(c->scalar, kernel->signature->name);
+    nd_add_attribute(c, c->function, "null_pointer_is_valid", 0);
+    LLVMSetDataLayout(c->scalar, nd_arena_format(&c->arena, "%s-n8:16:32:64", LLVMGetDataLayoutStr(c->scalar)));
+    prepare(c);
+    nd_choose_slot_policies(c, kernel);
+    kernel->ir = c->scalar;
+    c->scalar = NULL;
+}
+
+static bool attempt(nd_compilation *c, void (*step)(nd_compilation *)) {
+    if (setjmp(c->on_failure))
+        return false;
+    step(c);
+    return true;
+}
+
+static bool compile(nd_compilation *c, void (*step)(nd_compilation *)) {
+    (void)snprintf(c->failure->text, sizeof c->failure->text, "out of memory");
+    c->arena.on_failure = &c->on_failure;
+    c->context = LLVMGetModuleContext(c->kernel->module->ir);
+    c->builder = LLVMCreateBuilderInContext(c->context);
+    c->i1 = LLVMInt1TypeInContext(c->context);
+    c->i8 = LLVMInt8TypeInContext(c->context);
+    c->i32 = LLVMInt32TypeInContext(c->context);
+    c->i64 = LLVMInt64TypeInContext(c->context);
+    c->pointer = LLVMPointerTypeInContext(c->context, 0);
+    c->nothing = LLVMVoidTypeInContext(c->context);
+    bool succeeded = attempt(c, step);
+
+    nd_forget_facts(c);
+    LLVMDisposeBuilder(c->builder);
+    LLVMDisposeModule(c->vector);
+    LLVMDisposeModule(c->scalar);
+    LLVMDisposeTargetMachine(c->machine);
+    nd_arena_release(&c->arena);
+    return succeeded;
+}
+
+nd_kernel_ir *nd_kernel_ir_create(const nd_module *module, size_t index, nd_failure *failure) {
+    nd_kernel_ir *kernel = calloc(1, sizeof *kernel);
+    if (!kernel)
+        return NULL;
+    *kernel = (nd_kernel_ir){.module = module, .signature = &module->kernels[index]};
+    if (compile(&(nd_compilation){.kernel = kernel, .failure = failure}, create_kernel_ir))
+        return kernel;
+    nd_kernel_ir_destroy(kernel);
+    return NULL;
+}
+
+void nd_kernel_ir_destroy(nd_kernel_ir *kernel) {
+    LLVMDisposeModule(kernel->ir);
+    nd_arena_release(&kernel->arena);
+    free(kernel);
+}
+
+nd_code *nd_code_create(const nd_kernel_ir *kernel, const nd_request *request, nd_failure *failure) {
+    nd_code *code = calloc(1, sizeof *code);
+    if (!code || compile(&(nd_compilation){.kernel = kernel, .request = request, .code = code, .failure = failure}, create_code))
+        return code;
+    nd_code_destroy(code);
+    return NULL;
+}
+
+void nd_code_destroy(nd_code *code) {
+    if (code->machine_code)
+        nd_jit_unload(code->machine_code);
+    nd_arena_release(&code->arena);
+    free(code);
+}

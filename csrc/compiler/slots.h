@@ -1,0 +1,9 @@
+// Lays out a kernel's launch slots, and says which of them code may be specialised on.
+#pragma once
+
+#include "compiler/compilation.h"
+
+void nd_lay_out_slots(nd_kernel_ir *kernel);
+
+// From what the prepared function asks for.
+void nd_choose_slot_policies(nd_compilation *c, nd_kernel_ir *kernel);

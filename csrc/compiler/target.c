@@ -1,0 +1,83 @@
+#include "compiler/target.h"
+
+#include "base/numbers.h"
+
+#include <llvm-c/Core.h>
+#include <llvm-c/Target.h>
+
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const struct {
+    const char *name, *needs, *features;
+} levels[] = {
+    {"x86-64", "+sse2", "+sse2"},
+    {"x86-64-v2", "+sse4.2", "+sse4.1"},
+    {"x86-64-v3", "+avx2", "+sse4.1,+avx,+avx2,+fma"},
+};
+
+static nd_target host;
+static char feature_text[8192];
+
+static bool lists(const char *features, const char *feature) {
+    for (const char *at = features; (at = strstr(at, feature)); at++)
+        if (strchr(",", at[strlen(feature)]))
+            return true;
+    return false;
+}
+
+static void describe_vectors(void) {
+    const char *features = host.features;
+    bool avx512 = lists(features, "+avx512f") && lists(features, "+avx512bw") && lists(features, "+avx512dq") &&
+                  lists(features, "+avx512vl");
+    bool avx2 = lists(features, "+avx2") && lists(features, "+fma");
+    host.vector_bits = avx512 ? 512 : avx2 ? 256 : 128;
+    host.vector_registers = avx512 ? 32 : 16;
+    host.has_fma = lists(features, "+fma");
+    host.has_mask_registers = host.has_scatter = avx512;
+    host.has_gather = avx2;
+    host.least_masked_bytes = avx512 ? 1 : avx2 ? 4 : 16;
+    host.sleef_family = avx2 ? "finz" : "cinz";
+    host.sleef_suffix = avx512 ? "avx512f" : avx2 ? "avx2" : lists(features, "+sse4.1") ? "sse4" : "sse2";
+}
+
+static void describe_host(void) {
+    LLVMInitializeNativeTarget();
+    LLVMInitializeNativeAsmPrinter();
+    // The features come from the processor itself, so one that LLVM has no name for loses only its tuning.
+    char *detected = LLVMGetHostCPUFeatures();
+    const char *features = detected, *wanted = getenv("NDRANGE_CPU");
+    host.triple = LLVMGetDefaultTargetTriple();
+    host.cpu = LLVMGetHostCPUName();
+    for (size_t i = 0; wanted && i < ND_COUNT(levels); i++)
+        if (!strcmp(wanted, levels[i].name) && lists(detected, levels[i].needs)) {
+            host.cpu = levels[i].name;
+            features = levels[i].features;
+        }
+    (void)snprintf(feature_text, sizeof feature_text, "%s,+fast-gather", features);
+    LLVMDisposeMessage(detected);
+    host.features = feature_text;
+    describe_vectors();
+}
+
+const nd_target *nd_host_target(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, describe_host);
+    return &host;
+}
+
+LLVMTargetMachineRef nd_target_machine_create(LLVMCodeGenOptLevel level) {
+    const nd_target *target = nd_host_target();
+    LLVMTargetRef back_end;
+    if (LLVMGetTargetFromTriple(target->triple, &back_end, NULL))
+        return NULL;
+    return LLVMCreateTargetMachine(back_end, target->triple, target->cpu, target->features, level, LLVMRelocPIC,
+                                   LLVMCodeModelSmall);
+}
+
+void nd_target_prepare_function(LLVMValueRef function) {
+    LLVMAddTargetDependentFunctionAttr(function, "prefer-vector-width", "512");
+    LLVMAddTargetDependentFunctionAttr(function, "min-legal-vector-width", "512");
+}

@@ -1,0 +1,157 @@
+// Addresses and checks for lanes that may be anywhere, in 32-bit lanes where that loses nothing.
+#include "compiler/vectorise/memory.h"
+
+enum { DEEPEST_EXPRESSION = 6 };
+
+// An offset as `uniform + index * scale`.
+typedef struct {
+    LLVMValueRef uniform;
+    nd_vector index;
+    int64_t scale; // 0 until an index is found
+    bool is_signed;
+} linear_form;
+
+static nd_vector cast_lanes(nd_emitter *e, nd_vector vector, LLVMTypeRef scalar, bool is_signed) {
+    ND_EACH_PART (p, e)
+        vector.part[p] = LLVMBuildIntCast2(e->b, vector.part[p], nd_part_type(e, scalar), is_signed, "");
+    return vector;
+}
+
+static bool extends_an_index(LLVMValueRef value) {
+    LLVMOpcode opcode = nd_opcode(value);
+    if (opcode != LLVMSExt && opcode != LLVMZExt)
+        return false;
+    unsigned bits = nd_bits(LLVMTypeOf(LLVMGetOperand(value, 0)));
+    return bits > 1 && bits <= 32;
+}
+
+static nd_vector source_index(nd_emitter *e, LLVMValueRef extension) {
+    return cast_lanes(e, nd_vector_of(e, LLVMGetOperand(extension, 0)), e->c->i32, nd_opcode(extension) == LLVMSExt);
+}
+
+static bool is_sum(LLVMValueRef value) {
+    return nd_opcode(value) == LLVMAdd || (nd_opcode(value) == LLVMOr && LLVMGetIsDisjoint(value));
+}
+
+// 0 unless it multiplies its first operand by a modest constant.
+static int64_t constant_factor(LLVMValueRef value) {
+    int64_t number;
+    LLVMOpcode opcode = nd_opcode(value);
+    if ((opcode != LLVMMul && opcode != LLVMShl) || !nd_is_constant(LLVMGetOperand(value, 1), &number) || number < 0)
+        return 0;
+    return opcode == LLVMShl ? (number < 24 ? INT64_C(1) << number : 0) : number < 1 << 24 ? number : 0;
+}
+
+// A 64-bit value modulo 2^32.
+static nd_vector low_half(nd_emitter *e, LLVMValueRef value, int depth) {
+    const nd_shape *shape = nd_shape_of(e->shapes, value);
+    LLVMOpcode opcode = nd_opcode(value);
+    if (shape->kind != ND_VARYING && !shape->is_conditional)
+        return nd_spread(e, LLVMBuildTrunc(e->b, nd_base_of(e, value), e->c->i32, ""), shape->offsets);
+    if (extends_an_index(value))
+        return source_index(e, value);
+    if (depth == DEEPEST_EXPRESSION || !(is_sum(value) || opcode == LLVMSub || opcode == LLVMMul || constant_factor(value)))
+        return cast_lanes(e, nd_vector_of(e, value), e->c->i32, true);
+    nd_vector a = low_half(e, LLVMGetOperand(value, 0), depth + 1), b = low_half(e, LLVMGetOperand(value, 1), depth + 1);
+    ND_EACH_PART (p, e)
+        a.part[p] = LLVMBuildBinOp(e->b, opcode, a.part[p], b.part[p], "");
+    return a;
+}
+
+static bool add_term(nd_emitter *e, linear_form *form, LLVMValueRef value, int64_t scale, int depth) {
+    if (nd_is_uniform(e, value)) {
+        LLVMValueRef term = LLVMBuildMul(e->b, nd_base_of(e, value), nd_i64(e->c, scale), "");
+        form->uniform = LLVMIsNull(form->uniform) ? term : LLVMBuildAdd(e->b, form->uniform, term, "");
+        return true;
+    }
+    if (depth < DEEPEST_EXPRESSION && constant_factor(value) && scale * constant_factor(value) < 1 << 24)
+        return add_term(e, form, LLVMGetOperand(value, 0), scale * constant_factor(value), depth + 1);
+    if (depth < DEEPEST_EXPRESSION && is_sum(value) &&
+        (nd_is_uniform(e, LLVMGetOperand(value, 0)) || nd_is_uniform(e, LLVMGetOperand(value, 1))))
+        return add_term(e, form, LLVMGetOperand(value, 0), scale, depth + 1) &&
+               add_term(e, form, LLVMGetOperand(value, 1), scale, depth + 1);
+    bool fits = nd_range_within(nd_range_at(e->shapes->ranges, value, e->block), INT32_MIN, INT32_MAX);
+    if (!fits && !extends_an_index(value))
+        return false;
+    form->index = low_half(e, value, 0);
+    form->scale = scale;
+    form->is_signed = fits || nd_opcode(value) == LLVMSExt || nd_bits(LLVMTypeOf(LLVMGetOperand(value, 0))) < 32;
+    return true;
+}
+
+static LLVMValueRef clamp(nd_emitter *e, LLVMValueRef value, int64_t low, int64_t high) {
+    int64_t number;
+    if (nd_is_constant(value, &number))
+        return nd_i64(e->c, ND_MAX(low, ND_MIN(number, high)));
+    value = nd_build_intrinsic(e->c, "llvm.smin", ND_ARGUMENTS(value, nd_i64(e->c, high)));
+    return nd_build_intrinsic(e->c, "llvm.smax", ND_ARGUMENTS(value, nd_i64(e->c, low)));
+}
+
+// The least index at which the offset reaches `bytes`, within what the index can hold. Quotients round up.
+static LLVMValueRef index_reaching(nd_emitter *e, const linear_form *form, LLVMValueRef bytes) {
+    const int64_t far = INT64_C(1) << 58;
+    int64_t least = form->is_signed ? INT32_MIN : 0, bias = ND_ROUND_UP(2 * far, form->scale);
+    LLVMValueRef distance = LLVMBuildSub(e->b, clamp(e, bytes, 0, far), clamp(e, form->uniform, -far, far), "");
+    LLVMValueRef positive = LLVMBuildAdd(e->b, distance, nd_i64(e->c, bias + form->scale - 1), "");
+    LLVMValueRef index = LLVMBuildSub(e->b, LLVMBuildUDiv(e->b, positive, nd_i64(e->c, form->scale), ""),
+                                      nd_i64(e->c, bias / form->scale), "");
+    return clamp(e, index, least, least + (INT64_C(1) << 32));
+}
+
+static LLVMValueRef all_below(nd_emitter *e, nd_vector values, nd_vector ends) {
+    ND_EACH_PART (p, e)
+        values.part[p] = nd_to_mask(e, LLVMBuildICmp(e->b, LLVMIntUGE, values.part[p], ends.part[p], ""));
+    values = nd_where(e, values, true);
+    return LLVMBuildNot(e->b, nd_any(e, &values), "");
+}
+
+// Counts from the first good index. Lanes more than 2^31 past it look bad, and the runtime finds that they are not.
+static nd_addressing address_linear(nd_emitter *e, const nd_memory_op *op, linear_form form, LLVMValueRef base) {
+    nd_compilation *c = e->c;
+    LLVMValueRef first = index_reaching(e, &form, nd_i64(c, 0)), narrow_first = LLVMBuildTrunc(e->b, first, c->i32, "");
+    if (op->is_proven)
+        return (nd_addressing){nd_build_offset(c, base, form.uniform), form.index, form.scale, form.is_signed, narrow_first, NULL};
+    LLVMValueRef count = LLVMBuildSub(e->b, index_reaching(e, &form, nd_base_of(e, op->room)), first, "");
+    count = LLVMBuildTrunc(e->b, clamp(e, count, 0, INT32_MAX), c->i32, "");
+    nd_vector origin = nd_broadcast(e, narrow_first);
+    ND_EACH_PART (p, e)
+        if (!LLVMIsNull(first))
+            form.index.part[p] = LLVMBuildSub(e->b, form.index.part[p], origin.part[p], "");
+    LLVMValueRef skipped = LLVMBuildAdd(e->b, form.uniform, LLVMBuildMul(e->b, first, nd_i64(c, form.scale), ""), "");
+    return (nd_addressing){nd_build_offset(c, base, skipped), form.index, form.scale, true, nd_i32(c, 0),
+                           all_below(e, form.index, nd_broadcast(e, count))};
+}
+
+nd_addressing nd_address_lanes(nd_emitter *e, const nd_memory_op *op) {
+    nd_compilation *c = e->c;
+    nd_addressing result = {.scale = 1, .is_signed = true, .safe_index = nd_i64(c, 0)};
+    linear_form form = {.uniform = nd_i64(c, 0)};
+    bool has_one_object = nd_is_uniform(e, op->base) && nd_is_uniform(e, op->room);
+    LLVMValueRef base = has_one_object ? LLVMBuildIntToPtr(e->b, nd_base_of(e, op->base), c->pointer, "") : NULL;
+    if (has_one_object && add_term(e, &form, op->offset, 1, 0) && form.scale) {
+        result = address_linear(e, op, form, base);
+    } else {
+        result.start = base;
+        result.index = nd_vector_of(e, op->position);
+        result.all_good = op->is_proven ? NULL : all_below(e, nd_vector_of(e, op->offset), nd_vector_of(e, op->room));
+    }
+    if (has_one_object && op->position != op->offset) // private memory, which is smaller than 2 GB
+        return (nd_addressing){base, low_half(e, op->position, 0), 1, true, nd_i32(c, 0), result.all_good};
+    if (!has_one_object) {
+        nd_vector bases = nd_vector_of(e, op->base);
+        ND_EACH_PART (p, e)
+            result.index.part[p] = LLVMBuildAdd(e->b, bases.part[p], result.index.part[p], "");
+        result.safe_index = nd_build_reinterpret(c, e->frame->worker, c->i64);
+    }
+    return result;
+}
+
+LLVMValueRef nd_address_at(nd_emitter *e, const nd_addressing *addressing, LLVMValueRef index) {
+    nd_compilation *c = e->c;
+    bool is_vector = nd_is_kind(index, LLVMVectorTypeKind);
+    if (!addressing->start)
+        return LLVMBuildIntToPtr(e->b, index, is_vector ? nd_part_type(e, c->pointer) : c->pointer, "");
+    if (!addressing->is_signed)
+        index = LLVMBuildZExt(e->b, index, is_vector ? nd_part_type(e, c->i64) : c->i64, "");
+    return LLVMBuildGEP2(e->b, LLVMArrayType2(c->i8, (uint64_t)addressing->scale), addressing->start, &index, 1, "");
+}

@@ -1,0 +1,170 @@
+// Atomics go lane by lane, unless the lanes' updates of one address can be combined first.
+#include "compiler/vectorise/memory.h"
+
+static const LLVMAtomicOrdering ORDER = LLVMAtomicOrderingSequentiallyConsistent;
+
+typedef struct {
+    LLVMOpcode opcode;     // that applies it, or else
+    const char *intrinsic; // that does
+    const char *reduction; // that combines the lanes' operands; NULL if the order matters
+    int identity;          // of that: 0, -1, or the least (-2) or greatest (2) signed number
+} update_kind;
+
+static const update_kind updates[] = {
+    [LLVMAtomicRMWBinOpAdd] = {LLVMAdd, NULL, "llvm.vector.reduce.add", 0},
+    [LLVMAtomicRMWBinOpSub] = {LLVMSub, NULL, "llvm.vector.reduce.add", 0},
+    [LLVMAtomicRMWBinOpAnd] = {LLVMAnd, NULL, "llvm.vector.reduce.and", -1},
+    [LLVMAtomicRMWBinOpOr] = {LLVMOr, NULL, "llvm.vector.reduce.or", 0},
+    [LLVMAtomicRMWBinOpXor] = {LLVMXor, NULL, "llvm.vector.reduce.xor", 0},
+    [LLVMAtomicRMWBinOpMax] = {0, "llvm.smax", "llvm.vector.reduce.smax", -2},
+    [LLVMAtomicRMWBinOpMin] = {0, "llvm.smin", "llvm.vector.reduce.smin", 2},
+    [LLVMAtomicRMWBinOpUMax] = {0, "llvm.umax", "llvm.vector.reduce.umax", 0},
+    [LLVMAtomicRMWBinOpUMin] = {0, "llvm.umin", "llvm.vector.reduce.umin", -1},
+    [LLVMAtomicRMWBinOpFAdd] = {LLVMFAdd, NULL, NULL, 0},
+    [LLVMAtomicRMWBinOpFSub] = {LLVMFSub, NULL, NULL, 0},
+    [LLVMAtomicRMWBinOpFMax] = {0, "llvm.maxnum", NULL, 0},
+    [LLVMAtomicRMWBinOpFMin] = {0, "llvm.minnum", NULL, 0},
+};
+
+static const update_kind *kind_of(nd_emitter *e, const nd_memory_op *op) {
+    if (op->access.update >= ND_COUNT(updates) || op->access.update == LLVMAtomicRMWBinOpNand)
+        nd_fail_on(e->c, op->instruction);
+    return &updates[op->access.update];
+}
+
+void nd_order_access(const nd_memory_op *op, LLVMValueRef move) {
+    if (op->access.is_atomic) {
+        LLVMSetOrdering(move, ORDER);
+        LLVMSetAlignment(move, (unsigned)op->size);
+    }
+}
+
+static LLVMValueRef updated(nd_emitter *e, const nd_memory_op *op, LLVMValueRef old, LLVMValueRef value) {
+    const update_kind *kind = kind_of(e, op);
+    return kind->opcode      ? LLVMBuildBinOp(e->b, kind->opcode, old, value, "")
+           : kind->intrinsic ? nd_build_intrinsic(e->c, kind->intrinsic, ND_ARGUMENTS(old, value))
+                             : value;
+}
+
+// All lanes but one fail in the usual loop around an exchange, and a failure needs no lock.
+static LLVMValueRef compare_exchange(nd_emitter *e, const nd_memory_op *op, LLVMValueRef address, LLVMValueRef old,
+                                     LLVMValueRef value, LLVMValueRef expected) {
+    LLVMBasicBlockRef before = LLVMGetInsertBlock(e->b), swap = nd_new_block(e->c, "swap"), done = nd_new_block(e->c, "swapped");
+    LLVMBuildCondBr(e->b, LLVMBuildICmp(e->b, LLVMIntEQ, old, expected, ""), swap, done);
+    LLVMPositionBuilderAtEnd(e->b, swap);
+    LLVMValueRef found = old;
+    if (op->access.is_atomic)
+        found = LLVMBuildExtractValue(e->b, LLVMBuildAtomicCmpXchg(e->b, address, expected, value, ORDER, ORDER, false), 0, "");
+    else
+        nd_store_unaligned(e, value, address);
+    LLVMBuildBr(e->b, done);
+    LLVMPositionBuilderAtEnd(e->b, done);
+    return nd_build_phi(e->c, old, before, found, swap);
+}
+
+// Returns what was there.
+static LLVMValueRef perform(nd_emitter *e, const nd_memory_op *op, LLVMValueRef address, LLVMValueRef value,
+                            LLVMValueRef expected) {
+    if (op->access.operation == ND_STORE) {
+        nd_order_access(op, nd_store_unaligned(e, value, address));
+        return value;
+    }
+    if (op->access.operation == ND_UPDATE && op->access.is_atomic)
+        return LLVMBuildAtomicRMW(e->b, op->access.update, address, value, ORDER, false);
+    LLVMValueRef old = nd_load_unaligned(e, op->type, address);
+    nd_order_access(op, old);
+    if (op->access.operation == ND_COMPARE_EXCHANGE)
+        return compare_exchange(e, op, address, old, value, expected);
+    if (op->access.operation == ND_UPDATE)
+        nd_store_unaligned(e, updated(e, op, old, value), address);
+    return old;
+}
+
+static LLVMValueRef expected_of(const nd_memory_op *op) {
+    return op->access.operation == ND_COMPARE_EXCHANGE ? LLVMGetOperand(op->instruction, ND_ACCESS_EXPECTED) : NULL;
+}
+
+static LLVMValueRef spill_operand(nd_emitter *e, LLVMValueRef operand) {
+    return operand && !nd_is_uniform(e, operand) ? nd_spill(e, nd_vector_of(e, operand)) : NULL;
+}
+
+static LLVMValueRef operand_in_lane(nd_emitter *e, LLVMValueRef operand, LLVMValueRef spilled, LLVMValueRef lane) {
+    return spilled ? nd_read_spilled(e, spilled, lane) : operand ? nd_base_of(e, operand) : NULL;
+}
+
+// At one `address`, or else at those of `addressing`.
+static nd_vector perform_in_lanes(nd_emitter *e, const nd_memory_op *op, LLVMValueRef lanes, LLVMValueRef address,
+                                  const nd_addressing *addressing) {
+    LLVMValueRef values = spill_operand(e, op->value), expected = spill_operand(e, expected_of(op));
+    LLVMValueRef indices = address ? NULL : nd_spill(e, addressing->index);
+    LLVMValueRef results = LLVMGetFirstUse(op->instruction) ? nd_spill(e, nd_broadcast(e, LLVMConstNull(op->type))) : NULL;
+    nd_lane_loop loop = nd_begin_lanes(e, lanes);
+    if (!address)
+        address = nd_address_at(e, addressing, nd_read_spilled(e, indices, loop.lane));
+    LLVMValueRef old = perform(e, op, address, operand_in_lane(e, op->value, values, loop.lane),
+                               operand_in_lane(e, expected_of(op), expected, loop.lane));
+    if (results)
+        nd_store_unaligned(e, old, nd_spilled_lane(e, results, loop.lane));
+    nd_end_lanes(e, loop);
+    return results ? nd_read_lanes(e, op->type, results) : (nd_vector){0};
+}
+
+static void combine_updates(nd_emitter *e, const nd_memory_op *op, LLVMValueRef address) {
+    const update_kind *kind = kind_of(e, op);
+    nd_range any = nd_range_of_bits(nd_bits(op->type));
+    int64_t identity = kind->identity == 2 ? any.high : kind->identity == -2 ? any.low : kind->identity;
+    nd_vector values = nd_blend(e, e->mask, nd_vector_of(e, op->value), nd_broadcast(e, nd_constant(op->type, identity)));
+    LLVMValueRef all = nd_concatenate(e, values.part, e->parts);
+    perform(e, op, address, nd_build_intrinsic(e->c, kind->reduction, &all, 1), NULL);
+}
+
+// The lanes add to a counter of their own, and then the total is added at once.
+static nd_vector combine_counts(nd_emitter *e, const nd_memory_op *op, LLVMValueRef address) {
+    nd_memory_op own = *op, total = *op;
+    own.access.is_atomic = false;
+    total.access.update = LLVMAtomicRMWBinOpAdd;
+    LLVMValueRef counter = nd_new_variable(e->frame, op->type);
+    LLVMBuildStore(e->b, LLVMConstNull(op->type), counter);
+    nd_vector before = perform_in_lanes(e, &own, nd_mask_bits(e, e->mask), counter, NULL);
+    nd_vector first = nd_broadcast(e, perform(e, &total, address, nd_read_variable(e->c, counter), NULL));
+    ND_EACH_PART (p, e)
+        before.part[p] = LLVMBuildAdd(e->b, before.part[p], first.part[p], "");
+    return before;
+}
+
+// For a single lane, the result is a scalar in the first part.
+static nd_vector perform_at_one_address(nd_emitter *e, const nd_memory_op *op) {
+    LLVMValueRef address = nd_uniform_address(e, op);
+    if (e->lanes == 1) {
+        LLVMValueRef expected = operand_in_lane(e, expected_of(op), NULL, NULL);
+        return (nd_vector){{perform(e, op, address, nd_base_of(e, op->value), expected)}};
+    }
+    const update_kind *kind = op->access.operation == ND_UPDATE ? kind_of(e, op) : NULL;
+    if (kind && kind->reduction && !LLVMGetFirstUse(op->instruction)) {
+        combine_updates(e, op, address);
+        return (nd_vector){0};
+    }
+    if (kind && (kind->opcode == LLVMAdd || kind->opcode == LLVMSub))
+        return combine_counts(e, op, address);
+    return perform_in_lanes(e, op, nd_mask_bits(e, e->mask), address, NULL);
+}
+
+void nd_emit_atomic(nd_emitter *e, const nd_memory_op *op) {
+    nd_value *result = nd_define(e, op->instruction);
+    if (nd_address_kind(e->shapes, op->instruction) == ND_UNIFORM) {
+        nd_fork_point fork = nd_fork(e, nd_all_in_range(e, op), ND_RESTART_IF_POSSIBLE);
+        nd_vector old = perform_at_one_address(e, op), zero = {{LLVMConstNull(op->type)}};
+        if (nd_else(e, &fork)) {
+            nd_serve_access(e, op, ND_SERVICE_CHECK);
+            old = nd_merge(e, &fork, old, e->lanes == 1 ? zero : nd_broadcast(e, zero.part[0]));
+        }
+        *result = e->lanes == 1 ? (nd_value){.base = old.part[0]} : (nd_value){.vector = old};
+        return;
+    }
+    nd_addressing addressing = nd_address_lanes(e, op);
+    nd_vector lanes = {{nd_mask_bits(e, e->mask)}};
+    nd_fork_point fork = nd_fork(e, addressing.all_good, ND_RESTART_IF_POSSIBLE);
+    if (nd_else(e, &fork))
+        lanes = nd_merge(e, &fork, lanes, (nd_vector){{nd_serve_access(e, op, ND_SERVICE_CHECK)}});
+    result->vector = perform_in_lanes(e, op, lanes.part[0], NULL, &addressing);
+}

@@ -1,0 +1,150 @@
+// Scalar code for the base of a uniform or affine value, and for the condition of its rule.
+#include "compiler/vectorise/emitter.h"
+
+static LLVMValueRef plus(nd_emitter *e, LLVMValueRef base, int64_t offset) {
+    return offset ? LLVMBuildAdd(e->b, base, nd_constant(LLVMTypeOf(base), offset), "") : base;
+}
+
+static LLVMValueRef does_not_wrap(nd_emitter *e, LLVMValueRef base, const nd_shape *shape, bool is_signed) {
+    LLVMTypeRef type = LLVMTypeOf(base);
+    nd_range any = is_signed ? nd_range_of_bits(nd_bits(type)) : (nd_range){0, -1};
+    LLVMValueRef above = NULL, below = NULL;
+    if (shape->low)
+        above = LLVMBuildICmp(e->b, is_signed ? LLVMIntSGE : LLVMIntUGE, base, nd_constant(type, any.low - shape->low), "");
+    if (shape->high)
+        below = LLVMBuildICmp(e->b, is_signed ? LLVMIntSLE : LLVMIntULE, base, nd_constant(type, any.high - shape->high), "");
+    return nd_both(e, above, below);
+}
+
+// Skips the test where the operand's range or alignment settles it.
+static LLVMValueRef operand_does_not_wrap(nd_emitter *e, LLVMValueRef instruction, unsigned index, bool is_signed) {
+    LLVMValueRef operand = LLVMGetOperand(instruction, index);
+    const nd_shape *shape = nd_shape_of(e->shapes, operand);
+    nd_range any = nd_range_of_bits(nd_bits(LLVMTypeOf(operand)));
+    nd_range range = nd_range_at(e->shapes->ranges, operand, e->block);
+    int64_t span = shape->high - shape->low;
+    // Idle lanes lie within a span of one that is here.
+    int64_t margin = e->mask || shape->is_conditional ? span : 0;
+    if (nd_fills_low_bits(shape) ||
+        (!shape->is_conditional && nd_range_within(range, (is_signed ? any.low : 0) + margin + (is_signed ? span : 0),
+                                                   any.high - margin - span)))
+        return NULL;
+    return does_not_wrap(e, nd_base_of(e, operand), shape, is_signed);
+}
+
+static LLVMValueRef fits_below(nd_emitter *e, LLVMValueRef first, int64_t span, LLVMValueRef end) {
+    LLVMValueRef room = nd_build_difference_or_zero(e->c, end, span);
+    return LLVMBuildICmp(e->b, LLVMIntULT, first, room, "");
+}
+
+static LLVMValueRef has_one_quotient(nd_emitter *e, LLVMValueRef instruction, LLVMValueRef *bases, LLVMValueRef result) {
+    const nd_shape *shape = nd_shape_of(e->shapes, LLVMGetOperand(instruction, 0));
+    LLVMOpcode opcode = nd_opcode(instruction);
+    LLVMTypeRef type = LLVMTypeOf(instruction);
+    int64_t span = shape->high - shape->low;
+    if (!nd_is_division(opcode)) {
+        int64_t divisor = (int64_t)nd_constant_divisor(instruction);
+        LLVMValueRef first = LLVMBuildAnd(e->b, plus(e, bases[0], shape->low), nd_constant(type, divisor - 1), "");
+        return fits_below(e, first, span, nd_constant(type, divisor));
+    }
+    LLVMValueRef remainder = result, zero = LLVMConstNull(type);
+    bool is_signed = opcode == LLVMSDiv || opcode == LLVMSRem;
+    if (opcode == LLVMSDiv || opcode == LLVMUDiv)
+        remainder = LLVMBuildSub(e->b, bases[0], LLVMBuildMul(e->b, result, bases[1], ""), "");
+    LLVMValueRef holds = nd_both(e, fits_below(e, plus(e, remainder, shape->low), span, bases[1]),
+                                 operand_does_not_wrap(e, instruction, 0, is_signed));
+    return is_signed ? nd_both(e, holds, LLVMBuildICmp(e->b, LLVMIntSGE, LLVMBuildOr(e->b, bases[0], bases[1], ""), zero, ""))
+                     : holds;
+}
+
+// Compares the operands with the affine one at this offset.
+static LLVMValueRef compare_at(nd_emitter *e, LLVMIntPredicate predicate, LLVMValueRef *bases, unsigned index,
+                               int64_t offset) {
+    LLVMValueRef moved = plus(e, bases[index], offset);
+    return LLVMBuildICmp(e->b, predicate, index ? bases[0] : moved, index ? moved : bases[1], "");
+}
+
+static LLVMValueRef has_one_outcome(nd_emitter *e, LLVMValueRef instruction, LLVMValueRef *bases, unsigned index) {
+    const nd_shape *shape = nd_shape_of(e->shapes, LLVMGetOperand(instruction, index));
+    const nd_shape *other = nd_shape_of(e->shapes, LLVMGetOperand(instruction, !index));
+    LLVMIntPredicate predicate = LLVMGetICmpPredicate(instruction);
+    bool is_equality = predicate == LLVMIntEQ || predicate == LLVMIntNE, is_signed = nd_is_signed(predicate);
+    if (other->low || other->high) // the same offsets on both sides
+        return is_equality ? NULL
+                           : nd_both(e, operand_does_not_wrap(e, instruction, 0, is_signed),
+                                     operand_does_not_wrap(e, instruction, 1, is_signed));
+    if (is_equality) {
+        LLVMValueRef distance = LLVMBuildSub(e->b, bases[!index], plus(e, bases[index], shape->low), "");
+        return LLVMBuildICmp(e->b, LLVMIntUGT, distance, nd_constant(LLVMTypeOf(distance), shape->high - shape->low), "");
+    }
+    LLVMValueRef same = LLVMBuildICmp(e->b, LLVMIntEQ, compare_at(e, predicate, bases, index, shape->low),
+                                      compare_at(e, predicate, bases, index, shape->high), "");
+    return nd_both(e, same, operand_does_not_wrap(e, instruction, index, is_signed));
+}
+
+static LLVMValueRef picks_affine(nd_emitter *e, LLVMValueRef instruction, LLVMValueRef *bases, unsigned index) {
+    LLVMIntPredicate predicate;
+    if (!nd_is_min_or_max(instruction, &predicate))
+        return index == 1 ? bases[0] : LLVMBuildNot(e->b, bases[0], "");
+    const nd_shape *shape = nd_shape_of(e->shapes, LLVMGetOperand(instruction, index));
+    int64_t farthest = predicate == LLVMIntSLE || predicate == LLVMIntULE ? shape->high : shape->low;
+    LLVMValueRef picks = compare_at(e, predicate, (LLVMValueRef[]){bases[index], bases[!index]}, 0, farthest);
+    return nd_both(e, picks, operand_does_not_wrap(e, instruction, index, nd_is_signed(predicate)));
+}
+
+static LLVMValueRef leaves_low_bits(nd_emitter *e, LLVMValueRef instruction, LLVMValueRef *bases, unsigned index,
+                                    LLVMValueRef result) {
+    const nd_shape *shape = nd_shape_of(e->shapes, LLVMGetOperand(instruction, index));
+    LLVMValueRef other = bases[!index];
+    LLVMTypeRef type = LLVMTypeOf(other);
+    if (nd_opcode(instruction) != LLVMAnd) {
+        LLVMValueRef low_bits = nd_constant(type, (int64_t)(UINT64_MAX >> __builtin_clzll((uint64_t)shape->high)));
+        return LLVMBuildIsNull(e->b, LLVMBuildAnd(e->b, LLVMBuildOr(e->b, bases[0], bases[1], ""), low_bits, ""), "");
+    }
+    LLVMValueRef is_low_mask = LLVMBuildIsNull(e->b, LLVMBuildAnd(e->b, other, plus(e, other, 1), ""), "");
+    LLVMValueRef headroom = LLVMBuildSub(e->b, other, result, "");
+    return nd_both(e, is_low_mask, LLVMBuildICmp(e->b, LLVMIntUGE, headroom, nd_constant(type, shape->high), ""));
+}
+
+static LLVMValueRef build_condition(nd_emitter *e, LLVMValueRef instruction, const nd_shape *shape, LLVMValueRef *bases,
+                                    LLVMValueRef result) {
+    switch (shape->rule) {
+    case ND_RULE_NO_WRAP:
+        return operand_does_not_wrap(e, instruction, 0, nd_opcode(instruction) == LLVMSExt);
+    case ND_RULE_ONE_QUOTIENT:
+        return has_one_quotient(e, instruction, bases, result);
+    case ND_RULE_ONE_OUTCOME:
+        return has_one_outcome(e, instruction, bases, shape->affine_operand);
+    case ND_RULE_PICKS:
+        return picks_affine(e, instruction, bases, shape->affine_operand);
+    case ND_RULE_HIGH_BITS:
+        return leaves_low_bits(e, instruction, bases, shape->affine_operand, result);
+    default:
+        return NULL;
+    }
+}
+
+void nd_emit_base(nd_emitter *e, LLVMValueRef instruction) {
+    const nd_shape *shape = nd_shape_of(e->shapes, instruction);
+    nd_value *value = nd_define(e, instruction);
+    if (nd_query_of(instruction) >= 0) {
+        value->base = nd_answer(e->frame, nd_query_of(instruction));
+        return;
+    }
+    LLVMValueRef bases[ND_MOST_OPERANDS] = {0};
+    if (nd_operand_count(instruction) > ND_MOST_OPERANDS)
+        nd_fail_on(e->c, instruction);
+    for (unsigned i = 0; i < nd_operand_count(instruction); i++) {
+        bases[i] = nd_base_of(e, LLVMGetOperand(instruction, i));
+        value->holds = nd_both(e, value->holds, nd_holds(e, LLVMGetOperand(instruction, i)));
+    }
+    value->base = shape->rule == ND_RULE_ADD           ? LLVMBuildAdd(e->b, bases[0], bases[1], "")
+                  : shape->rule == ND_RULE_SIGN_EXTEND ? LLVMBuildSExt(e->b, bases[0], LLVMTypeOf(instruction), "")
+                  : shape->rule == ND_RULE_PICKS       ? bases[shape->affine_operand]
+                                                       : nd_apply(e, instruction, bases);
+    LLVMValueRef condition = build_condition(e, instruction, shape, bases, value->base);
+    if (shape->is_assumed)
+        nd_assume(e, condition);
+    else
+        value->holds = nd_both(e, value->holds, condition);
+}

@@ -1,0 +1,270 @@
+// Branches, masks and phis. Masks and phis are variables here, which LLVM later turns back into values.
+#include "compiler/vectorise/emitter.h"
+
+enum { LONGEST_UNPOLLED_LOOP = 4096, POLL_WEIGHT_OF_A_NEST = 64 };
+
+typedef struct {
+    LLVMBasicBlockRef start;
+    nd_vector mask; // variables; unused where all lanes are sure to be
+} landing;
+
+typedef struct {
+    nd_emitter e;
+    const nd_vector *entry_mask;
+    landing *landings;
+    nd_map phis; // to an nd_value of variables
+} walk;
+
+static nd_vector new_variables(nd_emitter *e, LLVMTypeRef scalar) {
+    nd_vector variables = {0};
+    ND_EACH_PART (p, e)
+        variables.part[p] = nd_new_variable(e->frame, nd_part_type(e, scalar));
+    return variables;
+}
+
+static nd_vector read_variables(nd_emitter *e, nd_vector variables) {
+    ND_EACH_PART (p, e)
+        variables.part[p] = nd_read_variable(e->c, variables.part[p]);
+    return variables;
+}
+
+static void write_variables(nd_emitter *e, nd_vector values, const nd_vector *variables) {
+    ND_EACH_PART (p, e)
+        LLVMBuildStore(e->b, values.part[p], variables->part[p]);
+}
+
+static void create_phi_variables(walk *w, LLVMValueRef phi) {
+    nd_emitter *e = &w->e;
+    const nd_shape *shape = nd_shape_of(e->shapes, phi);
+    nd_value *variables = ND_NEW(&e->c->arena, nd_value, 1);
+    if (shape->kind != ND_VARYING)
+        variables->base = nd_new_variable(e->frame, LLVMTypeOf(phi));
+    if (shape->is_conditional)
+        variables->holds = nd_new_variable(e->frame, e->c->i1);
+    if (shape->is_conditional || shape->kind == ND_VARYING)
+        variables->vector = new_variables(e, LLVMTypeOf(phi));
+    nd_map_put(&w->phis, phi, variables);
+}
+
+static void read_phi(walk *w, LLVMValueRef phi) {
+    nd_emitter *e = &w->e;
+    const nd_value *variables = nd_map_get(&w->phis, phi);
+    nd_value *value = nd_define(e, phi);
+    if (variables->base)
+        value->base = nd_read_variable(e->c, variables->base);
+    if (variables->holds)
+        value->holds = nd_read_variable(e->c, variables->holds);
+    if (variables->vector.part[0])
+        value->vector = read_variables(e, variables->vector);
+}
+
+static void write_phi(walk *w, LLVMValueRef phi, const nd_vector *only) {
+    nd_emitter *e = &w->e;
+    const nd_value *variables = nd_map_get(&w->phis, phi);
+    unsigned edge = 0;
+    while (LLVMGetIncomingBlock(phi, edge) != e->block->ref)
+        edge++;
+    LLVMValueRef incoming = LLVMGetIncomingValue(phi, edge);
+    if (variables->base)
+        LLVMBuildStore(e->b, nd_base_of(e, incoming), variables->base);
+    if (variables->holds)
+        LLVMBuildStore(e->b, nd_holds(e, incoming) ? nd_holds(e, incoming) : nd_constant(e->c->i1, 1), variables->holds);
+    if (variables->vector.part[0]) {
+        nd_vector vector = nd_vector_of(e, incoming);
+        write_variables(e, only ? nd_blend(e, only, vector, read_variables(e, variables->vector)) : vector, &variables->vector);
+    }
+}
+
+#define ND_EACH_PHI(phi, block)                                                                                           \
+    for (LLVMValueRef phi = (block)->ref ? LLVMGetFirstInstruction((block)->ref) : NULL; LLVMIsAPHINode(phi);          \
+         (phi) = LLVMGetNextInstruction(phi))
+
+static void send_lanes(walk *w, const nd_block *to, const nd_vector *lanes) {
+    nd_emitter *e = &w->e;
+    ND_EACH_PHI(phi, to)
+    write_phi(w, phi, to->is_join ? lanes : NULL);
+    if (!to->waiting.count)
+        return;
+    const nd_vector *variables = &w->landings[to->index].mask;
+    nd_vector mask = lanes ? *lanes : nd_broadcast(e, nd_constant(e->c->i1, 1));
+    if (to->is_join) {
+        nd_vector earlier = read_variables(e, *variables);
+        ND_EACH_PART (p, e)
+            mask.part[p] = LLVMBuildOr(e->b, mask.part[p], earlier.part[p], "");
+    }
+    write_variables(e, mask, variables);
+}
+
+// Before any lane can get there, no lane is there, and nothing is left from an earlier turn of a loop.
+static void clear_landing(walk *w, const nd_block *block) {
+    nd_emitter *e = &w->e;
+    if (block->waiting.count && (block->is_join || block->may_be_empty))
+        write_variables(e, nd_broadcast(e, nd_constant(e->c->i1, 0)), &w->landings[block->index].mask);
+    ND_EACH_PHI(phi, block) {
+        const nd_value *variables = nd_map_get(&w->phis, phi);
+        ND_EACH_PART (p, e)
+            if (variables->vector.part[p])
+                LLVMBuildStore(e->b, LLVMGetPoison(nd_part_type(e, LLVMTypeOf(phi))), variables->vector.part[p]);
+    }
+}
+
+static void poll_in_loop(walk *w, const nd_block *header) {
+    const nd_shapes *shapes = w->e.shapes;
+    bool is_innermost = true;
+    for (unsigned i = header->index; i <= header->latch->index; i++)
+        is_innermost &= shapes->flow->blocks.items[i]->loop == header;
+    unsigned trips = shapes->ranges && is_innermost ? nd_llvm_max_trip_count(shapes->flow->facts, header->ref) : 0;
+    if (!trips || trips > LONGEST_UNPOLLED_LOOP)
+        nd_build_poll(w->e.frame, is_innermost ? 1 : POLL_WEIGHT_OF_A_NEST);
+}
+
+static LLVMBasicBlockRef next_start(walk *w, nd_block *to) {
+    return w->landings[nd_next_turn(w->e.block, to)->index].start;
+}
+
+static void jump(walk *w, nd_block *to) {
+    nd_emitter *e = &w->e;
+    e->scope = ++e->scopes;
+    send_lanes(w, to, e->mask);
+    LLVMBuildBr(e->b, next_start(w, to));
+}
+
+static void diverge(walk *w, LLVMValueRef condition) {
+    nd_emitter *e = &w->e;
+    nd_block *const *to = e->block->successors;
+    nd_vector taken = nd_vector_of(e, condition), lanes[] = {nd_where(e, taken, true), nd_where(e, taken, false)};
+    send_lanes(w, to[0], &lanes[0]);
+    send_lanes(w, to[1], &lanes[1]);
+    unsigned early = to[1]->index < to[0]->index;
+    if (to[early] == e->block->loop)
+        LLVMBuildCondBr(e->b, nd_any(e, &lanes[early]), next_start(w, to[early]), next_start(w, to[!early]));
+    else
+        LLVMBuildBr(e->b, next_start(w, to[early]));
+}
+
+static void copy_weights(nd_compilation *c, LLVMValueRef from, LLVMValueRef to) {
+    unsigned kind = LLVMGetMDKindIDInContext(c->context, "prof", sizeof "prof" - 1);
+    LLVMSetMetadata(to, kind, LLVMGetMetadata(from, kind));
+}
+
+static void emit_terminator(walk *w, LLVMValueRef terminator) {
+    nd_emitter *e = &w->e;
+    const nd_block *block = e->block;
+    if (block->successor_count == 1) {
+        jump(w, block->successors[0]);
+    } else if (block->diverges) {
+        diverge(w, LLVMGetCondition(terminator));
+    } else {
+        LLVMBasicBlockRef edges[] = {nd_new_block(e->c, "then"), nd_new_block(e->c, "else")};
+        copy_weights(e->c, terminator, LLVMBuildCondBr(e->b, nd_base_of(e, LLVMGetCondition(terminator)), edges[0], edges[1]));
+        for (unsigned i = 0; i < 2; i++) {
+            LLVMPositionBuilderAtEnd(e->b, edges[i]);
+            jump(w, block->successors[i]);
+        }
+    }
+}
+
+static void emit_instruction(nd_emitter *e, LLVMValueRef instruction) {
+    nd_access access;
+    int64_t word;
+    e->instruction = instruction;
+    if (nd_calls(instruction, "__nd_divide") && !nd_is_safe_divisor(LLVMUDiv, LLVMGetOperand(instruction, 1)))
+        nd_warn_of_zero_divisor(e, instruction);
+    if (nd_is_access(instruction, &access))
+        nd_emit_access(e, instruction, access);
+    else if (nd_calls(instruction, "__nd_keep") && nd_is_constant(LLVMGetOperand(instruction, 0), &word))
+        LLVMBuildStore(e->b, nd_shared_value(e, LLVMGetOperand(instruction, 1)), e->frame->kept[word]);
+    else if (LLVMIsAFenceInst(instruction))
+        LLVMBuildFence(e->b, LLVMGetOrdering(instruction), false, "");
+    else if (nd_emit_service(e, instruction) || nd_calls(instruction, "llvm.assume"))
+        return;
+    else if (nd_is_kind(instruction, LLVMVoidTypeKind))
+        nd_fail_on(e->c, instruction);
+    else if (nd_shape_of(e->shapes, instruction)->kind == ND_VARYING)
+        nd_define(e, instruction)->vector = nd_widen(e, instruction);
+    else
+        nd_emit_base(e, instruction);
+}
+
+// The slow paths of the maths functions, above all.
+static bool is_rarely_entered(const nd_block *block) {
+    bool calls_out = false;
+    ND_EACH_INSTRUCTION (instruction, block->ref)
+        calls_out |= nd_calls(instruction, "__nd_sleef_") || nd_calls(instruction, "__nd_print");
+    return calls_out;
+}
+
+static void enter(walk *w, const nd_block *block) {
+    nd_emitter *e = &w->e;
+    e->block = block;
+    e->scope = e->block_scope = ++e->scopes;
+    e->mask = w->entry_mask;
+    LLVMPositionBuilderAtEnd(e->b, w->landings[block->index].start);
+    if (!block->waiting.count)
+        return;
+    nd_vector *mask = ND_NEW(&e->c->arena, nd_vector, 1);
+    *mask = read_variables(e, w->landings[block->index].mask);
+    e->mask = mask;
+    if (!block->may_be_empty)
+        return;
+    LLVMBasicBlockRef occupied = nd_new_block(e->c, "occupied");
+    if (is_rarely_entered(block))
+        nd_branch_likely(e->c, LLVMBuildNot(e->b, nd_any(e, mask), ""), next_start(w, NULL), occupied);
+    else
+        LLVMBuildCondBr(e->b, nd_any(e, mask), occupied, next_start(w, NULL));
+    LLVMPositionBuilderAtEnd(e->b, occupied);
+}
+
+static void emit_block(walk *w, const nd_block *block) {
+    enter(w, block);
+    ND_EACH (child, block->children)
+        clear_landing(w, *child);
+    ND_EACH_PHI(phi, block)
+    read_phi(w, phi);
+    if (block->loop == block)
+        poll_in_loop(w, block);
+    ND_EACH_INSTRUCTION (instruction, block->ref)
+        if (LLVMIsATerminatorInst(instruction))
+            emit_terminator(w, instruction);
+        else if (!LLVMIsAPHINode(instruction))
+            emit_instruction(&w->e, instruction);
+}
+
+static nd_vector first_lanes(nd_emitter *e, LLVMValueRef count) {
+    int64_t lanes[ND_MAX_LANES];
+    for (unsigned lane = 0; lane < e->lanes; lane++)
+        lanes[lane] = lane;
+    count = nd_build_intrinsic(e->c, "llvm.umin", ND_ARGUMENTS(count, nd_i64(e->c, e->lanes)));
+    nd_vector mask = nd_spread(e, nd_i32(e->c, 0), lanes), end = nd_broadcast(e, LLVMBuildTrunc(e->b, count, e->c->i32, ""));
+    ND_EACH_PART (p, e)
+        mask.part[p] = nd_to_mask(e, LLVMBuildICmp(e->b, LLVMIntSLT, mask.part[p], end.part[p], ""));
+    return mask;
+}
+
+void nd_emit_region(nd_frame *frame, const nd_shapes *shapes, LLVMValueRef columns_left, LLVMBasicBlockRef restart) {
+    nd_compilation *c = frame->c;
+    const nd_flow *flow = shapes->flow;
+    unsigned part_lanes = shapes->tile.part_lanes;
+    walk w = {.e = {c, c->builder, frame, shapes, shapes->lanes, part_lanes, shapes->lanes / part_lanes, restart,
+                    .values.arena = &c->arena},
+              .landings = ND_NEW(&c->arena, landing, flow->blocks.count + 1),
+              .phis.arena = &c->arena};
+    nd_vector entry_mask;
+    if (columns_left) {
+        entry_mask = first_lanes(&w.e, columns_left);
+        w.entry_mask = &entry_mask;
+    }
+    ND_EACH (block, flow->blocks) {
+        landing *at = &w.landings[(*block)->index];
+        at->start = nd_new_block(c, "block");
+        if ((*block)->waiting.count)
+            at->mask = new_variables(&w.e, c->i1);
+        ND_EACH_PHI(phi, *block)
+        create_phi_variables(&w, phi);
+    }
+    LLVMBasicBlockRef done = w.landings[flow->exit.index].start = nd_new_block(c, "done");
+    LLVMBuildBr(c->builder, w.landings[0].start);
+    ND_EACH (block, flow->blocks)
+        emit_block(&w, *block);
+    LLVMPositionBuilderAtEnd(c->builder, done);
+}

@@ -1,0 +1,73 @@
+// Loads and stores whose lanes may be anywhere.
+#include "compiler/vectorise/memory.h"
+
+#include "compiler/target.h"
+
+static LLVMValueRef lanes_here(nd_emitter *e, unsigned part) {
+    return e->mask ? nd_to_booleans(e, e->mask->part[part]) : LLVMConstAllOnes(LLVMVectorType(e->c->i1, e->part_lanes));
+}
+
+// Processors gather only whole words, and scale an index only by up to 8.
+static nd_addressing for_instruction(nd_emitter *e, const nd_memory_op *op, nd_addressing addressing) {
+    int64_t room, low_bit = ND_MIN(addressing.scale & -addressing.scale, 8);
+    bool is_small = nd_is_constant(op->room, &room) && room < INT32_MAX && (!op->is_proven || LLVMIsNull(addressing.safe_index));
+    if (addressing.scale == low_bit || !is_small)
+        return addressing;
+    ND_EACH_PART (p, e) {
+        LLVMValueRef index = addressing.index.part[p];
+        addressing.index.part[p] = LLVMBuildMul(e->b, index, nd_constant(LLVMTypeOf(index), addressing.scale / low_bit), "");
+    }
+    addressing.scale = low_bit;
+    return addressing;
+}
+
+static nd_vector gather(nd_emitter *e, const nd_memory_op *op, nd_addressing addressing) {
+    nd_vector result = nd_broadcast(e, LLVMConstNull(op->type));
+    if (nd_host_target()->has_gather && op->size >= 4 && e->part_lanes >= 4) {
+        LLVMTypeRef types[] = {nd_part_type(e, op->type), nd_part_type(e, e->c->pointer)};
+        addressing = for_instruction(e, op, addressing);
+        ND_EACH_PART (p, e) {
+            LLVMValueRef addresses = nd_address_at(e, &addressing, addressing.index.part[p]);
+            result.part[p] = nd_build_overloaded(e->c, nd_intrinsic_id("llvm.masked.gather"), types, 2,
+                                                 ND_ARGUMENTS(addresses, lanes_here(e, p), result.part[p]));
+        }
+        return result;
+    }
+    nd_vector index = nd_blend(e, e->mask, addressing.index, nd_broadcast(e, addressing.safe_index));
+    for (unsigned lane = 0; lane < e->lanes; lane++) {
+        LLVMValueRef element = nd_load_unaligned(e, op->type, nd_address_at(e, &addressing, nd_lane(e, &index, lane)));
+        LLVMValueRef *part = &result.part[lane / e->part_lanes];
+        *part = LLVMBuildInsertElement(e->b, *part, element, nd_i32(e->c, lane % e->part_lanes), "");
+    }
+    return result;
+}
+
+void nd_scatter(nd_emitter *e, const nd_memory_op *op, const nd_addressing *addressing) {
+    nd_vector value = nd_vector_of(e, op->value);
+    if (nd_host_target()->has_scatter && op->size >= 4 && e->part_lanes >= 4) {
+        LLVMTypeRef types[] = {nd_part_type(e, op->type), nd_part_type(e, e->c->pointer)};
+        nd_addressing scaled = addressing->safe_index ? for_instruction(e, op, *addressing) : *addressing;
+        ND_EACH_PART (p, e)
+            nd_build_overloaded(e->c, nd_intrinsic_id("llvm.masked.scatter"), types, 2,
+                                ND_ARGUMENTS(value.part[p], nd_address_at(e, &scaled, scaled.index.part[p]), lanes_here(e, p)));
+    } else if (!e->mask) {
+        for (unsigned lane = 0; lane < e->lanes; lane++)
+            nd_store_unaligned(e, nd_lane(e, &value, lane), nd_address_at(e, addressing, nd_lane(e, &addressing->index, lane)));
+    } else {
+        LLVMValueRef values = nd_spill(e, value), indices = nd_spill(e, addressing->index);
+        nd_lane_loop loop = nd_begin_lanes(e, nd_mask_bits(e, e->mask));
+        nd_store_unaligned(e, nd_read_spilled(e, values, loop.lane), nd_address_at(e, addressing, nd_read_spilled(e, indices, loop.lane)));
+        nd_end_lanes(e, loop);
+    }
+}
+
+nd_vector nd_gather_or_scatter(nd_emitter *e, const nd_memory_op *op) {
+    nd_addressing addressing = nd_address_lanes(e, op);
+    nd_fork_point fork = nd_fork(e, addressing.all_good, ND_RESTART_IF_POSSIBLE);
+    nd_vector result = {0};
+    if (op->value)
+        nd_scatter(e, op, &addressing);
+    else
+        result = gather(e, op, addressing);
+    return nd_else(e, &fork) ? nd_merge(e, &fork, result, nd_move_in_runtime(e, op)) : result;
+}

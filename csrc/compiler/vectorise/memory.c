@@ -1,0 +1,176 @@
+// Chooses how a load or store is done, and checks those whose lanes lie at constant distances.
+#include "compiler/vectorise/memory.h"
+
+#include "compiler/target.h"
+
+nd_fork_point nd_fork(nd_emitter *e, LLVMValueRef condition, nd_odds odds) {
+    nd_fork_point fork = {.scope = e->scope};
+    if (!nd_both(e, condition, NULL))
+        return fork;
+    if (odds == ND_RESTART_IF_POSSIBLE && nd_can_restart_at(e->shapes, e->instruction)) {
+        nd_assume(e, condition);
+        return fork;
+    }
+    LLVMBasicBlockRef fast = nd_new_block(e->c, "fast");
+    fork.merge = nd_new_block(e->c, "merge");
+    fork.slow = nd_new_block(e->c, "slow");
+    if (odds == ND_OFTEN_SLOW)
+        LLVMBuildCondBr(e->b, condition, fast, fork.slow);
+    else
+        nd_branch_likely(e->c, condition, fast, fork.slow);
+    LLVMPositionBuilderAtEnd(e->b, fast);
+    e->scope = ++e->scopes;
+    return fork;
+}
+
+bool nd_else(nd_emitter *e, nd_fork_point *fork) {
+    if (!fork->slow)
+        return false;
+    fork->fast_end = LLVMGetInsertBlock(e->b);
+    LLVMBuildBr(e->b, fork->merge);
+    LLVMPositionBuilderAtEnd(e->b, fork->slow);
+    e->scope = ++e->scopes;
+    return true;
+}
+
+nd_vector nd_merge(nd_emitter *e, const nd_fork_point *fork, nd_vector fast, nd_vector slow) {
+    LLVMBasicBlockRef slow_end = LLVMGetInsertBlock(e->b);
+    LLVMBuildBr(e->b, fork->merge);
+    LLVMPositionBuilderAtEnd(e->b, fork->merge);
+    e->scope = fork->scope;
+    ND_EACH_PART (p, e)
+        if (fast.part[p])
+            fast.part[p] = nd_build_phi(e->c, fast.part[p], fork->fast_end, slow.part[p], slow_end);
+    return fast;
+}
+
+LLVMValueRef nd_uniform_address(nd_emitter *e, const nd_memory_op *op) {
+    LLVMValueRef base = LLVMBuildIntToPtr(e->b, nd_base_of(e, op->base), e->c->pointer, "");
+    return nd_build_offset(e->c, base, nd_base_of(e, op->position));
+}
+
+LLVMValueRef nd_all_in_range(nd_emitter *e, const nd_memory_op *op) {
+    const nd_shape *shape = nd_shape_of(e->shapes, op->offset);
+    int64_t span = shape->high - shape->low;
+    bool idle_lanes_are_safe = !e->mask || !span || (op->access.space == ND_SPACE_LOCAL && span < ND_SCRATCH_MARGIN - 8);
+    if (op->is_proven && idle_lanes_are_safe)
+        return NULL;
+    LLVMValueRef first = nd_base_of(e, op->offset);
+    if (shape->low)
+        first = LLVMBuildAdd(e->b, first, nd_i64(e->c, shape->low), "");
+    return LLVMBuildICmp(e->b, LLVMIntULT, first, nd_build_difference_or_zero(e->c, nd_base_of(e, op->room), span), "");
+}
+
+static void pass_lanes(nd_emitter *e, nd_vector vector, size_t field) {
+    nd_write_lanes(e, vector, nd_worker_field(e->frame, field));
+}
+
+LLVMValueRef nd_serve_access(nd_emitter *e, const nd_memory_op *op, nd_service service) {
+    nd_call call = {.site = op->access.site, .service = (uint8_t)service};
+    call.scattered = !nd_is_uniform(e, op->base) || !nd_is_uniform(e, op->room) ||
+                     (op->position != op->offset && service != ND_SERVICE_CHECK);
+    pass_lanes(e, nd_vector_of(e, op->offset), offsetof(nd_worker, offset));
+    if (service == ND_SERVICE_STORE)
+        pass_lanes(e, nd_vector_of(e, op->value), offsetof(nd_worker, data));
+    LLVMValueRef lanes = nd_mask_bits(e, e->mask);
+    if (!call.scattered)
+        return nd_serve(e, call, lanes, nd_base_of(e, op->base), nd_base_of(e, op->room));
+    nd_vector base = nd_vector_of(e, op->base), address = nd_vector_of(e, op->position);
+    ND_EACH_PART (p, e)
+        address.part[p] = LLVMBuildAdd(e->b, base.part[p], address.part[p], "");
+    pass_lanes(e, base, offsetof(nd_worker, base));
+    pass_lanes(e, address, offsetof(nd_worker, address));
+    pass_lanes(e, nd_vector_of(e, op->room), offsetof(nd_worker, room));
+    return nd_serve(e, call, lanes, NULL, NULL);
+}
+
+nd_vector nd_move_in_runtime(nd_emitter *e, const nd_memory_op *op) {
+    nd_serve_access(e, op, op->value ? ND_SERVICE_STORE : ND_SERVICE_LOAD);
+    return op->value ? (nd_vector){0} : nd_read_lanes(e, op->type, nd_worker_field(e->frame, offsetof(nd_worker, data)));
+}
+
+static void move_uniform(nd_emitter *e, const nd_memory_op *op) {
+    nd_fork_point fork = nd_fork(e, nd_all_in_range(e, op), ND_RESTART_IF_POSSIBLE);
+    nd_vector result = {0};
+    LLVMValueRef address = nd_uniform_address(e, op), move;
+    if (op->value)
+        move = nd_store_unaligned(e, nd_shared_value(e, op->value), address);
+    else
+        move = result.part[0] = nd_load_unaligned(e, op->type, address);
+    nd_order_access(op, move);
+    if (nd_else(e, &fork)) {
+        nd_serve_access(e, op, ND_SERVICE_CHECK);
+        result = nd_merge(e, &fork, result, (nd_vector){{LLVMConstNull(op->type)}});
+    }
+    nd_define(e, op->instruction)->base = result.part[0];
+}
+
+static nd_vector move_affine(nd_emitter *e, const nd_memory_op *op) {
+    LLVMValueRef operands[] = {op->base, op->position, op->offset}, holds = NULL;
+    bool is_tuned = e->shapes->ranges, often_fails = false;
+    for (size_t i = 0; i < ND_COUNT(operands); i++) {
+        holds = nd_both(e, holds, nd_holds(e, operands[i]));
+        often_fails |= nd_shape_of(e->shapes, operands[i])->often_fails;
+    }
+    int64_t offsets[ND_MAX_LANES];
+    for (unsigned lane = 0; lane < e->lanes; lane++)
+        offsets[lane] = nd_shape_of(e->shapes, op->base)->offsets[lane] + nd_shape_of(e->shapes, op->position)->offsets[lane];
+
+    bool is_global = op->access.space == ND_SPACE_GLOBAL, diverged = e->block->waiting.count;
+    bool only_active = e->mask && is_global && op->is_proven && !op->value && nd_is_contiguous(e, op, offsets) &&
+                       op->size >= nd_host_target()->least_masked_bytes;
+    LLVMValueRef in_range = only_active ? NULL : nd_all_in_range(e, op);
+    bool fails_together = !holds && nd_is_uniform(e, op->offset);
+    // Idle lanes may well be out of range: that is often why they are idle.
+    often_fails = is_tuned && !fails_together && (often_fails || (diverged && in_range));
+    // The quick tier leaves the last, partial vector of a row to the runtime.
+    const nd_vector *mask = e->mask;
+    bool needs_all = !is_tuned && mask && !diverged && op->value && is_global;
+    LLVMValueRef is_fast = nd_both(e, nd_both(e, holds, in_range), needs_all ? nd_all(e, mask) : NULL);
+
+    nd_fork_point fork = nd_fork(e, is_fast, often_fails ? ND_OFTEN_SLOW : ND_RESTART_IF_POSSIBLE);
+    LLVMValueRef start = nd_uniform_address(e, op);
+    nd_vector fast = {0}, slow = {0};
+    e->mask = needs_all ? NULL : mask;
+    if (op->value)
+        nd_store_pattern(e, op, start, offsets);
+    else
+        fast = only_active ? nd_move_masked(e, op, start, offsets) : nd_load_pattern(e, op, start, offsets);
+    e->mask = mask;
+    if (!nd_else(e, &fork))
+        return fast;
+    if (fails_together && !needs_all) {
+        nd_serve_access(e, op, ND_SERVICE_CHECK);
+        slow = nd_broadcast(e, LLVMConstNull(op->type));
+    } else {
+        slow = often_fails ? nd_gather_or_scatter(e, op) : nd_move_in_runtime(e, op);
+    }
+    return nd_merge(e, &fork, fast, slow);
+}
+
+static bool is_proven(nd_emitter *e, const nd_memory_op *op) {
+    nd_range room = nd_range_at(e->shapes->ranges, op->room, e->block);
+    return op->access.is_unchecked ||
+           (room.low > 0 && nd_range_within(nd_range_at(e->shapes->ranges, op->offset, e->block), 0, room.low - 1));
+}
+
+void nd_emit_access(nd_emitter *e, LLVMValueRef instruction, nd_access access) {
+    nd_memory_op op = {instruction,
+                       access,
+                       nd_access_type(instruction),
+                       nd_bits(nd_access_type(instruction)) / 8,
+                       LLVMGetOperand(instruction, ND_ACCESS_BASE),
+                       LLVMGetOperand(instruction, ND_ACCESS_POSITION),
+                       LLVMGetOperand(instruction, ND_ACCESS_OFFSET),
+                       LLVMGetOperand(instruction, ND_ACCESS_ROOM),
+                       access.operation == ND_LOAD ? NULL : LLVMGetOperand(instruction, ND_ACCESS_VALUE),
+                       false};
+    op.is_proven = is_proven(e, &op);
+    nd_shape_kind kind = nd_address_kind(e->shapes, instruction);
+    if (access.operation > ND_STORE || (access.is_atomic && kind != ND_UNIFORM))
+        nd_emit_atomic(e, &op);
+    else if (kind == ND_UNIFORM)
+        move_uniform(e, &op);
+    else
+        nd_define(e, instruction)->vector = kind == ND_AFFINE ? move_affine(e, &op) : nd_gather_or_scatter(e, &op);
+}

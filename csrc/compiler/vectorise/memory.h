@@ -1,0 +1,64 @@
+// What the files that widen memory accesses share.
+#pragma once
+
+#include "compiler/vectorise/emitter.h"
+
+typedef struct {
+    LLVMValueRef instruction;
+    nd_access access;
+    LLVMTypeRef type;
+    int64_t size;
+    LLVMValueRef base, position, offset, room, value; // scalar operands; a load has no value
+    bool is_proven;                                   // no work-item can be out of range
+} nd_memory_op;
+
+// memory.c
+LLVMValueRef nd_uniform_address(nd_emitter *e, const nd_memory_op *op);
+// Whether every lane, idle or not, is in range, for an offset that is not varying. NULL if that is certain.
+LLVMValueRef nd_all_in_range(nd_emitter *e, const nd_memory_op *op);
+LLVMValueRef nd_serve_access(nd_emitter *e, const nd_memory_op *op, nd_service service);
+nd_vector nd_move_in_runtime(nd_emitter *e, const nd_memory_op *op);
+
+// A fast way if a condition holds, and a slow way otherwise. The builder is in the fast way after nd_fork, and in the slow
+// way if nd_else returns true: there is none if the condition is NULL, or if restarting takes its place.
+typedef struct {
+    LLVMBasicBlockRef slow, fast_end, merge;
+    unsigned scope;
+} nd_fork_point;
+
+typedef enum { ND_RESTART_IF_POSSIBLE, ND_RARELY_SLOW, ND_OFTEN_SLOW } nd_odds;
+
+nd_fork_point nd_fork(nd_emitter *e, LLVMValueRef condition, nd_odds odds);
+bool nd_else(nd_emitter *e, nd_fork_point *fork);
+// Parts that are NULL stay so.
+nd_vector nd_merge(nd_emitter *e, const nd_fork_point *fork, nd_vector fast, nd_vector slow);
+
+// patterns.c: each lane is at a constant number of bytes from `start`, and all of them are in range.
+nd_vector nd_load_pattern(nd_emitter *e, const nd_memory_op *op, LLVMValueRef start, const int64_t *offsets);
+void nd_store_pattern(nd_emitter *e, const nd_memory_op *op, LLVMValueRef start, const int64_t *offsets);
+bool nd_is_contiguous(const nd_emitter *e, const nd_memory_op *op, const int64_t *offsets);
+// For contiguous parts, of which only the lanes that are here need be in range.
+nd_vector nd_move_masked(nd_emitter *e, const nd_memory_op *op, LLVMValueRef start, const int64_t *offsets);
+
+// addressing.c: each lane is at `start + index * scale`.
+typedef struct {
+    LLVMValueRef start; // NULL if the index is the whole address
+    nd_vector index;
+    int64_t scale;
+    bool is_signed;
+    LLVMValueRef safe_index; // in range if any lane is
+    LLVMValueRef all_good;   // of the lanes that are here; NULL if certain
+} nd_addressing;
+
+nd_addressing nd_address_lanes(nd_emitter *e, const nd_memory_op *op);
+// Of one index or a vector of them.
+LLVMValueRef nd_address_at(nd_emitter *e, const nd_addressing *addressing, LLVMValueRef index);
+
+// gather.c
+nd_vector nd_gather_or_scatter(nd_emitter *e, const nd_memory_op *op);
+void nd_scatter(nd_emitter *e, const nd_memory_op *op, const nd_addressing *addressing);
+
+// atomics.c
+void nd_emit_atomic(nd_emitter *e, const nd_memory_op *op);
+// Makes a scalar load or store atomic, if the access is.
+void nd_order_access(const nd_memory_op *op, LLVMValueRef move);

@@ -1,0 +1,161 @@
+// Loads and stores whose lanes lie at constant distances: wide moves and shuffles.
+#include "compiler/vectorise/memory.h"
+
+#include "compiler/target.h"
+
+enum { NARROWEST_VECTOR_BYTES = 16 };
+
+static LLVMValueRef at(nd_emitter *e, LLVMValueRef start, int64_t offset) {
+    return nd_build_offset(e->c, start, nd_i64(e->c, offset));
+}
+
+static unsigned run_length(const int64_t *offsets, unsigned count, int64_t step) {
+    unsigned length = 1;
+    while (length < count && offsets[length] == offsets[0] + length * step)
+        length++;
+    return length;
+}
+
+static unsigned power_of_two_within(uint64_t count) {
+    return 1U << (63 - __builtin_clzll(ND_MIN(count, UINT64_C(1) << 16)));
+}
+
+bool nd_is_contiguous(const nd_emitter *e, const nd_memory_op *op, const int64_t *offsets) {
+    ND_EACH_PART (p, e)
+        if (run_length(&offsets[(size_t)p * e->part_lanes], e->part_lanes, op->size) < e->part_lanes)
+            return false;
+    return true;
+}
+
+static LLVMValueRef load_each_lane(nd_emitter *e, const nd_memory_op *op, LLVMValueRef start, const int64_t *offsets) {
+    LLVMValueRef result = LLVMGetPoison(nd_part_type(e, op->type));
+    for (unsigned lane = 0; lane < e->part_lanes; lane++)
+        result = LLVMBuildInsertElement(e->b, result, nd_load_unaligned(e, op->type, at(e, start, offsets[lane])),
+                                        nd_i32(e->c, lane), "");
+    return result;
+}
+
+// Covers the lanes with windows that stay between the first and the last of them. Returns how many that takes.
+static unsigned cover(const nd_emitter *e, const nd_memory_op *op, const int64_t *offsets, unsigned *window_lanes,
+                      int64_t *windows, unsigned *window_of) {
+    int64_t low = offsets[0], high = offsets[0];
+    for (unsigned lane = 0; lane < e->part_lanes; lane++) {
+        if ((offsets[lane] - offsets[0]) % op->size)
+            return e->part_lanes;
+        low = ND_MIN(low, offsets[lane]);
+        high = ND_MAX(high, offsets[lane]);
+    }
+    unsigned widest = ND_MAX(e->part_lanes, (unsigned)(NARROWEST_VECTOR_BYTES / op->size));
+    *window_lanes = ND_MIN(power_of_two_within((uint64_t)((high - low) / op->size + 1)), widest);
+    int64_t reach = (*window_lanes - 1) * op->size;
+    unsigned count = 0;
+    for (int64_t first = low; first <= high; count++) {
+        windows[count] = ND_MIN(first, high - reach);
+        int64_t next = high + 1;
+        for (unsigned lane = 0; lane < e->part_lanes; lane++)
+            if (offsets[lane] > windows[count] + reach)
+                next = ND_MIN(next, offsets[lane]);
+            else if (offsets[lane] >= first)
+                window_of[lane] = count;
+        first = next;
+    }
+    return count;
+}
+
+static LLVMValueRef load_part(nd_emitter *e, const nd_memory_op *op, LLVMValueRef start, const int64_t *offsets) {
+    unsigned lanes = e->part_lanes, window_lanes = 0, window_of[ND_MAX_LANES] = {0};
+    if (run_length(offsets, lanes, 0) == lanes)
+        return nd_splat(e, nd_load_unaligned(e, op->type, at(e, start, offsets[0])), lanes);
+    if (run_length(offsets, lanes, op->size) == lanes)
+        return nd_load_unaligned(e, nd_part_type(e, op->type), at(e, start, offsets[0]));
+    int64_t windows[ND_MAX_LANES];
+    unsigned count = cover(e, op, offsets, &window_lanes, windows, window_of);
+    if (count > lanes / 2)
+        return load_each_lane(e, op, start, offsets);
+
+    LLVMValueRef result = NULL;
+    for (unsigned w = 0; w < count; w++) {
+        int picks[ND_MAX_LANES], blend[ND_MAX_LANES];
+        for (unsigned lane = 0; lane < lanes; lane++) {
+            picks[lane] = window_of[lane] == w ? (int)((offsets[lane] - windows[w]) / op->size) : -1;
+            blend[lane] = window_of[lane] == w ? (int)(lanes + lane) : window_of[lane] < w ? (int)lane : -1;
+        }
+        LLVMValueRef window = nd_load_unaligned(e, LLVMVectorType(op->type, window_lanes), at(e, start, windows[w]));
+        LLVMValueRef picked = nd_shuffle(e, window, NULL, picks, lanes);
+        result = result ? nd_shuffle(e, result, picked, blend, lanes) : picked;
+    }
+    return result;
+}
+
+nd_vector nd_load_pattern(nd_emitter *e, const nd_memory_op *op, LLVMValueRef start, const int64_t *offsets) {
+    nd_vector result = {0};
+    ND_EACH_PART (p, e)
+        result.part[p] = load_part(e, op, start, &offsets[(size_t)p * e->part_lanes]);
+    return result;
+}
+
+static void store_part(nd_emitter *e, const nd_memory_op *op, LLVMValueRef part, LLVMValueRef start,
+                       const int64_t *offsets) {
+    for (unsigned lane = 0, count; lane < e->part_lanes; lane += count) {
+        unsigned rising = run_length(&offsets[lane], e->part_lanes - lane, op->size);
+        unsigned falling = run_length(&offsets[lane], e->part_lanes - lane, -op->size);
+        count = power_of_two_within(ND_MAX(rising, falling));
+        int picks[ND_MAX_LANES];
+        for (unsigned i = 0; i < count; i++)
+            picks[i] = (int)(lane + (rising >= falling ? i : count - 1 - i));
+        LLVMValueRef run = count == 1          ? LLVMBuildExtractElement(e->b, part, nd_i32(e->c, lane), "")
+                           : rising >= falling ? nd_slice(e, part, lane, count)
+                                               : nd_shuffle(e, part, NULL, picks, count);
+        nd_store_unaligned(e, run, at(e, start, offsets[picks[0]]));
+    }
+}
+
+static void store_parts(nd_emitter *e, const nd_memory_op *op, nd_vector value, LLVMValueRef start, const int64_t *offsets) {
+    ND_EACH_PART (p, e)
+        store_part(e, op, value.part[p], start, &offsets[(size_t)p * e->part_lanes]);
+}
+
+nd_vector nd_move_masked(nd_emitter *e, const nd_memory_op *op, LLVMValueRef start, const int64_t *offsets) {
+    nd_vector value = op->value ? nd_vector_of(e, op->value) : nd_broadcast(e, LLVMConstNull(op->type)), result = {0};
+    LLVMTypeRef types[] = {nd_part_type(e, op->type), e->c->pointer};
+    unsigned id = nd_intrinsic_id(op->value ? "llvm.masked.store" : "llvm.masked.load");
+    ND_EACH_PART (p, e) {
+        LLVMValueRef address = at(e, start, offsets[(size_t)p * e->part_lanes]), mask = nd_to_booleans(e, e->mask->part[p]);
+        if (op->value)
+            nd_build_overloaded(e->c, id, types, 2, ND_ARGUMENTS(value.part[p], address, mask));
+        else
+            result.part[p] = nd_build_overloaded(e->c, id, types, 2, ND_ARGUMENTS(address, mask, value.part[p]));
+    }
+    return result;
+}
+
+// Writing back what an idle lane found is harmless where no other thread can write, if no two lanes share a place.
+static bool can_write_back(const nd_emitter *e, const nd_memory_op *op, const int64_t *offsets) {
+    for (unsigned lane = 1; lane < e->lanes; lane++)
+        if (offsets[lane] < offsets[lane - 1] + op->size)
+            return false;
+    return op->access.space != ND_SPACE_GLOBAL && nd_is_contiguous(e, op, offsets);
+}
+
+void nd_store_pattern(nd_emitter *e, const nd_memory_op *op, LLVMValueRef start, const int64_t *offsets) {
+    const nd_target *target = nd_host_target();
+    nd_vector value = nd_vector_of(e, op->value);
+    bool has_masked_store = nd_is_contiguous(e, op, offsets) && op->size >= target->least_masked_bytes;
+    if (!e->mask) {
+        store_parts(e, op, value, start, offsets);
+    } else if (has_masked_store && target->has_mask_registers) {
+        nd_move_masked(e, op, start, offsets);
+    } else if (can_write_back(e, op, offsets)) {
+        store_parts(e, op, nd_blend(e, e->mask, value, nd_load_pattern(e, op, start, offsets)), start, offsets);
+    } else {
+        nd_fork_point fork = nd_fork(e, nd_all(e, e->mask), ND_OFTEN_SLOW);
+        store_parts(e, op, value, start, offsets);
+        if (!nd_else(e, &fork))
+            return;
+        if (has_masked_store)
+            nd_move_masked(e, op, start, offsets);
+        else
+            nd_scatter(e, op, &(nd_addressing){start, nd_spread(e, nd_i64(e->c, 0), offsets), 1, true, NULL, NULL});
+        nd_merge(e, &fork, (nd_vector){0}, (nd_vector){0});
+    }
+}

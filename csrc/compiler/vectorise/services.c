@@ -1,0 +1,66 @@
+// Calls into the runtime, which take and give their lanes through the worker.
+#include "compiler/vectorise/emitter.h"
+
+LLVMValueRef nd_serve(nd_emitter *e, nd_call call, LLVMValueRef lanes, LLVMValueRef base, LLVMValueRef room) {
+    const nd_tile *tile = &e->shapes->tile;
+    call.columns = (uint8_t)tile->columns;
+    call.dimensions = (uint8_t)(tile->dimension + 4 * tile->row_dimension);
+    nd_tell_position(e->frame, &e->frame->answers[ND_QUERY_GLOBAL_ID]);
+    return nd_build_service(e->frame, call, lanes, base, room);
+}
+
+bool nd_emit_service(nd_emitter *e, LLVMValueRef instruction) {
+    nd_call call = {0};
+    if (nd_calls(instruction, "__nd_print"))
+        call.service = ND_SERVICE_PRINT;
+    else if (nd_calls(instruction, "__nd_room"))
+        call.service = ND_SERVICE_ROOM;
+    else if (nd_calls(instruction, "__nd_address_space"))
+        call.service = ND_SERVICE_SPACE;
+    else
+        return false;
+
+    LLVMValueRef data = nd_worker_field(e->frame, offsetof(nd_worker, data));
+    bool answers = call.service != ND_SERVICE_PRINT, uniform = answers && nd_is_uniform(e, instruction);
+    nd_write_lanes(e, nd_vector_of(e, LLVMGetOperand(instruction, 0)), data);
+    nd_serve(e, call, uniform ? nd_i64(e->c, 1) : nd_mask_bits(e, e->mask), NULL, NULL);
+    if (!answers)
+        return true;
+    nd_value *result = nd_define(e, instruction);
+    LLVMTypeRef type = LLVMTypeOf(instruction);
+    if (uniform) {
+        result->base = LLVMBuildTrunc(e->b, nd_load_unaligned(e, e->c->i64, data), type, "");
+        return true;
+    }
+    result->vector = nd_read_lanes(e, e->c->i64, data);
+    ND_EACH_PART (p, e)
+        result->vector.part[p] = LLVMBuildTrunc(e->b, result->vector.part[p], nd_part_type(e, type), "");
+    return true;
+}
+
+void nd_warn_of_zero_divisor(nd_emitter *e, LLVMValueRef division) {
+    LLVMValueRef divisor = LLVMGetOperand(division, 1), is_fine;
+    const nd_vector *lanes = e->mask;
+    nd_vector zeros = {0};
+    if (nd_is_uniform(e, divisor)) {
+        is_fine = LLVMBuildIsNotNull(e->b, nd_base_of(e, divisor), "");
+    } else {
+        zeros = nd_vector_of(e, divisor);
+        ND_EACH_PART (p, e)
+            zeros.part[p] = nd_to_mask(e, LLVMBuildIsNull(e->b, zeros.part[p], ""));
+        zeros = nd_where(e, zeros, true);
+        lanes = &zeros;
+        is_fine = LLVMBuildNot(e->b, nd_any(e, lanes), "");
+    }
+    LLVMBasicBlockRef warn = nd_new_block(e->c, "by_zero"), go_on = nd_new_block(e->c, "divide");
+    nd_branch_likely(e->c, is_fine, go_on, warn);
+    LLVMPositionBuilderAtEnd(e->b, warn);
+    if (nd_can_restart_at(e->shapes, division)) {
+        LLVMBuildBr(e->b, e->restart);
+    } else {
+        nd_call call = {nd_add_site(e->c, division, (nd_site){.object = -1}), ND_SERVICE_DIVIDED_BY_ZERO, 0, 0, 0};
+        nd_serve(e, call, nd_mask_bits(e, lanes), NULL, NULL);
+        LLVMBuildBr(e->b, go_on);
+    }
+    LLVMPositionBuilderAtEnd(e->b, go_on);
+}

@@ -1,0 +1,50 @@
+// What generated code shares with the thread that runs it.
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+enum {
+    ND_MAX_LANES = 64,
+    // Local and private memory have this much room on both sides, so that idle lanes need no mask there.
+    ND_SCRATCH_MARGIN = 4096,
+    ND_POLL_BUDGET = 1 << 14, // loop iterations between polls
+};
+
+// What generated code may ask for. `lanes` has a bit for each lane that asks.
+typedef enum {
+    ND_SERVICE_LOAD,  // into `data`; reports bad lanes and gives them zero
+    ND_SERVICE_STORE, // from `data`
+    ND_SERVICE_CHECK, // only reports, and returns the good lanes
+    ND_SERVICE_ROOM,  // replaces each address in `data` by the bytes from there to the end of its object
+    ND_SERVICE_SPACE, // replaces each address in `data` by its address space
+    ND_SERVICE_PRINT, // a word from `data` for each lane
+    ND_SERVICE_DIVIDED_BY_ZERO,
+    ND_SERVICE_POLL,   // returns whether to stop
+    ND_SERVICE_RESUME, // picks a barrier from the words at `base`, one for each work-item; see barriers.h
+} nd_service;
+
+// Passed in one register.
+typedef struct {
+    uint32_t site;
+    uint8_t service;
+    uint8_t columns;    // of the tile that the lanes form
+    uint8_t dimensions; // the tile's dimension, plus 4 times its row dimension
+    uint8_t scattered;  // `base`, `address` and `room` hold a value for each lane; else address = base + offset
+} nd_call;
+
+typedef struct nd_worker nd_worker;
+
+struct nd_worker {
+    const uint64_t *slots;
+    uint64_t begin[3], end[3]; // global ids for a flat kernel, and else group ids
+    char *local_memory, *private_memory;
+    // An access is good if its offset, unsigned, is less than `room`.
+    uint64_t (*serve)(nd_worker *worker, nd_call call, uint64_t lanes, uint64_t base, uint64_t room);
+
+    uint64_t first_item[3]; // the global id in lane 0
+    uint64_t local_size[3]; // of the running group, for ND_SERVICE_RESUME
+    uint32_t resumed[32];   // for each sub-group, who went on from the barrier that was picked
+    uint64_t offset[ND_MAX_LANES], base[ND_MAX_LANES], address[ND_MAX_LANES], room[ND_MAX_LANES];
+    uint64_t data[ND_MAX_LANES]; // packed by the size of the access
+};

@@ -1,0 +1,68 @@
+#include "devices/cpu/chunks.h"
+
+#include "base/numbers.h"
+
+enum { WHOLE_TILES_OF_ANY_PLAN = ND_MAX_LANES };
+
+void nd_cut_chunks(nd_chunks *chunks, const nd_tile *tile, double wanted, unsigned share_count) {
+    unsigned x = tile ? tile->dimension : 0, y = tile ? tile->row_dimension : 1;
+    const unsigned order[] = {x, y, 3 - x - y};
+    chunks->total = 1;
+    for (int i = 2; i >= 0; i--) {
+        unsigned d = chunks->order[i] = order[i];
+        uint64_t size = chunks->size[d], step = size, granule = !tile || i == 2 ? 1 : i ? tile->rows : tile->columns;
+        if (wanted > 1 && size > 1) {
+            step = ND_DIVIDE_UP(size, (uint64_t)ND_MIN(wanted + 0.5, (double)ND_MIN(size, UINT64_C(1) << 40)));
+            granule = tile && !i && step >= WHOLE_TILES_OF_ANY_PLAN ? WHOLE_TILES_OF_ANY_PLAN : granule;
+            step = ND_ROUND_UP(step, granule);
+        }
+        chunks->step[d] = step;
+        chunks->count[d] = step >= size ? 1 : ND_DIVIDE_UP(size, step);
+        chunks->total *= chunks->count[d];
+        wanted = chunks->count[d] > 1 ? wanted / (double)chunks->count[d] / 1.5 : wanted;
+    }
+    share_count = chunks->share_count = (unsigned)ND_MIN(share_count, chunks->total);
+    for (unsigned i = 0; i < share_count; i++) {
+        atomic_init(&chunks->shares[i].next, i ? chunks->shares[i - 1].end : 0);
+        chunks->shares[i].end = i + 1 == share_count ? chunks->total : chunks->total * (i + 1) / share_count;
+    }
+}
+
+bool nd_chunks_suit(const nd_chunks *chunks, const nd_tile *tile) {
+    return chunks->count[tile->dimension] == 1 || chunks->step[tile->dimension] % tile->columns == 0;
+}
+
+static void describe(const nd_chunks *chunks, uint64_t index, nd_worker *worker) {
+    for (int i = 0; i < 3; i++) {
+        unsigned d = chunks->order[i];
+        uint64_t begin = 0;
+        if (chunks->count[d] > 1) {
+            begin = index % chunks->count[d] * chunks->step[d];
+            index /= chunks->count[d];
+        }
+        worker->begin[d] = chunks->origin[d] + begin;
+        worker->end[d] = worker->begin[d] + ND_MIN(chunks->step[d], chunks->size[d] - begin);
+    }
+}
+
+bool nd_take_chunk(nd_chunks *chunks, unsigned *share, nd_worker *worker) {
+    for (unsigned tried = 0; tried < chunks->share_count; tried++, ++*share) {
+        *share = *share < chunks->share_count ? *share : 0;
+        uint64_t end = chunks->shares[*share].end;
+        if (atomic_load_explicit(&chunks->shares[*share].next, memory_order_relaxed) >= end)
+            continue;
+        uint64_t index = atomic_fetch_add_explicit(&chunks->shares[*share].next, 1, memory_order_relaxed);
+        if (index < end) {
+            describe(chunks, index, worker);
+            return true;
+        }
+    }
+    return false;
+}
+
+double nd_chunks_left(const nd_chunks *chunks) {
+    uint64_t left = 0;
+    for (unsigned i = 0; i < chunks->share_count; i++)
+        left += chunks->shares[i].end - ND_MIN(chunks->shares[i].end, chunks->shares[i].next);
+    return left ? (double)left / (double)chunks->total : 0;
+}

@@ -1,0 +1,192 @@
+// Runs a launch: alone if it is small, with the team if not, and in better code once it has proved long.
+#include "devices/cpu/launch.h"
+
+#include "base/clock.h"
+#include "base/numbers.h"
+#include "base/processor.h"
+#include "devices/cpu/chunks.h"
+#include "devices/cpu/run.h"
+#include "devices/cpu/slots.h"
+#include "devices/cpu/variants.h"
+
+#include <stdlib.h>
+
+enum {
+    SLOTS_ON_THE_STACK = 256,
+    SHORTEST_SHARE_NS = 3000, // that is worth another thread
+    SHORTEST_CHUNK_NS = 4000,
+    LONGEST_CHUNK_NS = 5000000, // so that an interruption is seen
+    CHUNKS_PER_MEMBER = 32,
+    SOLO_PATIENCE_NS = 40000, // after which a launch that looked small calls the team
+    SOLO_CHUNKS = 4,
+};
+
+typedef struct {
+    nd_run run;
+    double items;
+    uint64_t deadline, now;            // the caller's latest look at the clock
+    atomic_bool is_pausing;            // members take no more chunks
+    double caller_units, caller_ns;
+    nd_chunks chunks;
+} job;
+
+static uint64_t group_size(const nd_run *run) {
+    const uint64_t *size = &run->slots[ND_QUERY_ENQUEUED_LOCAL_SIZE];
+    return size[0] * size[1] * size[2];
+}
+
+static bool follows_a_failure(const nd_run *run, const nd_worker *worker) {
+    uint64_t failed = atomic_load_explicit(&run->failed_item, memory_order_relaxed), first[3];
+    if (failed == UINT64_MAX)
+        return false;
+    for (int d = 0; d < 3; d++)
+        first[d] = run->kernel->is_flat ? worker->begin[d]
+                                        : run->launch->offset[d] + worker->begin[d] * run->slots[ND_QUERY_ENQUEUED_LOCAL_SIZE + d];
+    return nd_linear_id(run, first) > failed;
+}
+
+static void look_at_clock(job *j) {
+    j->now = nd_now();
+    nd_ask_if_interrupted(&j->run, j->now);
+    if (j->now > j->deadline)
+        j->is_pausing = true;
+}
+
+static void run_chunks(job *j, nd_member *member, unsigned share) {
+    nd_worker *worker = &member->shared;
+    while (!j->run.is_stopping && !j->is_pausing && nd_take_chunk(&j->chunks, &share, worker)) {
+        if (follows_a_failure(&j->run, worker))
+            continue;
+        member->has_failed = false;
+        unsigned mode = nd_enter_default_float_mode();
+        j->run.code->run(worker);
+        nd_restore_float_mode(mode);
+        if (!member->is_caller)
+            continue;
+        uint64_t before = j->now;
+        look_at_clock(j);
+        j->caller_ns += (double)(j->now - before);
+        j->caller_units += (double)(worker->end[0] - worker->begin[0]) * (double)(worker->end[1] - worker->begin[1]) *
+                           (double)(worker->end[2] - worker->begin[2]);
+    }
+}
+
+static void work(void *context, unsigned number) {
+    job *j = context;
+    const nd_code *code = j->run.code;
+    nd_member member; // its arrays are large, and written before they are read
+    member.shared.slots = j->run.slots;
+    member.shared.serve = nd_serve_kernel;
+    member.shared.local_memory = member.shared.private_memory = NULL;
+    member.run = &j->run;
+    member.is_caller = !number;
+    member.fault.kind = member.warning.kind = ND_FAULT_NONE;
+    member.local_bytes = code->local_bytes + j->run.local_bytes;
+    member.private_items = code->private_items ? code->private_items : group_size(&j->run);
+    // Idle lanes at the end of a group may touch shares beyond it.
+    member.private_bytes = code->private_bytes * (member.private_items + (code->private_items ? 0 : code->tile.part_lanes));
+
+    struct nd_scratch *scratch = NULL;
+    if ((member.local_bytes || member.private_bytes) && !(scratch = nd_take_scratch(&member))) {
+        nd_stop_run(&j->run, ND_FAULT_RESOURCES);
+        return;
+    }
+    if (member.is_caller && j->chunks.total > 1)
+        j->now = nd_now();
+    run_chunks(j, &member, number);
+    nd_hand_in_incidents(&member);
+    if (scratch)
+        nd_return_scratch(scratch);
+}
+
+static void idle(void *context) {
+    nd_ask_if_interrupted(&((job *)context)->run, nd_now());
+}
+
+// True if work is left.
+static bool run_until(job *j, unsigned members, uint64_t patience_ns) {
+    j->deadline = patience_ns ? j->now + patience_ns : UINT64_MAX;
+    atomic_store_explicit(&j->is_pausing, false, memory_order_relaxed);
+    nd_team_run(&(nd_team_job){work, idle, j, ND_MIN(members, j->chunks.share_count)});
+    return j->is_pausing && !j->run.is_stopping && nd_chunks_left(&j->chunks) > 0;
+}
+
+// Returns how many members to start with.
+static unsigned divide_work(job *j, double item_ns, unsigned most_members) {
+    const nd_kernel_ir *kernel = j->run.kernel;
+    const nd_cpu_launch *launch = j->run.launch;
+    if (item_ns <= 0)
+        item_ns = (double)kernel->instruction_count * (kernel->has_loops ? 2 : 0.05);
+    double work_ns = item_ns * j->items;
+    unsigned members = (unsigned)ND_MAX(ND_MIN(work_ns / SHORTEST_SHARE_NS, most_members), 1);
+    double chunks = ND_MAX(ND_MIN(work_ns / SHORTEST_CHUNK_NS / members, CHUNKS_PER_MEMBER), 1);
+    chunks = ND_MAX((unsigned)chunks * members, work_ns / LONGEST_CHUNK_NS);
+    // Loops may run much longer than they did last time.
+    if (members == 1 && kernel->has_loops && j->items > ND_MAX_LANES)
+        chunks = ND_MAX(chunks, SOLO_CHUNKS * most_members);
+    for (int d = 0; d < 3; d++) {
+        j->chunks.origin[d] = kernel->is_flat ? launch->offset[d] : 0;
+        j->chunks.size[d] = kernel->is_flat ? launch->global_size[d] : j->run.slots[ND_QUERY_GROUP_COUNT + d];
+    }
+    nd_cut_chunks(&j->chunks, kernel->is_flat ? &j->run.code->tile : NULL, chunks, members > 1 ? members : most_members);
+    return members;
+}
+
+static void execute(job *j, nd_variants *variants, nd_choice choice) {
+    nd_run *run = &j->run;
+    unsigned limit = run->launch->thread_limit, most_members = limit ? ND_MIN(limit, nd_team_size()) : nd_team_size();
+    run->code = choice.code;
+    bool is_alone = divide_work(j, choice.item_ns, most_members) == 1;
+    uint64_t start = j->now = run->asked_at = nd_now();
+    double share_timed = 1;
+    if ((!is_alone || run_until(j, 1, SOLO_PATIENCE_NS)) && run_until(j, most_members, choice.patience_ns)) {
+        double left = nd_chunks_left(&j->chunks);
+        nd_choice tuned = left > 0.5 && !run->fault.kind ? nd_choose_tuned_variant(variants, run->slots) : (nd_choice){0};
+        if (tuned.code && (!run->kernel->is_flat || nd_chunks_suit(&j->chunks, &tuned.code->tile))) {
+            choice = tuned;
+            run->code = tuned.code;
+            start = j->now = nd_now();
+            share_timed = left;
+            j->caller_ns = j->caller_units = 0;
+        }
+        run_until(j, most_members, 0);
+    }
+    // Quick code names the line of a fault best, so a kernel with one earns no other.
+    if (run->fault.kind || run->is_stopping || j->caller_units <= 0)
+        return;
+    double caller_items = j->caller_units * (run->kernel->is_flat ? 1 : (double)group_size(run));
+    uint64_t end = j->chunks.total > 1 ? nd_now() : j->now;
+    nd_record_launch(variants, choice, (nd_timing){end - start, j->items * share_timed, j->caller_ns / caller_items});
+}
+
+void nd_cpu_run(nd_cpu_program *program, size_t kernel, const nd_cpu_launch *launch, nd_cpu_outcome *outcome) {
+    outcome->fault.kind = outcome->warning.kind = ND_FAULT_NONE;
+    outcome->failed = false;
+    outcome->output = NULL;
+    outcome->output_size = 0;
+    job j; // most of its shares are never used
+    j.items = (double)launch->global_size[0] * (double)launch->global_size[1] * (double)launch->global_size[2];
+    j.caller_ns = j.caller_units = 0;
+    if (j.items < 1)
+        return;
+
+    nd_failure failure;
+    nd_variants *variants = nd_variants_of(program, kernel, &failure);
+    const nd_kernel_ir *ir = variants ? nd_variants_kernel(variants) : NULL;
+    alignas(128) uint64_t few_slots[SLOTS_ON_THE_STACK];
+    uint64_t *slots = !ir || ir->slot_count <= SLOTS_ON_THE_STACK ? few_slots : malloc(ir->slot_count * sizeof *slots);
+    nd_choice choice = {0};
+    if (ir && slots) {
+        j.run = (nd_run){launch, ir, NULL, slots, nd_fill_slots(ir, launch, slots), .failed_item = UINT64_MAX,
+                         .lock = PTHREAD_MUTEX_INITIALIZER};
+        choice = nd_choose_variant(variants, slots, &failure);
+    }
+    if (choice.code) {
+        execute(&j, variants, choice);
+        nd_describe_outcome(&j.run, outcome);
+    } else {
+        nd_describe_failure(outcome, ND_FAULT_RESOURCES, "code generation failed: %s", slots ? failure.text : "out of memory");
+    }
+    if (slots != few_slots)
+        free(slots);
+}

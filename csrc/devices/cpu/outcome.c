@@ -1,0 +1,159 @@
+// Puts what happened in a launch into words.
+#include "devices/cpu/run.h"
+
+#include "base/numbers.h"
+#include "compiler/printf.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { LONGEST_QUOTED_LINE = 160 };
+
+static void append_list(nd_fault *fault, const char *format, va_list arguments) {
+    size_t used = strlen(fault->message);
+    (void)vsnprintf(fault->message + used, sizeof fault->message - used, format, arguments);
+}
+
+__attribute__((format(printf, 2, 3))) static void append(nd_fault *fault, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    append_list(fault, format, arguments);
+    va_end(arguments);
+}
+
+void nd_describe_failure(nd_cpu_outcome *outcome, nd_fault_kind kind, const char *format, ...) {
+    outcome->fault = (nd_fault){.kind = kind};
+    outcome->failed = true;
+    va_list arguments;
+    va_start(arguments, format);
+    append_list(&outcome->fault, format, arguments);
+    va_end(arguments);
+}
+
+static void append_item(const nd_run *run, nd_fault *fault, uint64_t item, size_t *id) {
+    const nd_cpu_launch *launch = run->launch;
+    append(fault, launch->dimensions > 1 ? "work-item (" : "work-item ");
+    for (unsigned d = 0; d < launch->dimensions; d++) {
+        id[d] = launch->offset[d] + item % launch->global_size[d];
+        item /= launch->global_size[d];
+        append(fault, d ? ", %zu" : "%zu", id[d]);
+    }
+    if (launch->dimensions > 1)
+        append(fault, ")");
+}
+
+static void append_place(nd_fault *fault, const nd_site *site) {
+    append(fault, "line %u", site->line);
+    if (site->line && strcmp(site->file, ND_SOURCE_NAME) != 0)
+        append(fault, " of %s", site->file);
+}
+
+static void append_source(const nd_run *run, nd_fault *fault, const nd_site *site) {
+    size_t length = 0;
+    const char *text = nd_module_source_line(run->kernel->module, site->file, site->line, &length);
+    for (; length && strchr(" \t", *text); length--)
+        text++;
+    if (length)
+        append(fault, "\n    %.*s", (int)ND_MIN(length, LONGEST_QUOTED_LINE), text);
+}
+
+static void append_access(const nd_run *run, nd_fault *fault, const nd_incident *incident) {
+    const nd_object *object = incident->object;
+    append(fault, incident->kind == ND_FAULT_WRITE ? " writes " : " reads ");
+    if (!object) {
+        if (incident->address < 4096)
+            append(fault, "through a null pointer");
+        else
+            append(fault, "address 0x%" PRIx64 ", which is in none of the kernel's memory", incident->address);
+        return;
+    }
+    int64_t offset = (int64_t)incident->offset, element = (int64_t)ND_MAX(object->element_size, 1);
+    uint64_t size = object->size;
+    bool is_null = false;
+    if (object->kind == ND_OBJECT_PARAMETER) {
+        const nd_cpu_argument *argument = &run->launch->arguments[object->parameter];
+        const nd_parameter *parameter = &run->kernel->signature->parameters[object->parameter];
+        size = parameter->kind == ND_PARAMETER_VALUE ? parameter->type->size : argument->size;
+        offset = (int64_t)(incident->offset - (parameter->kind == ND_PARAMETER_POINTER ? argument->before : 0));
+        is_null = !argument->address && parameter->space != ND_SPACE_LOCAL;
+        if (parameter->kind != ND_PARAMETER_POINTER) {
+            (void)snprintf(fault->argument, sizeof fault->argument, "%s", object->name);
+            fault->index = offset;
+            append(fault, "byte %" PRId64 " of %s, but that has %" PRIu64 " bytes", offset, object->name, size);
+            return;
+        }
+    }
+    (void)snprintf(fault->argument, sizeof fault->argument, "%s", object->name);
+    fault->index = offset / element - (offset % element < 0);
+    uint64_t count = size / (uint64_t)element;
+    if (fault->index >= 0 && (uint64_t)fault->index < count) // it starts inside, and is wider than an element
+        fault->index = (int64_t)count;
+    append(fault, "%s[%" PRId64 "], but %s ", object->name, fault->index, object->name);
+    if (is_null)
+        append(fault, "is a null pointer");
+    else
+        append(fault, "has %" PRIu64 " element%s", count, count == 1 ? "" : "s");
+}
+
+static void describe(const nd_run *run, nd_fault *fault, const nd_incident *incident) {
+    *fault = (nd_fault){.kind = incident->kind, .line = incident->site->line};
+    append(fault, "%s, ", run->kernel->signature->name);
+    append_place(fault, incident->site);
+    append(fault, ": ");
+    append_item(run, fault, incident->item, fault->work_item);
+    if (incident->kind == ND_FAULT_DIVISION) {
+        append(fault, " divides an integer by zero");
+    } else if (incident->kind == ND_FAULT_BARRIER) {
+        append(fault, " waits at this barrier, but ");
+        append_item(run, fault, incident->other_item, (size_t[3]){0});
+        append(fault, " of the same group waits at the one on ");
+        append_place(fault, incident->other_site);
+    } else {
+        append_access(run, fault, incident);
+    }
+    append_source(run, fault, incident->site);
+}
+
+static int by_item(const void *first, const void *second) {
+    const nd_printed_word *a = first, *b = second;
+    return a->item != b->item ? (a->item > b->item) - (a->item < b->item) : (a->order > b->order) - (a->order < b->order);
+}
+
+static void format_output(nd_run *run, nd_cpu_outcome *outcome) {
+    uint64_t *words = malloc(run->printed_count * sizeof *words);
+    FILE *output = words ? open_memstream(&outcome->output, &outcome->output_size) : NULL;
+    if (output) {
+        qsort(run->printed, run->printed_count, sizeof *run->printed, by_item);
+        for (size_t i = 0, count = 0; i < run->printed_count; i++) {
+            words[count++] = run->printed[i].word;
+            if (i + 1 == run->printed_count || run->printed[i + 1].item != run->printed[i].item) {
+                nd_printf_format(run->kernel->module, words, count, output);
+                count = 0;
+            }
+        }
+        if (run->is_output_cut)
+            (void)fprintf(output, "\n[the output of %s was cut short]\n", run->kernel->signature->name);
+    }
+    if (!output || fclose(output))
+        nd_stop_run(run, ND_FAULT_RESOURCES);
+    free(words);
+    free(run->printed);
+}
+
+void nd_describe_outcome(nd_run *run, nd_cpu_outcome *outcome) {
+    const char *name = run->kernel->signature->name;
+    if (run->printed_count)
+        format_output(run, outcome);
+    if (run->warning.kind)
+        describe(run, &outcome->warning, &run->warning);
+    if (run->stopped_by == ND_FAULT_INTERRUPTED) {
+        nd_describe_failure(outcome, ND_FAULT_INTERRUPTED, "%s was interrupted", name);
+    } else if (run->stopped_by) {
+        nd_describe_failure(outcome, ND_FAULT_RESOURCES, "%s ran out of memory", name);
+    } else if (run->fault.kind) {
+        describe(run, &outcome->fault, &run->fault);
+        outcome->failed = run->failed_item != UINT64_MAX;
+    }
+}

@@ -1,0 +1,66 @@
+// One launch while it runs, and one thread's part in it.
+#pragma once
+
+#include "compiler/kernel.h"
+#include "devices/cpu/launch.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+// Something that a work-item did wrong, before it is put into words.
+typedef struct {
+    nd_fault_kind kind; // ND_FAULT_NONE if nothing was
+    uint64_t item;      // its global linear id
+    const nd_site *site;
+    const nd_object *object; // NULL if unknown
+    uint64_t offset, address;
+    uint64_t other_item; // that waits at another barrier
+    const nd_site *other_site;
+} nd_incident;
+
+typedef struct {
+    uint64_t item, order, word;
+} nd_printed_word;
+
+typedef struct {
+    const nd_cpu_launch *launch;
+    const nd_kernel_ir *kernel;
+    const nd_code *code;
+    const uint64_t *slots;
+    size_t local_bytes; // of the `local` parameters
+    uint64_t asked_at;  // when `interrupted` was last called
+
+    atomic_bool is_stopping;
+    atomic_ullong failed_item; // the lowest, or else UINT64_MAX: there is no need to start those after it
+    pthread_mutex_t lock;      // for all below
+    nd_incident fault, warning;
+    nd_fault_kind stopped_by;
+    nd_printed_word *printed;
+    size_t printed_count, printed_capacity;
+    bool is_output_cut;
+} nd_run;
+
+typedef struct {
+    nd_worker shared;
+    nd_run *run;
+    bool is_caller, has_failed;
+    size_t local_bytes, private_bytes, private_items;
+    nd_incident fault, warning;
+} nd_member;
+
+// services.c
+uint64_t nd_serve_kernel(nd_worker *worker, nd_call call, uint64_t lanes, uint64_t base, uint64_t room);
+uint64_t nd_linear_id(const nd_run *run, const uint64_t *global_id);
+void nd_stop_run(nd_run *run, nd_fault_kind reason);
+// Only on the calling thread.
+void nd_ask_if_interrupted(nd_run *run, uint64_t now);
+void nd_hand_in_incidents(nd_member *member);
+
+// outcome.c
+void nd_describe_outcome(nd_run *run, nd_cpu_outcome *outcome);
+void nd_describe_failure(nd_cpu_outcome *outcome, nd_fault_kind kind, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+
+// scratch.c. Gives the member zeroed local and private memory of its sizes; NULL for want of memory.
+struct nd_scratch *nd_take_scratch(nd_member *member);
+void nd_return_scratch(struct nd_scratch *scratch);

@@ -1,0 +1,268 @@
+// What generated code calls: the slow ways of accessing memory, and all that needs the runtime.
+#include "devices/cpu/run.h"
+
+#include "base/clock.h"
+#include "base/numbers.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { ASKING_INTERVAL_NS = 20000000, MOST_PRINTED_WORDS = ND_CPU_PRINTF_BYTES };
+enum { PRIVATE_SPACE = 0, GLOBAL_SPACE = 1, LOCAL_SPACE = 3 };
+
+#define ND_EACH_LANE(lane, lanes)                                                                                      \
+    for (uint64_t lane, lane##_rest = (lanes); lane##_rest && ((lane) = (uint64_t)__builtin_ctzll(lane##_rest), true); \
+         lane##_rest &= lane##_rest - 1)
+
+uint64_t nd_linear_id(const nd_run *run, const uint64_t *global_id) {
+    uint64_t linear = 0;
+    for (int d = 2; d >= 0; d--)
+        linear = linear * run->launch->global_size[d] + global_id[d] - run->launch->offset[d];
+    return linear;
+}
+
+static uint64_t item_in_lane(const nd_member *member, nd_call call, uint64_t lane) {
+    uint64_t id[3];
+    memcpy(id, member->shared.first_item, sizeof id);
+    id[call.dimensions % 4] += lane % call.columns;
+    id[call.dimensions / 4] += lane / call.columns;
+    return nd_linear_id(member->run, id);
+}
+
+static bool precedes(uint64_t item, const nd_incident *kept) {
+    return !kept->kind || item < kept->item;
+}
+
+static void note_failure(nd_member *member, uint64_t item) {
+    unsigned long long lowest = member->run->failed_item;
+    member->has_failed = true;
+    while (item < lowest && !atomic_compare_exchange_weak(&member->run->failed_item, &lowest, item))
+        ;
+}
+
+void nd_hand_in_incidents(nd_member *member) {
+    nd_run *run = member->run;
+    if (!member->fault.kind && !member->warning.kind)
+        return;
+    pthread_mutex_lock(&run->lock);
+    if (member->fault.kind && precedes(member->fault.item, &run->fault))
+        run->fault = member->fault;
+    if (member->warning.kind && precedes(member->warning.item, &run->warning))
+        run->warning = member->warning;
+    pthread_mutex_unlock(&run->lock);
+}
+
+static uint64_t room_within(uint64_t address, uint64_t start, uint64_t size) {
+    return address - start < size ? size - (address - start) : 0;
+}
+
+// For a private array, that is the copies of all work-items.
+static uint64_t locate(const nd_member *member, const nd_object *object, uint64_t *size) {
+    const nd_run *run = member->run;
+    uint64_t local = (uintptr_t)member->shared.local_memory;
+    *size = object->size;
+    if (object->kind == ND_OBJECT_PRIVATE) {
+        *size = ND_ROUND_UP(object->size, 8) * member->private_items;
+        return (uintptr_t)member->shared.private_memory + object->offset * member->private_items;
+    }
+    if (object->kind != ND_OBJECT_PARAMETER)
+        return object->offset + (object->kind == ND_OBJECT_LOCAL ? local : run->slots[ND_SLOT_DATA]);
+    const nd_parameter *parameter = &run->kernel->signature->parameters[object->parameter];
+    const uint64_t *slots = &run->slots[run->kernel->first_slot[object->parameter]];
+    if (parameter->kind == ND_PARAMETER_VALUE) {
+        *size = parameter->type->size;
+        return (uintptr_t)slots;
+    }
+    *size = slots[ND_POINTER_SIZE];
+    bool is_local = parameter->kind == ND_PARAMETER_POINTER && parameter->space == ND_SPACE_LOCAL;
+    return slots[ND_POINTER_BASE] + (is_local ? local + run->code->local_bytes : 0);
+}
+
+static uint64_t room_in_object(const nd_member *member, const nd_object *object, uint64_t address) {
+    uint64_t size, start = locate(member, object, &size), room = room_within(address, start, size);
+    if (object->kind != ND_OBJECT_PRIVATE || !room)
+        return room;
+    return room_within((address - start) % ND_ROUND_UP(object->size, 8), 0, object->size);
+}
+
+// A pointer whose origin is lost may point into any memory that the launch was given.
+static uint64_t room_at(const nd_member *member, uint64_t address) {
+    const nd_run *run = member->run;
+    const nd_signature *signature = run->kernel->signature;
+    uint64_t room = room_within(address, run->slots[ND_SLOT_DATA], run->kernel->module->data_size);
+    ND_EACH (object, run->code->objects)
+        if (object->kind != ND_OBJECT_DATA && !room)
+            room = room_in_object(member, object, address);
+    for (size_t i = 0; i < signature->parameter_count; i++)
+        if (signature->parameters[i].kind == ND_PARAMETER_POINTER) {
+            uint64_t found = room_in_object(member, &(nd_object){ND_OBJECT_PARAMETER, .parameter = i}, address);
+            room = ND_MAX(room, found);
+        }
+    for (size_t i = 0; i < run->launch->indirect_count; i++)
+        room = ND_MAX(room, room_within(address, (uintptr_t)run->launch->indirect[i].address, run->launch->indirect[i].size));
+    return room;
+}
+
+static uint64_t space_of(const nd_member *member, uint64_t address) {
+    return room_within(address, (uintptr_t)member->shared.local_memory, member->local_bytes)       ? LOCAL_SPACE
+           : room_within(address, (uintptr_t)member->shared.private_memory, member->private_bytes) ? PRIVATE_SPACE
+                                                                                                   : GLOBAL_SPACE;
+}
+
+static void note_bad_access(nd_member *member, const nd_site *site, uint64_t item, uint64_t base, uint64_t offset) {
+    const nd_code *code = member->run->code;
+    if (site->writes)
+        note_failure(member, item);
+    if (!precedes(item, &member->fault))
+        return;
+    nd_incident *fault = &member->fault;
+    *fault = (nd_incident){site->writes ? ND_FAULT_WRITE : ND_FAULT_READ, item, site, NULL, offset, base + offset, 0, NULL};
+    if (site->object >= 0) {
+        fault->object = &code->objects.items[site->object];
+        return;
+    }
+    ND_EACH (object, code->objects) {
+        uint64_t size, start = locate(member, object, &size);
+        if (!room_in_object(member, object, base))
+            continue;
+        fault->object = object;
+        fault->offset += object->kind == ND_OBJECT_PRIVATE ? (base - start) % ND_ROUND_UP(object->size, 8) : base - start;
+        return;
+    }
+}
+
+static uint64_t access_lanes(nd_member *member, nd_call call, uint64_t lanes, uint64_t base, uint64_t room) {
+    nd_worker *worker = &member->shared;
+    const nd_site *site = &member->run->code->sites.items[call.site];
+    nd_bounds bounds = member->run->kernel->module->bounds;
+    uint64_t good = lanes;
+    ND_EACH_LANE(lane, lanes) {
+        char *data = (char *)worker->data + lane * site->size;
+        void *address = (void *)(call.scattered ? worker->address[lane] : base + worker->offset[lane]);
+        if (bounds == ND_BOUNDS_OFF || worker->offset[lane] < (call.scattered ? worker->room[lane] : room)) {
+            if (call.service == ND_SERVICE_LOAD)
+                memcpy(data, address, site->size);
+            else if (call.service == ND_SERVICE_STORE)
+                memcpy(address, data, site->size);
+            continue;
+        }
+        good &= ~(UINT64_C(1) << lane);
+        memset(data, 0, site->size);
+        if (site->writes || bounds == ND_BOUNDS_RAISE)
+            note_bad_access(member, site, item_in_lane(member, call, lane), call.scattered ? worker->base[lane] : base,
+                            worker->offset[lane]);
+    }
+    return good;
+}
+
+static bool make_room_to_print(nd_run *run) {
+    if (run->printed_count < run->printed_capacity)
+        return true;
+    size_t capacity = run->printed_capacity ? 4 * run->printed_capacity : 256;
+    nd_printed_word *larger = capacity <= MOST_PRINTED_WORDS ? realloc(run->printed, capacity * sizeof *larger) : NULL;
+    if (larger) {
+        run->printed = larger;
+        run->printed_capacity = capacity;
+    }
+    return larger;
+}
+
+static void print(nd_member *member, nd_call call, uint64_t lanes) {
+    nd_run *run = member->run;
+    pthread_mutex_lock(&run->lock);
+    ND_EACH_LANE(lane, lanes) {
+        run->is_output_cut = run->is_output_cut || !make_room_to_print(run);
+        if (run->is_output_cut)
+            break;
+        run->printed[run->printed_count] =
+            (nd_printed_word){item_in_lane(member, call, lane), run->printed_count, member->shared.data[lane]};
+        run->printed_count++;
+    }
+    pthread_mutex_unlock(&run->lock);
+}
+
+static uint64_t item_in_group(const nd_member *member, uint64_t local_id) {
+    uint64_t id[3];
+    for (int d = 0; d < 3; d++) {
+        id[d] = member->shared.first_item[d] + local_id % member->shared.local_size[d];
+        local_id /= member->shared.local_size[d];
+    }
+    return nd_linear_id(member->run, id);
+}
+
+// Those at a sub-group's barrier go first, the earliest first. After that, all who are left must wait at one barrier.
+static uint64_t pick_barrier(nd_member *member, const nd_site *barriers, const uint32_t *awaited) {
+    nd_worker *worker = &member->shared;
+    uint64_t count = worker->local_size[0] * worker->local_size[1] * worker->local_size[2], first = count, other = count;
+    uint32_t earliest = UINT32_MAX;
+    for (uint64_t i = 0; i < count; i++) {
+        if (!awaited[i])
+            continue;
+        if (barriers[awaited[i] - 1].is_sub_group_barrier)
+            earliest = ND_MIN(earliest, awaited[i]);
+        else if (first == count)
+            first = i;
+        else if (other == count && awaited[i] != awaited[first])
+            other = i;
+    }
+    if (earliest != UINT32_MAX) {
+        memset(worker->resumed, 0, sizeof worker->resumed);
+        for (uint64_t i = 0; i < count; i++)
+            worker->resumed[i / ND_SUB_GROUP_SIZE] |= (uint32_t)(awaited[i] == earliest) << i % ND_SUB_GROUP_SIZE;
+        return earliest;
+    }
+    if (other == count)
+        return first == count ? 0 : awaited[first];
+    uint64_t item = item_in_group(member, first);
+    note_failure(member, item);
+    if (precedes(item, &member->fault))
+        member->fault = (nd_incident){ND_FAULT_BARRIER, item, &barriers[awaited[first] - 1],
+                                      .other_item = item_in_group(member, other), .other_site = &barriers[awaited[other] - 1]};
+    return 0;
+}
+
+void nd_stop_run(nd_run *run, nd_fault_kind reason) {
+    if (!atomic_exchange(&run->is_stopping, true))
+        run->stopped_by = reason;
+}
+
+void nd_ask_if_interrupted(nd_run *run, uint64_t now) {
+    if (!run->launch->interrupted || now - run->asked_at < ASKING_INTERVAL_NS || run->is_stopping)
+        return;
+    run->asked_at = now;
+    if (run->launch->interrupted(run->launch->context))
+        nd_stop_run(run, ND_FAULT_INTERRUPTED);
+}
+
+// A kernel that has gone out of range may never end: it may be waiting for a value that it will not find.
+static bool poll(nd_member *member) {
+    if (member->is_caller)
+        nd_ask_if_interrupted(member->run, nd_now());
+    return member->run->is_stopping || member->has_failed;
+}
+
+uint64_t nd_serve_kernel(nd_worker *worker, nd_call call, uint64_t lanes, uint64_t base, uint64_t room) {
+    nd_member *member = (nd_member *)worker;
+    const nd_site *sites = member->run->code->sites.items;
+    switch (call.service) {
+    case ND_SERVICE_ROOM:
+    case ND_SERVICE_SPACE:
+        ND_EACH_LANE(lane, lanes)
+        worker->data[lane] = (call.service == ND_SERVICE_ROOM ? room_at : space_of)(member, worker->data[lane]);
+        return 0;
+    case ND_SERVICE_PRINT:
+        print(member, call, lanes);
+        return 0;
+    case ND_SERVICE_DIVIDED_BY_ZERO:
+        ND_EACH_LANE(lane, lanes)
+        if (precedes(item_in_lane(member, call, lane), &member->warning))
+            member->warning = (nd_incident){ND_FAULT_DIVISION, item_in_lane(member, call, lane), .site = &sites[call.site]};
+        return 0;
+    case ND_SERVICE_POLL:
+        return poll(member);
+    case ND_SERVICE_RESUME:
+        return pick_barrier(member, &sites[call.site], (const uint32_t *)base);
+    default:
+        return access_lanes(member, call, lanes, base, room);
+    }
+}

@@ -1,0 +1,160 @@
+// One thread of ours opens one OpenMP region that lasts, since libgomp keeps a pool for each thread that opens one and
+// that pool hangs after fork. Its members wait for jobs, and the caller works too, so nobody waits for a wake-up.
+#include "devices/cpu/team.h"
+
+#include "base/clock.h"
+#include "base/numbers.h"
+#include "base/processor.h"
+
+#include <limits.h>
+#include <linux/futex.h>
+#include <omp.h>
+#include <pthread.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdalign.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+enum { SPIN_NS = 300000, NAP_NS = 50000, SPINS_PER_LOOK = 32 };
+enum { OPEN = 1 << 30 }; // in `joined`: members may still join
+
+static struct {
+    alignas(64) atomic_uint generation; // of the latest job; the futex that members sleep on
+    const nd_team_job *job;
+    atomic_uint members;
+    alignas(64) atomic_uint joined;
+    alignas(64) atomic_uint sleepers;
+    atomic_bool is_taken;
+    bool is_started; // only the holder of the team reads or writes it
+} team;
+
+static atomic_uint known_size;
+
+static long read_number(const char *path, int index) {
+    char text[64], *at = NULL;
+    FILE *file = fopen(path, "re");
+    if (file) {
+        at = fgets(text, sizeof text, file);
+        (void)fclose(file);
+    }
+    long number = 0;
+    for (int i = 0; at && i <= index; i++)
+        number = strtol(at, &at, 10);
+    return number;
+}
+
+static unsigned count_usable_cores(void) {
+    cpu_set_t allowed;
+    long cores = sched_getaffinity(0, sizeof allowed, &allowed) ? sysconf(_SC_NPROCESSORS_ONLN) : CPU_COUNT(&allowed);
+    long quota = read_number("/sys/fs/cgroup/cpu.max", 0), period = read_number("/sys/fs/cgroup/cpu.max", 1);
+    if (!period) {
+        quota = read_number("/sys/fs/cgroup/cpu/cpu.cfs_quota_us", 0);
+        period = read_number("/sys/fs/cgroup/cpu/cpu.cfs_period_us", 0);
+    }
+    if (quota > 0 && period > 0)
+        cores = ND_MIN(cores, ND_DIVIDE_UP(quota, period));
+    const char *wanted = getenv("OMP_NUM_THREADS");
+    long limit = wanted ? strtol(wanted, NULL, 10) : 0;
+    cores = limit > 0 ? ND_MIN(cores, limit) : cores;
+    return (unsigned)ND_MAX(ND_MIN(cores, ND_TEAM_MAX_SIZE), 1);
+}
+
+unsigned nd_team_size(void) {
+    if (!atomic_load_explicit(&known_size, memory_order_relaxed))
+        known_size = count_usable_cores();
+    return atomic_load_explicit(&known_size, memory_order_relaxed);
+}
+
+static unsigned await_job(unsigned seen, bool may_spin) {
+    for (uint64_t start = nd_now(); may_spin && nd_now() - start < SPIN_NS;)
+        for (int i = 0; i < SPINS_PER_LOOK; i++) {
+            if (team.generation != seen)
+                return team.generation;
+            nd_spin_once();
+        }
+    team.sleepers++;
+    while (team.generation == seen)
+        syscall(SYS_futex, &team.generation, FUTEX_WAIT_PRIVATE, seen, NULL, NULL, 0);
+    team.sleepers--;
+    return team.generation;
+}
+
+static void serve(unsigned member) {
+    for (unsigned seen = 0;;) {
+        seen = await_job(seen, member < team.members);
+        if (member >= team.members)
+            continue;
+        if (team.joined++ & OPEN && member < team.job->members)
+            team.job->work(team.job->context, member);
+        team.joined--;
+    }
+}
+
+static void *lead(void *unused) {
+#pragma omp parallel num_threads(nd_team_size() - 1)
+    serve((unsigned)omp_get_thread_num() + 1);
+    return unused;
+}
+
+static void forget_team(void) {
+    team.generation = team.joined = team.sleepers = 0;
+    team.is_taken = team.is_started = false;
+}
+
+static void watch_for_forks(void) {
+    pthread_atfork(NULL, NULL, forget_team);
+}
+
+// Signals belong to the application's threads.
+static void start(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, watch_for_forks);
+    sigset_t all, before;
+    pthread_t leader;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    team.is_started = !pthread_create(&leader, NULL, lead, NULL);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    if (team.is_started)
+        pthread_detach(leader);
+}
+
+static void await_members(const nd_team_job *job) {
+    for (uint64_t start = 0; team.joined;) {
+        for (int i = 0; i < SPINS_PER_LOOK && team.joined; i++)
+            nd_spin_once();
+        if (!team.joined)
+            return;
+        start = start ? start : nd_now();
+        if (nd_now() - start < SPIN_NS)
+            continue;
+        if (job->idle)
+            job->idle(job->context);
+        nanosleep(&(struct timespec){.tv_nsec = NAP_NS}, NULL);
+    }
+}
+
+void nd_team_run(const nd_team_job *job) {
+    if (job->members < 2 || nd_team_size() < 2 || atomic_exchange(&team.is_taken, true)) {
+        job->work(job->context, 0);
+        return;
+    }
+    if (!team.is_started)
+        start();
+    unsigned awake = team.members;
+    team.job = job;
+    team.members = job->members;
+    team.joined += OPEN;
+    team.generation++;
+    // Those whom the last job had no use for sleep on, unless this one has.
+    if (team.sleepers && (job->members > awake || team.sleepers + job->members > nd_team_size()))
+        syscall(SYS_futex, &team.generation, FUTEX_WAKE_PRIVATE, INT_MAX, NULL, NULL, 0);
+    job->work(job->context, 0);
+    team.joined -= OPEN;
+    await_members(job);
+    team.is_taken = false;
+}

@@ -1,0 +1,346 @@
+#include "devices/cpu/variants.h"
+
+#include "base/clock.h"
+#include "base/numbers.h"
+#include "base/stack.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    MOST_TUNED_FAMILIES = 32,
+    FREELY_TUNED_FAMILIES = 4, // each one beyond must earn more time than the last
+    MOST_PLANS = 16,
+    LONGEST_STREAK_BITS = 6,   // a slot that keeps changing is stable after 2^6 launches without
+    LAUNCHES_PER_TRIAL = 16,   // a poor plan may be this much slower, so as many launches must have paid for it
+    TRIAL_LAUNCHES = 4,
+    TRIAL_NS = 3000000,
+    VARIED_TRIAL_NS = 20000000,
+};
+
+typedef struct nd_variant {
+    nd_code *code;
+    struct family *family;
+    double item_ns;
+    unsigned launches;
+    double best_rate, total_ns, total_items; // the rate is in elapsed nanoseconds for each work-item
+} variant;
+
+// The variants that fix the same slots to the same values.
+typedef struct family {
+    struct family *next;
+    nd_tier tier;
+    bool *fixed;
+    uint64_t *values;
+    size_t fixed_count;
+    uint64_t compile_ns, latest_compile_ns, run_ns, latest_run_ns;
+    uint64_t heat_ns; // run since a more specialised family was last considered
+    unsigned plan_count, next_plan;
+    variant *best, *trial;
+    variant plans[];
+} family;
+
+typedef struct {
+    uint64_t value, changed_at;
+    unsigned changes;
+} slot_history;
+
+struct nd_variants {
+    nd_cpu_program *program;
+    nd_kernel_ir *ir;
+    pthread_mutex_t lock; // for all below; never held while compiling
+    family *families, *latest;
+    unsigned tuned_count;
+    bool is_tuning;
+    uint64_t launches, changed_at;
+    slot_history history[];
+};
+
+struct nd_cpu_program {
+    const nd_module *module;
+    pthread_mutex_t compiling;
+    nd_variants *_Atomic kernels[];
+};
+
+typedef struct {
+    nd_cpu_program *program;
+    size_t index;
+    nd_kernel_ir *ir;
+    nd_request request;
+    nd_code *code;
+    nd_failure *failure;
+} order;
+
+// NDRANGE_TIER=oracle, quick or tuned holds every launch to that tier. tuned:N also picks the plan.
+static const char *forced_tier(void) {
+    const char *name = getenv("NDRANGE_TIER");
+    return name ? name : "";
+}
+
+static void carry_out(void *context) {
+    order *o = context;
+    if (o->ir)
+        o->code = nd_code_create(o->ir, &o->request, o->failure);
+    else
+        o->ir = nd_kernel_ir_create(o->program->module, o->index, o->failure);
+}
+
+static void compile(order *o) {
+    (void)snprintf(o->failure->text, sizeof o->failure->text, "out of memory");
+    nd_call_on_large_stack(carry_out, o);
+}
+
+nd_cpu_program *nd_cpu_program_create(const nd_module *module) {
+    nd_cpu_program *program = calloc(1, sizeof *program + module->kernel_count * sizeof *program->kernels);
+    if (program) {
+        program->module = module;
+        pthread_mutex_init(&program->compiling, NULL);
+    }
+    return program;
+}
+
+static void destroy_family(family *f) {
+    for (unsigned i = 0; i < f->plan_count; i++)
+        nd_code_destroy(f->plans[i].code);
+    free(f->fixed);
+    free(f->values);
+    free(f);
+}
+
+void nd_cpu_program_destroy(nd_cpu_program *program) {
+    if (!program)
+        return;
+    for (size_t i = 0; i < program->module->kernel_count; i++) {
+        nd_variants *variants = program->kernels[i];
+        if (!variants)
+            continue;
+        for (family *f = variants->families, *next; f; f = next) {
+            next = f->next;
+            destroy_family(f);
+        }
+        nd_kernel_ir_destroy(variants->ir);
+        pthread_mutex_destroy(&variants->lock);
+        free(variants);
+    }
+    pthread_mutex_destroy(&program->compiling);
+    free(program);
+}
+
+static nd_variants *create_variants(nd_cpu_program *program, size_t kernel, nd_failure *failure) {
+    order o = {.program = program, .index = kernel, .failure = failure};
+    compile(&o);
+    nd_variants *variants = o.ir ? calloc(1, sizeof *variants + o.ir->slot_count * sizeof *variants->history) : NULL;
+    if (variants) {
+        variants->program = program;
+        variants->ir = o.ir;
+        pthread_mutex_init(&variants->lock, NULL);
+    } else if (o.ir) {
+        nd_kernel_ir_destroy(o.ir);
+    }
+    return variants;
+}
+
+nd_variants *nd_variants_of(nd_cpu_program *program, size_t kernel, nd_failure *failure) {
+    if (!program->kernels[kernel]) {
+        pthread_mutex_lock(&program->compiling);
+        if (!program->kernels[kernel])
+            program->kernels[kernel] = create_variants(program, kernel, failure);
+        pthread_mutex_unlock(&program->compiling);
+    }
+    return program->kernels[kernel];
+}
+
+const nd_kernel_ir *nd_variants_kernel(const nd_variants *variants) {
+    return variants->ir;
+}
+
+static void observe(nd_variants *v, const uint64_t *slots) {
+    v->launches++;
+    for (size_t i = 0; i < v->ir->slot_count; i++)
+        if (slots[i] != v->history[i].value && v->ir->policy[i] != ND_FIX_NEVER) {
+            v->history[i] = (slot_history){slots[i], v->launches, v->history[i].changes + (v->launches > 1)};
+            v->changed_at = v->launches;
+        }
+}
+
+static bool is_stable(const nd_variants *v, size_t slot) {
+    const slot_history *history = &v->history[slot];
+    return !history->changes || v->launches - history->changed_at >= 1U << ND_MIN(history->changes, LONGEST_STREAK_BITS);
+}
+
+static bool would_fix(const nd_variants *v, nd_tier tier, const uint64_t *slots, size_t slot) {
+    nd_slot_policy policy = v->ir->policy[slot];
+    return policy == ND_FIX_ALWAYS || (policy == ND_FIX_IF_ZERO && !slots[slot] && tier != ND_TIER_ORACLE) ||
+           (policy != ND_FIX_NEVER && tier == ND_TIER_TUNED && is_stable(v, slot));
+}
+
+static family *find_family(const nd_variants *v, const uint64_t *slots) {
+    family *best = NULL;
+    for (family *f = v->families; f; f = f->next) {
+        size_t i = 0;
+        while (i < v->ir->slot_count && (!f->fixed[i] || f->values[i] == slots[i]))
+            i++;
+        if (i == v->ir->slot_count &&
+            (!best || f->tier > best->tier || (f->tier == best->tier && f->fixed_count > best->fixed_count)))
+            best = f;
+    }
+    return best;
+}
+
+// Lets go of the lock meanwhile.
+static variant *add_plan(nd_variants *v, family *f, const uint64_t *slots, nd_failure *failure) {
+    order o = {.ir = v->ir, .request = {f->tier, slots, f->fixed, f->next_plan++}, .failure = failure};
+    pthread_mutex_unlock(&v->lock);
+    pthread_mutex_lock(&v->program->compiling);
+    uint64_t start = nd_now();
+    compile(&o);
+    uint64_t took = nd_now() - start;
+    pthread_mutex_unlock(&v->program->compiling);
+    pthread_mutex_lock(&v->lock);
+    f->compile_ns += f->latest_compile_ns = took;
+    if (!o.code)
+        return NULL;
+    f->plans[f->plan_count] = (variant){.code = o.code, .family = f};
+    return &f->plans[f->plan_count++];
+}
+
+static family *add_family(nd_variants *v, nd_tier tier, const uint64_t *slots, unsigned plan, nd_failure *failure) {
+    size_t count = v->ir->slot_count;
+    family *f = calloc(1, sizeof *f + (tier == ND_TIER_TUNED ? MOST_PLANS : 1) * sizeof(variant));
+    (void)snprintf(failure->text, sizeof failure->text, "out of memory");
+    if (!f)
+        return NULL;
+    *f = (family){.tier = tier, .fixed = calloc(count, sizeof(bool)), .values = calloc(count, 8), .next_plan = plan};
+    for (size_t i = 0; f->fixed && f->values && i < count; i++) {
+        f->fixed_count += f->fixed[i] = would_fix(v, tier, slots, i);
+        f->values[i] = slots[i];
+    }
+    v->tuned_count += tier == ND_TIER_TUNED;
+    if (!f->fixed || !f->values || !(f->best = add_plan(v, f, slots, failure))) {
+        destroy_family(f);
+        return NULL;
+    }
+    f->next = v->families;
+    v->latest = NULL;
+    return v->families = f;
+}
+
+static family *add_first_family(nd_variants *v, const uint64_t *slots, nd_failure *failure) {
+    const char *forced = forced_tier(), *plan = strchr(forced, ':');
+    nd_tier tier = !v->ir->module->optimise || !strcmp(forced, "oracle") ? ND_TIER_ORACLE
+                   : !strncmp(forced, "tuned", strlen("tuned"))          ? ND_TIER_TUNED
+                                                                         : ND_TIER_QUICK;
+    v->is_tuning |= *forced || tier == ND_TIER_ORACLE; // for good
+    return add_family(v, tier, slots, plan ? (unsigned)strtoul(plan + 1, NULL, 10) : 0, failure);
+}
+
+// How long a family must have run for a more specialised one to be compiled; 0 if none will be.
+static uint64_t price_of_tuning(const nd_variants *v, const family *f) {
+    if (v->is_tuning || v->tuned_count >= MOST_TUNED_FAMILIES)
+        return 0;
+    return f->latest_compile_ns << (v->tuned_count / FREELY_TUNED_FAMILIES);
+}
+
+static family *specialise(nd_variants *v, family *f, const uint64_t *slots) {
+    size_t fixed_count = 0;
+    for (size_t i = 0; i < v->ir->slot_count; i++)
+        fixed_count += would_fix(v, ND_TIER_TUNED, slots, i);
+    f->heat_ns = 0;
+    if (f->tier == ND_TIER_TUNED && fixed_count <= f->fixed_count)
+        return f;
+    nd_failure ignored; // the code that there is still works
+    v->is_tuning = true;
+    family *tuned = add_family(v, ND_TIER_TUNED, slots, 0, &ignored);
+    v->is_tuning = false;
+    return tuned ? tuned : f;
+}
+
+// Where arguments vary, so does the work, and only a mean over many launches can be compared.
+static bool has_steady_work(const nd_variants *v, const variant *plan) {
+    return v->launches - v->changed_at >= plan->launches;
+}
+
+static bool is_measured(const nd_variants *v, const variant *plan) {
+    return plan->launches >= TRIAL_LAUNCHES && plan->total_ns >= (has_steady_work(v, plan) ? TRIAL_NS : VARIED_TRIAL_NS);
+}
+
+static void try_another_plan(nd_variants *v, family *f, const uint64_t *slots) {
+    if (f->trial || v->is_tuning || f->next_plan >= ND_MIN(f->best->code->choice_count, MOST_PLANS) ||
+        f->run_ns < f->compile_ns || f->run_ns < f->latest_run_ns * LAUNCHES_PER_TRIAL * f->next_plan / 2 ||
+        !is_measured(v, f->best))
+        return;
+    nd_failure ignored;
+    v->is_tuning = true;
+    f->trial = add_plan(v, f, slots, &ignored);
+    v->is_tuning = false;
+}
+
+static nd_choice offer(const nd_variants *v, const family *f) {
+    variant *plan = f->trial ? f->trial : f->best;
+    return (nd_choice){plan->code, plan->item_ns > 0 ? plan->item_ns : f->best->item_ns,
+                       f->tier == ND_TIER_QUICK ? 2 * price_of_tuning(v, f) : 0, plan};
+}
+
+nd_choice nd_choose_variant(nd_variants *v, const uint64_t *slots, nd_failure *failure) {
+    pthread_mutex_lock(&v->lock);
+    observe(v, slots);
+    family *f = v->latest && v->changed_at != v->launches ? v->latest : find_family(v, slots);
+    v->latest = f;
+    if (!f)
+        f = add_first_family(v, slots, failure);
+    else if (f->heat_ns > price_of_tuning(v, f) && price_of_tuning(v, f))
+        f = specialise(v, f, slots);
+    else if (f->tier == ND_TIER_TUNED)
+        try_another_plan(v, f, slots);
+    nd_choice choice = f ? offer(v, f) : (nd_choice){0};
+    pthread_mutex_unlock(&v->lock);
+    return choice;
+}
+
+nd_choice nd_choose_tuned_variant(nd_variants *v, const uint64_t *slots) {
+    pthread_mutex_lock(&v->lock);
+    family *f = find_family(v, slots);
+    if (f->tier != ND_TIER_TUNED && price_of_tuning(v, f))
+        f = specialise(v, f, slots);
+    nd_choice choice = f->tier == ND_TIER_TUNED ? offer(v, f) : (nd_choice){0};
+    pthread_mutex_unlock(&v->lock);
+    return choice;
+}
+
+static void judge_trial(const nd_variants *v, family *f) {
+    const variant *trial = f->trial, *best = f->best;
+    bool is_steady = has_steady_work(v, trial);
+    double ratio = is_steady ? trial->best_rate / best->best_rate
+                             : (trial->total_ns / trial->total_items) / (best->total_ns / best->total_items);
+    bool is_hopeless = is_steady && trial->total_ns >= TRIAL_NS && ratio > (trial->launches > 1 ? 1.5 : 3);
+    if (!is_hopeless && !is_measured(v, trial))
+        return;
+    if (getenv("NDRANGE_DUMP"))
+        (void)fprintf(stderr, "%s: plan %u (%u x %u along %u) takes %.2f times the best; compiled in %.0f ms\n",
+                      v->ir->signature->name, f->next_plan - 1, trial->code->tile.columns, trial->code->tile.rows,
+                      trial->code->tile.dimension, ratio, (double)f->latest_compile_ns * 1e-6);
+    if (ratio < 0.97)
+        f->best = f->trial;
+    f->trial = NULL;
+}
+
+void nd_record_launch(nd_variants *v, nd_choice choice, nd_timing timing) {
+    variant *plan = choice.variant;
+    family *f = plan->family;
+    double rate = (double)timing.elapsed_ns / timing.items;
+    pthread_mutex_lock(&v->lock);
+    plan->item_ns = timing.item_ns;
+    plan->best_rate = plan->launches++ ? ND_MIN(plan->best_rate, rate) : rate;
+    plan->total_ns += (double)timing.elapsed_ns;
+    plan->total_items += timing.items;
+    f->heat_ns += timing.elapsed_ns;
+    f->run_ns += timing.elapsed_ns;
+    if (plan == f->best)
+        f->latest_run_ns = timing.elapsed_ns;
+    else if (plan == f->trial)
+        judge_trial(v, f);
+    pthread_mutex_unlock(&v->lock);
+}

@@ -1,0 +1,32 @@
+// Keeps a kernel's compiled variants, and decides when another is worth compiling.
+//
+// Quick code runs first. Once it has run for about as long as compiling takes, tuned code is made for the slots that
+// have proved stable. As that earns more time, other plans are compiled and timed, and the fastest stays.
+#pragma once
+
+#include "compiler/kernel.h"
+#include "devices/cpu/launch.h"
+
+typedef struct nd_variants nd_variants;
+
+typedef struct {
+    const nd_code *code;
+    double item_ns;      // one thread's time for a work-item in the last launch; 0 if there was none
+    uint64_t patience_ns; // after which a launch should stop to ask for tuned code; 0 for never
+    struct nd_variant *variant;
+} nd_choice;
+
+// NULL on failure, like the code below.
+nd_variants *nd_variants_of(nd_cpu_program *program, size_t kernel, nd_failure *failure);
+const nd_kernel_ir *nd_variants_kernel(const nd_variants *variants);
+
+nd_choice nd_choose_variant(nd_variants *variants, const uint64_t *slots, nd_failure *failure);
+// For a launch that has outlasted its patience. Gives no code if it cannot be had.
+nd_choice nd_choose_tuned_variant(nd_variants *variants, const uint64_t *slots);
+
+typedef struct {
+    uint64_t elapsed_ns;
+    double items, item_ns;
+} nd_timing;
+
+void nd_record_launch(nd_variants *variants, nd_choice choice, nd_timing timing);
