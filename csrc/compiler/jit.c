@@ -1,5 +1,6 @@
 #include "compiler/jit.h"
 
+#include <llvm-c/Core.h>
 #include <llvm-c/LLJIT.h>
 
 #include <dlfcn.h>
