@@ -40,6 +40,9 @@ require(ZSTD_LIBRARY "zstd")
 find_package(OpenMP REQUIRED COMPONENTS C)
 find_package(Threads REQUIRED)
 
+# A conda compiler counts its environment as a system directory, though the loader does not search it.
+list(APPEND CMAKE_BUILD_RPATH ${llvm_lib})
+
 # lld links the library several times faster than GNU ld.
 if(EXISTS ${llvm_bin}/ld.lld)
     add_link_options(-B${llvm_bin} -fuse-ld=lld)
