@@ -66,7 +66,8 @@ static bool asks_about(const bool *is_asked, size_t query) {
 void nd_choose_slot_policies(nd_compilation *c, nd_kernel_ir *kernel) {
     const nd_signature *signature = kernel->signature;
     bool *is_asked = ND_NEW(&c->arena, bool, kernel->slot_count);
-    ND_EACH (block, nd_flow_create(c, c->function)->blocks) {
+    const nd_flow *flow = nd_flow_create(c, c->function);
+    ND_EACH (block, flow->blocks) {
         kernel->has_loops |= (*block)->loop != NULL;
         ND_EACH_INSTRUCTION (instruction, (*block)->ref) {
             kernel->instruction_count++;
