@@ -95,5 +95,6 @@ LLVMValueRef nd_build_difference_or_zero(nd_compilation *c, LLVMValueRef natural
 LLVMValueRef nd_build_offset(nd_compilation *c, LLVMValueRef pointer, LLVMValueRef bytes);
 LLVMValueRef nd_build_phi(nd_compilation *c, LLVMValueRef first, LLVMBasicBlockRef from_first, LLVMValueRef second,
                           LLVMBasicBlockRef from_second);
-void nd_set_metadata(nd_compilation *c, LLVMValueRef instruction, const char *kind, LLVMValueRef *items, unsigned count);
+void nd_set_metadata(nd_compilation *c, LLVMValueRef instruction, const char *kind, LLVMValueRef *items,
+                     unsigned count);
 void nd_add_attribute(nd_compilation *c, LLVMValueRef function, const char *name, uint64_t value);

@@ -32,8 +32,8 @@ static void *find_symbol(const char *name) {
 }
 
 static LLVMErrorRef define_symbols(LLVMOrcDefinitionGeneratorRef generator, void *context, LLVMOrcLookupStateRef *state,
-                                   LLVMOrcLookupKind kind, LLVMOrcJITDylibRef library,
-                                   LLVMOrcJITDylibLookupFlags flags, LLVMOrcCLookupSet wanted, size_t count) {
+                                   LLVMOrcLookupKind kind, LLVMOrcJITDylibRef library, LLVMOrcJITDylibLookupFlags flags,
+                                   LLVMOrcCLookupSet wanted, size_t count) {
     (void)generator, (void)context, (void)state, (void)kind, (void)flags;
     for (size_t i = 0; i < count; i++) {
         void *address = find_symbol(LLVMOrcSymbolStringPoolEntryStr(wanted[i].Name));

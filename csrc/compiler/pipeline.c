@@ -45,14 +45,16 @@ static void tune(nd_compilation *c) {
     nd_separate_objects(c);
     nd_run_passes(c, COMBINE ",simplifycfg,loop-mssa(loop-rotate,licm),simplifycfg," COMBINE "," ND_CANONICAL_FORM);
     for (int round = 0; round < MOST_UNROLLING_ROUNDS && nd_choose_unrolling(c); round++) {
-        nd_run_passes(c, "loop-unroll<O2;no-partial;no-peeling;no-runtime;no-upperbound;full-unroll-max=0>,instsimplify");
+        nd_run_passes(c,
+                      "loop-unroll<O2;no-partial;no-peeling;no-runtime;no-upperbound;full-unroll-max=0>,instsimplify");
         nd_reveal_divisions(c);
         nd_resolve_constant_accesses(c);
         nd_run_passes(c, "sroa<modify-cfg>");
         nd_define_behaviour(c);
         nd_run_passes(c, "sccp,simplifycfg,early-cse," ND_CANONICAL_FORM);
     }
-    nd_run_passes(c, "correlated-propagation,early-cse<memssa>,loop-mssa(licm)," COMBINE ",aggressive-instcombine,simplifycfg,adce");
+    nd_run_passes(c, "correlated-propagation,early-cse<memssa>,loop-mssa(licm)," COMBINE
+                     ",aggressive-instcombine,simplifycfg,adce");
 }
 
 static void generate(nd_compilation *c, const char *name) {
@@ -93,7 +95,8 @@ static void create_code(nd_compilation *c) {
     c->code->arena.on_failure = &c->on_failure;
     c->module = c->scalar = LLVMCloneModule(c->kernel->ir);
     c->function = LLVMGetNamedFunction(c->scalar, c->kernel->signature->name);
-    c->machine = nd_target_machine_create(c->request->tier == ND_TIER_TUNED ? LLVMCodeGenLevelDefault : LLVMCodeGenLevelLess);
+    c->machine =
+        nd_target_machine_create(c->request->tier == ND_TIER_TUNED ? LLVMCodeGenLevelDefault : LLVMCodeGenLevelLess);
     if (!c->machine)
         nd_fail(c, "LLVM cannot generate code for %s", nd_host_target()->triple);
     c->vector = LLVMModuleCreateWithNameInContext("kernel", c->context);
@@ -179,7 +182,8 @@ void nd_kernel_ir_destroy(nd_kernel_ir *kernel) {
 
 nd_code *nd_code_create(const nd_kernel_ir *kernel, const nd_request *request, nd_failure *failure) {
     nd_code *code = calloc(1, sizeof *code);
-    if (!code || compile(&(nd_compilation){.kernel = kernel, .request = request, .code = code, .failure = failure}, create_code))
+    if (!code ||
+        compile(&(nd_compilation){.kernel = kernel, .request = request, .code = code, .failure = failure}, create_code))
         return code;
     nd_code_destroy(code);
     return NULL;

@@ -24,8 +24,16 @@ uint64_t nd_fixed_local_size(const nd_compilation *c, unsigned dimension);
 
 // An access touches `base + position` if `offset`, unsigned, is less than `room`. Position and offset differ only in
 // private memory, which work-items share out.
-enum { ND_ACCESS_KIND, ND_ACCESS_BASE, ND_ACCESS_POSITION, ND_ACCESS_OFFSET, ND_ACCESS_ROOM, ND_ACCESS_VALUE,
-       ND_ACCESS_EXPECTED, ND_ACCESS_OPERANDS };
+enum {
+    ND_ACCESS_KIND,
+    ND_ACCESS_BASE,
+    ND_ACCESS_POSITION,
+    ND_ACCESS_OFFSET,
+    ND_ACCESS_ROOM,
+    ND_ACCESS_VALUE,
+    ND_ACCESS_EXPECTED,
+    ND_ACCESS_OPERANDS
+};
 
 typedef enum { ND_LOAD, ND_STORE, ND_UPDATE, ND_COMPARE_EXCHANGE } nd_operation;
 

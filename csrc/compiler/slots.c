@@ -75,14 +75,16 @@ void nd_choose_slot_policies(nd_compilation *c, nd_kernel_ir *kernel) {
                 is_asked[nd_query_of(instruction)] = true;
         }
     }
-    kernel->is_flat = !signature->uses_barriers && !signature->uses_local_memory && !asks_about(is_asked, ND_QUERY_LOCAL_ID) &&
-                      !asks_about(is_asked, ND_QUERY_GROUP_ID) && !asks_about(is_asked, ND_QUERY_LOCAL_SIZE);
-    kernel->needs_local_size =
-        !kernel->is_flat || asks_about(is_asked, ND_QUERY_ENQUEUED_LOCAL_SIZE) || asks_about(is_asked, ND_QUERY_GROUP_COUNT);
+    kernel->is_flat = !signature->uses_barriers && !signature->uses_local_memory &&
+                      !asks_about(is_asked, ND_QUERY_LOCAL_ID) && !asks_about(is_asked, ND_QUERY_GROUP_ID) &&
+                      !asks_about(is_asked, ND_QUERY_LOCAL_SIZE);
+    kernel->needs_local_size = !kernel->is_flat || asks_about(is_asked, ND_QUERY_ENQUEUED_LOCAL_SIZE) ||
+                               asks_about(is_asked, ND_QUERY_GROUP_COUNT);
 
     nd_slot_policy *policy = kernel->policy;
     for (size_t slot = 0; slot <= ND_QUERY_DIMENSIONS; slot++) {
-        bool shapes_the_loops = slot < ND_QUERY_ENQUEUED_LOCAL_SIZE || (!kernel->is_flat && slot != ND_QUERY_DIMENSIONS);
+        bool shapes_the_loops =
+            slot < ND_QUERY_ENQUEUED_LOCAL_SIZE || (!kernel->is_flat && slot != ND_QUERY_DIMENSIONS);
         policy[slot] = is_asked[slot] || shapes_the_loops ? ND_FIX_IF_STABLE : ND_FIX_NEVER;
     }
     for (size_t d = 0; d < 3; d++)
@@ -90,5 +92,6 @@ void nd_choose_slot_policies(nd_compilation *c, nd_kernel_ir *kernel) {
     policy[ND_SLOT_UNEVEN] = kernel->is_flat ? ND_FIX_NEVER : ND_FIX_IF_STABLE;
     policy[ND_SLOT_OVERLAPS] = ND_FIX_IF_STABLE;
     for (size_t i = 0; i < signature->parameter_count; i++)
-        choose_for_parameter(&signature->parameters[i], &policy[kernel->first_slot[i]], &is_asked[kernel->first_slot[i]]);
+        choose_for_parameter(&signature->parameters[i], &policy[kernel->first_slot[i]],
+                             &is_asked[kernel->first_slot[i]]);
 }

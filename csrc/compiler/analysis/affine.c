@@ -78,7 +78,8 @@ static bool divide(deduction *d, bool keeps_offsets) {
     uint64_t divisor = nd_constant_divisor(d->instruction);
     if (!divisor && (LLVMIsAConstant(operand(d, 1)) || !nd_is_division(nd_opcode(d->instruction))))
         return false;
-    if ((divisor ? divisor : (uint64_t)nd_range_of_bits(nd_bits(LLVMTypeOf(d->instruction))).high) < span(d->operands[0]))
+    if ((divisor ? divisor : (uint64_t)nd_range_of_bits(nd_bits(LLVMTypeOf(d->instruction))).high) <
+        span(d->operands[0]))
         return false;
     d->is_rare = !divisor || divisor / RARE >= span(d->operands[0]);
     return scale(d, ND_RULE_ONE_QUOTIENT, 0, keeps_offsets);

@@ -14,9 +14,9 @@ struct nd_block {
     unsigned index;
     nd_block *successors[2];
     unsigned successor_count;
-    nd_block *loop;         // the header of the innermost loop that holds it
+    nd_block *loop;          // the header of the innermost loop that holds it
     nd_block *outer, *latch; // of a header: the next loop's header, and its own loop's last block
-    nd_blocks children;     // what it dominates immediately; a loop's exits count as its preheader's
+    nd_blocks children;      // what it dominates immediately; a loop's exits count as its preheader's
 
     nd_blocks waiting; // in order: where other lanes may be while it runs. If there are none, all lanes are here
     bool diverges;     // lanes may disagree on its branch

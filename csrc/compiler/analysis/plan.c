@@ -81,7 +81,8 @@ static nd_tile fast_tile(const planner *p, choice chosen) {
     unsigned lanes = ND_MIN(chosen.part_lanes * chosen.parts, ND_MAX_LANES);
     nd_tile tile = {chosen.dimension, chosen.row_dimension, 0, 1, 0};
     tile.columns = fit(p->extent[tile.dimension], ND_MAX(lanes / chosen.rows, 1), chosen.part_lanes);
-    if (p->extent[tile.row_dimension] != UINT64_MAX && (!p->c->kernel->signature->uses_barriers || has_fixed_groups(p->c)))
+    if (p->extent[tile.row_dimension] != UINT64_MAX &&
+        (!p->c->kernel->signature->uses_barriers || has_fixed_groups(p->c)))
         tile.rows = fit(p->extent[tile.row_dimension], lanes / tile.columns, 1);
     tile.part_lanes = ND_MIN(chosen.part_lanes, tile.columns * tile.rows);
     return tile;
@@ -127,7 +128,8 @@ static bool is_same_tile(nd_tile a, nd_tile b) {
 
 static void offer(planner *p, choice offered) {
     for (unsigned i = 0; i < p->count; i++)
-        if (p->choices[i].assumes == offered.assumes && is_same_tile(fast_tile(p, p->choices[i]), fast_tile(p, offered)))
+        if (p->choices[i].assumes == offered.assumes &&
+            is_same_tile(fast_tile(p, p->choices[i]), fast_tile(p, offered)))
             return;
     if (p->count < MOST_CHOICES)
         p->choices[p->count++] = offered;
@@ -143,7 +145,9 @@ static void list_choices(planner *p) {
         best = estimates[d].cost < 0.7 * estimates[best].cost ? d : best;
     }
     unsigned across = other_dimension(p, best);
-    unsigned parts = !is_tuned || p->instructions > HUGE_KERNEL ? 1 : p->has_loops || p->instructions < LONG_KERNEL ? 4 : 2;
+    unsigned parts = !is_tuned || p->instructions > HUGE_KERNEL      ? 1
+                     : p->has_loops || p->instructions < LONG_KERNEL ? 4
+                                                                     : 2;
     if (estimates[best].shares_loads_between_rows && p->has_loops && parts == 4)
         offer(p, (choice){best, across, lanes, 8, 4, true});
     offer(p, (choice){best, across, lanes, parts, 1, true});

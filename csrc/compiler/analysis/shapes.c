@@ -177,8 +177,8 @@ static bool record(nd_shapes *shapes, LLVMValueRef value, nd_shape shape) {
     if (same)
         shape.offsets = kept->offsets;
     else if (shape.offsets != zeros)
-        shape.offsets = memcpy(ND_NEW(&shapes->c->arena, int64_t, shapes->lanes), shape.offsets,
-                               shapes->lanes * sizeof(int64_t));
+        shape.offsets =
+            memcpy(ND_NEW(&shapes->c->arena, int64_t, shapes->lanes), shape.offsets, shapes->lanes * sizeof(int64_t));
     *kept = shape;
     return news;
 }

@@ -42,10 +42,10 @@ static inline bool nd_fills_low_bits(const nd_shape *shape) {
 typedef struct {
     nd_compilation *c;
     nd_flow *flow;
-    nd_ranges *ranges;  // NULL in the quick tier
+    nd_ranges *ranges; // NULL in the quick tier
     nd_tile tile;
-    unsigned lanes;     // 0 when the question is what differs within a whole group
-    bool may_restart;   // whether there is general code to fall back on
+    unsigned lanes;   // 0 when the question is what differs within a whole group
+    bool may_restart; // whether there is general code to fall back on
     nd_map by_value;
     nd_map indexing;    // the values that addresses and branches depend on
     nd_map restartable; // the instructions that no side effect can precede

@@ -76,13 +76,14 @@ static LLVMValueRef build_arrivals(nd_compilation *c, nd_sync sync) {
     }
     for (unsigned d = 0; d < 3; d++) {
         uint64_t fixed = nd_fixed_local_size(c, d);
-        size = LLVMBuildMul(b, size, fixed ? nd_i64(c, (int64_t)fixed) : nd_build_query(c, ND_QUERY_LOCAL_SIZE + d), "");
+        size =
+            LLVMBuildMul(b, size, fixed ? nd_i64(c, (int64_t)fixed) : nd_build_query(c, ND_QUERY_LOCAL_SIZE + d), "");
     }
     int64_t fixed_size;
     if (nd_is_constant(size, &fixed_size) && fixed_size % ND_SUB_GROUP_SIZE == 0)
         return nd_i32(c, -1);
-    LLVMValueRef count =
-        nd_build_intrinsic(c, "llvm.umin", ND_ARGUMENTS(LLVMBuildSub(b, size, first, ""), nd_i64(c, ND_SUB_GROUP_SIZE)));
+    LLVMValueRef count = nd_build_intrinsic(
+        c, "llvm.umin", ND_ARGUMENTS(LLVMBuildSub(b, size, first, ""), nd_i64(c, ND_SUB_GROUP_SIZE)));
     return LLVMBuildTrunc(b, LLVMBuildSub(b, LLVMBuildShl(b, one, count, ""), one, ""), c->i32, "");
 }
 
@@ -94,7 +95,8 @@ static nd_barriers split_after_barriers(nd_compilation *c, const nd_flow *flow, 
                 ND_PUSH(&c->arena, barriers, (nd_barrier){call, NULL});
     regions->first_site = (uint32_t)c->code->sites.count;
     ND_EACH (barrier, barriers)
-        nd_add_site(c, barrier->call, (nd_site){.object = -1, .is_sub_group_barrier = is_sub_group_barrier(barrier->call)});
+        nd_add_site(c, barrier->call,
+                    (nd_site){.object = -1, .is_sub_group_barrier = is_sub_group_barrier(barrier->call)});
     ND_EACH (barrier, barriers) {
         barrier->resume = nd_llvm_split_block(LLVMGetNextInstruction(barrier->call));
         nd_insert_before(c, LLVMGetFirstInstruction(barrier->resume));
@@ -155,7 +157,8 @@ static void connect_copy(nd_compilation *c, nd_map *copies, LLVMValueRef origina
     LLVMValueRef copy = nd_map_get(copies, original);
     for (unsigned i = 0; i < nd_operand_count(original); i++) {
         LLVMValueRef operand = copy_of(c, copies, LLVMGetOperand(original, i), function);
-        LLVMBasicBlockRef from = LLVMIsAPHINode(original) ? nd_map_get(copies, LLVMGetIncomingBlock(original, i)) : NULL;
+        LLVMBasicBlockRef from =
+            LLVMIsAPHINode(original) ? nd_map_get(copies, LLVMGetIncomingBlock(original, i)) : NULL;
         if (from)
             LLVMAddIncoming(copy, &operand, &from, 1);
         else if (!LLVMIsAPHINode(original))
@@ -179,7 +182,8 @@ static nd_region copy_region(nd_compilation *c, LLVMBasicBlockRef start, const n
         LLVMPositionBuilderAtEnd(b, nd_map_get(&copies, block));
         ND_EACH_INSTRUCTION (instruction, block) {
             bool is_phi = LLVMIsAPHINode(instruction);
-            LLVMValueRef copy = is_phi ? LLVMBuildPhi(b, LLVMTypeOf(instruction), "") : LLVMInstructionClone(instruction);
+            LLVMValueRef copy =
+                is_phi ? LLVMBuildPhi(b, LLVMTypeOf(instruction), "") : LLVMInstructionClone(instruction);
             if (!is_phi)
                 LLVMInsertIntoBuilder(b, copy);
             if (LLVMIsAAllocaInst(copy))

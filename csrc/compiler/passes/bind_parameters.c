@@ -101,7 +101,8 @@ static void unify_queries(nd_compilation *c) {
     while (LLVMGetFirstUse(declared)) {
         LLVMValueRef call = LLVMGetUser(LLVMGetFirstUse(declared));
         nd_insert_before(c, call);
-        nd_replace(call, nd_build_call(c, "__nd_query", ND_SPECULATABLE, c->i64, ND_ARGUMENTS(LLVMGetOperand(call, 0))));
+        nd_replace(call,
+                   nd_build_call(c, "__nd_query", ND_SPECULATABLE, c->i64, ND_ARGUMENTS(LLVMGetOperand(call, 0))));
     }
 }
 

@@ -27,7 +27,8 @@ LLVMValueRef nd_build_item_access(nd_compilation *c, nd_item_array array, LLVMVa
     LLVMValueRef position =
         LLVMBuildMul(b, nd_build_query(c, ND_QUERY_ITEM), nd_i64(c, (int64_t)nd_size_of(c, array.type)), "");
     nd_access access = {array.site, value ? ND_STORE : ND_LOAD, .space = ND_SPACE_PRIVATE, .is_unchecked = true};
-    return nd_build_access(c, access, array.type, (LLVMValueRef[]){base, position, nd_i64(c, 0), nd_i64(c, 1), value, NULL});
+    return nd_build_access(c, access, array.type,
+                           (LLVMValueRef[]){base, position, nd_i64(c, 0), nd_i64(c, 1), value, NULL});
 }
 
 void nd_build_keep(nd_compilation *c, size_t word, LLVMValueRef value) {
@@ -76,7 +77,8 @@ static bool separate_counter(const nd_shapes *shapes, const nd_block *header, LL
     nd_compilation *c = shapes->c;
     unsigned back = LLVMGetIncomingBlock(phi, 1) == header->latch->ref;
     LLVMValueRef start = LLVMGetIncomingValue(phi, !back), next = LLVMGetIncomingValue(phi, back);
-    if (is_uniform(shapes, phi) || nd_opcode(next) != LLVMAdd || !can_recompute(shapes, start, &(int){MOST_RECOMPUTED / 2}))
+    if (is_uniform(shapes, phi) || nd_opcode(next) != LLVMAdd ||
+        !can_recompute(shapes, start, &(int){MOST_RECOMPUTED / 2}))
         return false;
     unsigned step_operand = LLVMGetOperand(next, 0) == phi;
     LLVMValueRef step = LLVMGetOperand(next, step_operand), zero = LLVMConstNull(LLVMTypeOf(phi));

@@ -6,8 +6,9 @@
 
 // Hints that the user may have got wrong, and traps.
 static bool is_dropped(LLVMValueRef call) {
-    static const char *const names[] = {"llvm.assume",    "llvm.lifetime.", "llvm.experimental.noalias", "llvm.trap",
-                                        "llvm.debugtrap", "llvm.prefetch",  "llvm.sideeffect"};
+    static const char *const names[] = {"llvm.assume",    "llvm.lifetime.", "llvm.experimental.noalias",
+                                        "llvm.trap",      "llvm.debugtrap", "llvm.prefetch",
+                                        "llvm.sideeffect"};
     for (size_t i = 0; i < ND_COUNT(names); i++)
         if (nd_calls(call, names[i]))
             return true;

@@ -178,7 +178,8 @@ static fat_pointer fat(lowering *l, LLVMValueRef pointer) {
     pointer = nd_llvm_strip_constant_offsets(l->c->module, pointer, &offset);
     bool is_number = LLVMIsAConstantExpr(pointer) && LLVMGetConstOpcode(pointer) == LLVMIntToPtr;
     LLVMValueRef zero = nd_i64(l->c, 0);
-    LLVMValueRef base = is_number ? nd_build_reinterpret(l->c, integer_of(l, LLVMGetOperand(pointer, 0)), l->c->i64) : zero;
+    LLVMValueRef base =
+        is_number ? nd_build_reinterpret(l->c, integer_of(l, LLVMGetOperand(pointer, 0)), l->c->i64) : zero;
     return (fat_pointer){{base, nd_i64(l->c, offset), zero}};
 }
 
@@ -290,8 +291,8 @@ static LLVMValueRef lower_access(lowering *l, LLVMValueRef instruction) {
     size_t size = nd_size_of(c, type);
     if (size > 8 || nd_bits(type) != 8 * size)
         nd_fail_on(c, instruction);
-    access.site = nd_add_site(c, instruction,
-                              (nd_site){.object = placed ? placed->index : -1, .size = (unsigned)size, .writes = value});
+    access.site = nd_add_site(
+        c, instruction, (nd_site){.object = placed ? placed->index : -1, .size = (unsigned)size, .writes = value});
 
     fat_pointer parts = fat(l, pointer);
     if (origin.kind == ND_ORIGIN_LOST) {
@@ -327,11 +328,13 @@ static void lower_overflow_test(lowering *l, LLVMValueRef call) {
     const char *name = nd_callee(call) + strlen("llvm.");
     bool is_signed = name[0] == 's';
     LLVMOpcode opcode = name[1] == 'a' ? LLVMAdd : name[1] == 's' ? LLVMSub : LLVMMul;
-    LLVMTypeRef type = LLVMTypeOf(LLVMGetOperand(call, 0)), wide = LLVMIntTypeInContext(l->c->context, 2 * nd_bits(type));
+    LLVMTypeRef type = LLVMTypeOf(LLVMGetOperand(call, 0)),
+                wide = LLVMIntTypeInContext(l->c->context, 2 * nd_bits(type));
     LLVMValueRef exact = LLVMBuildBinOp(b, opcode, LLVMBuildIntCast2(b, LLVMGetOperand(call, 0), wide, is_signed, ""),
                                         LLVMBuildIntCast2(b, LLVMGetOperand(call, 1), wide, is_signed, ""), "");
     LLVMValueRef result = LLVMBuildTrunc(b, exact, type, "");
-    replace_pair(l, call, result, LLVMBuildICmp(b, LLVMIntNE, exact, LLVMBuildIntCast2(b, result, wide, is_signed, ""), ""));
+    replace_pair(l, call, result,
+                 LLVMBuildICmp(b, LLVMIntNE, exact, LLVMBuildIntCast2(b, result, wide, is_signed, ""), ""));
 }
 
 static void define(lowering *l, LLVMValueRef pointer, fat_pointer parts) {
@@ -382,7 +385,8 @@ static bool lower(lowering *l, LLVMValueRef instruction) {
         LLVMValueRef address = address_of(l, LLVMGetOperand(instruction, 0));
         LLVMReplaceAllUsesWith(instruction, nd_build_reinterpret(c, address, LLVMTypeOf(instruction)));
     } else if (LLVMIsAICmpInst(instruction) && nd_is_kind(LLVMGetOperand(instruction, 0), LLVMPointerTypeKind)) {
-        LLVMValueRef a = address_of(l, LLVMGetOperand(instruction, 0)), b = address_of(l, LLVMGetOperand(instruction, 1));
+        LLVMValueRef a = address_of(l, LLVMGetOperand(instruction, 0)),
+                     b = address_of(l, LLVMGetOperand(instruction, 1));
         LLVMReplaceAllUsesWith(instruction, LLVMBuildICmp(c->builder, LLVMGetICmpPredicate(instruction), a, b, ""));
     } else if (strstr(nd_callee(instruction), ".with.overflow.")) {
         lower_overflow_test(l, instruction);

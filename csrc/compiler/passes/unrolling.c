@@ -15,7 +15,8 @@ static size_t measure(const nd_flow *flow, const nd_block *header, bool *indexes
             return SIZE_MAX;
         ND_EACH_INSTRUCTION (instruction, block->ref) {
             size += !LLVMIsAPHINode(instruction) && !LLVMIsATerminatorInst(instruction);
-            *indexes_array |= LLVMIsAGetElementPtrInst(instruction) && LLVMIsAAllocaInst(LLVMGetOperand(instruction, 0));
+            *indexes_array |=
+                LLVMIsAGetElementPtrInst(instruction) && LLVMIsAAllocaInst(LLVMGetOperand(instruction, 0));
         }
     }
     return size;
@@ -30,7 +31,8 @@ bool nd_choose_unrolling(nd_compilation *c) {
             continue;
         bool indexes_array = false;
         size_t size = measure(flow, header, &indexes_array), trips = nd_llvm_exact_trip_count(flow->facts, header->ref);
-        if (trips && trips <= MOST_TRIPS && size <= (indexes_array ? UNROLLED_SIZE_WITH_ARRAYS : UNROLLED_SIZE) / trips) {
+        if (trips && trips <= MOST_TRIPS &&
+            size <= (indexes_array ? UNROLLED_SIZE_WITH_ARRAYS : UNROLLED_SIZE) / trips) {
             nd_llvm_request_unrolling(header->latch->ref, 0);
             any = true;
         }

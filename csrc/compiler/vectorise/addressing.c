@@ -50,9 +50,11 @@ static nd_vector low_half(nd_emitter *e, LLVMValueRef value, int depth) {
         return nd_spread(e, LLVMBuildTrunc(e->b, nd_base_of(e, value), e->c->i32, ""), shape->offsets);
     if (extends_an_index(value))
         return source_index(e, value);
-    if (depth == DEEPEST_EXPRESSION || !(is_sum(value) || opcode == LLVMSub || opcode == LLVMMul || constant_factor(value)))
+    if (depth == DEEPEST_EXPRESSION ||
+        !(is_sum(value) || opcode == LLVMSub || opcode == LLVMMul || constant_factor(value)))
         return cast_lanes(e, nd_vector_of(e, value), e->c->i32, true);
-    nd_vector a = low_half(e, LLVMGetOperand(value, 0), depth + 1), b = low_half(e, LLVMGetOperand(value, 1), depth + 1);
+    nd_vector a = low_half(e, LLVMGetOperand(value, 0), depth + 1),
+              b = low_half(e, LLVMGetOperand(value, 1), depth + 1);
     ND_EACH_PART (p, e)
         a.part[p] = LLVMBuildBinOp(e->b, opcode, a.part[p], b.part[p], "");
     return a;
@@ -110,7 +112,8 @@ static nd_addressing address_linear(nd_emitter *e, const nd_memory_op *op, linea
     nd_compilation *c = e->c;
     LLVMValueRef first = index_reaching(e, &form, nd_i64(c, 0)), narrow_first = LLVMBuildTrunc(e->b, first, c->i32, "");
     if (op->is_proven)
-        return (nd_addressing){nd_build_offset(c, base, form.uniform), form.index, form.scale, form.is_signed, narrow_first, NULL};
+        return (nd_addressing){
+            nd_build_offset(c, base, form.uniform), form.index, form.scale, form.is_signed, narrow_first, NULL};
     LLVMValueRef count = LLVMBuildSub(e->b, index_reaching(e, &form, nd_base_of(e, op->room)), first, "");
     count = LLVMBuildTrunc(e->b, clamp(e, count, 0, INT32_MAX), c->i32, "");
     nd_vector origin = nd_broadcast(e, narrow_first);
@@ -118,7 +121,11 @@ static nd_addressing address_linear(nd_emitter *e, const nd_memory_op *op, linea
         if (!LLVMIsNull(first))
             form.index.part[p] = LLVMBuildSub(e->b, form.index.part[p], origin.part[p], "");
     LLVMValueRef skipped = LLVMBuildAdd(e->b, form.uniform, LLVMBuildMul(e->b, first, nd_i64(c, form.scale), ""), "");
-    return (nd_addressing){nd_build_offset(c, base, skipped), form.index, form.scale, true, nd_i32(c, 0),
+    return (nd_addressing){nd_build_offset(c, base, skipped),
+                           form.index,
+                           form.scale,
+                           true,
+                           nd_i32(c, 0),
                            all_below(e, form.index, nd_broadcast(e, count))};
 }
 

@@ -17,12 +17,15 @@ static LLVMTypeRef shaped_like(LLVMValueRef model, LLVMTypeRef scalar) {
 static LLVMValueRef divide_as_floats(nd_emitter *e, LLVMOpcode opcode, LLVMValueRef a, LLVMValueRef b) {
     LLVMContextRef context = e->c->context;
     LLVMTypeRef type = LLVMTypeOf(a);
-    LLVMTypeRef real = shaped_like(a, nd_bits(type) <= 16 ? LLVMFloatTypeInContext(context) : LLVMDoubleTypeInContext(context));
+    LLVMTypeRef real =
+        shaped_like(a, nd_bits(type) <= 16 ? LLVMFloatTypeInContext(context) : LLVMDoubleTypeInContext(context));
     bool is_signed = opcode == LLVMSDiv || opcode == LLVMSRem;
     LLVMOpcode to = is_signed ? LLVMSIToFP : LLVMUIToFP;
-    LLVMValueRef exact = LLVMBuildFDiv(e->b, LLVMBuildCast(e->b, to, a, real, ""), LLVMBuildCast(e->b, to, b, real, ""), "");
+    LLVMValueRef exact =
+        LLVMBuildFDiv(e->b, LLVMBuildCast(e->b, to, a, real, ""), LLVMBuildCast(e->b, to, b, real, ""), "");
     LLVMValueRef quotient = LLVMBuildCast(e->b, is_signed ? LLVMFPToSI : LLVMFPToUI, exact, type, "");
-    return opcode == LLVMSDiv || opcode == LLVMUDiv ? quotient : LLVMBuildSub(e->b, a, LLVMBuildMul(e->b, quotient, b, ""), "");
+    return opcode == LLVMSDiv || opcode == LLVMUDiv ? quotient
+                                                    : LLVMBuildSub(e->b, a, LLVMBuildMul(e->b, quotient, b, ""), "");
 }
 
 // Division by zero gives zero, and the least integer over -1 gives itself, as in NumPy.
@@ -42,7 +45,8 @@ static LLVMValueRef divide(nd_emitter *e, LLVMValueRef instruction, LLVMValueRef
     }
     a = LLVMBuildSelect(e->b, by_zero, zero, a, "");
     b = LLVMBuildSelect(e->b, traps, nd_constant(type, 1), b, "");
-    return is_vector(a) && nd_bits(type) <= 32 ? divide_as_floats(e, opcode, a, b) : LLVMBuildBinOp(e->b, opcode, a, b, "");
+    return is_vector(a) && nd_bits(type) <= 32 ? divide_as_floats(e, opcode, a, b)
+                                               : LLVMBuildBinOp(e->b, opcode, a, b, "");
 }
 
 // Every width calls the same function, on whole registers, so all give the same bits.
@@ -51,8 +55,9 @@ static LLVMValueRef call_sleef(nd_emitter *e, LLVMValueRef instruction, LLVMValu
     const char *function = nd_callee(instruction) + strlen("__nd_sleef_"), *accuracy = strrchr(function, '_');
     unsigned bits = nd_bits(LLVMTypeOf(instruction)), native = target->vector_bits / bits;
     unsigned count = nd_operand_count(instruction), lanes = is_vector(operands[0]) ? e->part_lanes : 1;
-    const char *name = nd_arena_format(&e->c->arena, "Sleef_%s_%.*s%s%u%s%s", target->sleef_family, (int)(accuracy - function),
-                                       function, bits == 64 ? "d" : "", native, accuracy, target->sleef_suffix);
+    const char *name =
+        nd_arena_format(&e->c->arena, "Sleef_%s_%.*s%s%u%s%s", target->sleef_family, (int)(accuracy - function),
+                        function, bits == 64 ? "d" : "", native, accuracy, target->sleef_suffix);
     LLVMValueRef results[ND_MAX_LANES];
     unsigned calls = ND_DIVIDE_UP(lanes, native);
     for (unsigned call = 0; call < calls; call++) {
@@ -63,7 +68,8 @@ static LLVMValueRef call_sleef(nd_emitter *e, LLVMValueRef instruction, LLVMValu
         for (unsigned i = 0; i < count; i++)
             arguments[i] = is_vector(operands[i]) ? nd_shuffle(e, operands[i], NULL, picks, native)
                                                   : nd_splat(e, operands[i], native);
-        results[call] = nd_build_call(e->c, name, ND_PURE, LLVMVectorType(LLVMTypeOf(instruction), native), arguments, count);
+        results[call] =
+            nd_build_call(e->c, name, ND_PURE, LLVMVectorType(LLVMTypeOf(instruction), native), arguments, count);
     }
     return is_vector(operands[0]) ? nd_slice(e, nd_concatenate(e, results, calls), 0, lanes)
                                   : LLVMBuildExtractElement(e->b, results[0], nd_i32(e->c, 0), "");
@@ -74,14 +80,16 @@ static LLVMValueRef call_intrinsic(nd_emitter *e, LLVMValueRef instruction, LLVM
     if (!id || !count)
         nd_fail_on(e->c, instruction);
     // Their last operand is a constant. The first three are told that no input is poison.
-    if (nd_calls(instruction, "llvm.abs.") || nd_calls(instruction, "llvm.ctlz.") || nd_calls(instruction, "llvm.cttz."))
+    if (nd_calls(instruction, "llvm.abs.") || nd_calls(instruction, "llvm.ctlz.") ||
+        nd_calls(instruction, "llvm.cttz."))
         operands[1] = nd_constant(e->c->i1, 0);
     LLVMTypeRef types[] = {shaped_like(operands[0], LLVMTypeOf(instruction)), LLVMTypeOf(operands[0])};
     if (nd_calls(instruction, "llvm.is.fpclass."))
         return nd_build_overloaded(e->c, id, &types[1], 1, ND_ARGUMENTS(operands[0], LLVMGetOperand(instruction, 1)));
     if (nd_calls(instruction, "llvm.ldexp.") || nd_calls(instruction, "llvm.powi."))
         nd_fail_on(e->c, instruction);
-    bool converts = nd_calls(instruction, "llvm.fpto") || nd_calls(instruction, "llvm.scmp.") || nd_calls(instruction, "llvm.ucmp.");
+    bool converts = nd_calls(instruction, "llvm.fpto") || nd_calls(instruction, "llvm.scmp.") ||
+                    nd_calls(instruction, "llvm.ucmp.");
     if (!converts && types[0] != types[1])
         nd_fail_on(e->c, instruction);
     return nd_build_overloaded(e->c, id, types, converts ? 2 : 1, operands, count);

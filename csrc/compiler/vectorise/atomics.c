@@ -49,12 +49,14 @@ static LLVMValueRef updated(nd_emitter *e, const nd_memory_op *op, LLVMValueRef 
 // All lanes but one fail in the usual loop around an exchange, and a failure needs no lock.
 static LLVMValueRef compare_exchange(nd_emitter *e, const nd_memory_op *op, LLVMValueRef address, LLVMValueRef old,
                                      LLVMValueRef value, LLVMValueRef expected) {
-    LLVMBasicBlockRef before = LLVMGetInsertBlock(e->b), swap = nd_new_block(e->c, "swap"), done = nd_new_block(e->c, "swapped");
+    LLVMBasicBlockRef before = LLVMGetInsertBlock(e->b), swap = nd_new_block(e->c, "swap"),
+                      done = nd_new_block(e->c, "swapped");
     LLVMBuildCondBr(e->b, LLVMBuildICmp(e->b, LLVMIntEQ, old, expected, ""), swap, done);
     LLVMPositionBuilderAtEnd(e->b, swap);
     LLVMValueRef found = old;
     if (op->access.is_atomic)
-        found = LLVMBuildExtractValue(e->b, LLVMBuildAtomicCmpXchg(e->b, address, expected, value, ORDER, ORDER, false), 0, "");
+        found = LLVMBuildExtractValue(e->b, LLVMBuildAtomicCmpXchg(e->b, address, expected, value, ORDER, ORDER, false),
+                                      0, "");
     else
         nd_store_unaligned(e, value, address);
     LLVMBuildBr(e->b, done);
@@ -97,7 +99,8 @@ static nd_vector perform_in_lanes(nd_emitter *e, const nd_memory_op *op, LLVMVal
                                   const nd_addressing *addressing) {
     LLVMValueRef values = spill_operand(e, op->value), expected = spill_operand(e, expected_of(op));
     LLVMValueRef indices = address ? NULL : nd_spill(e, addressing->index);
-    LLVMValueRef results = LLVMGetFirstUse(op->instruction) ? nd_spill(e, nd_broadcast(e, LLVMConstNull(op->type))) : NULL;
+    LLVMValueRef results =
+        LLVMGetFirstUse(op->instruction) ? nd_spill(e, nd_broadcast(e, LLVMConstNull(op->type))) : NULL;
     nd_lane_loop loop = nd_begin_lanes(e, lanes);
     if (!address)
         address = nd_address_at(e, addressing, nd_read_spilled(e, indices, loop.lane));
@@ -113,7 +116,8 @@ static void combine_updates(nd_emitter *e, const nd_memory_op *op, LLVMValueRef 
     const update_kind *kind = kind_of(e, op);
     nd_range any = nd_range_of_bits(nd_bits(op->type));
     int64_t identity = kind->identity == 2 ? any.high : kind->identity == -2 ? any.low : kind->identity;
-    nd_vector values = nd_blend(e, e->mask, nd_vector_of(e, op->value), nd_broadcast(e, nd_constant(op->type, identity)));
+    nd_vector values =
+        nd_blend(e, e->mask, nd_vector_of(e, op->value), nd_broadcast(e, nd_constant(op->type, identity)));
     LLVMValueRef all = nd_concatenate(e, values.part, e->parts);
     perform(e, op, address, nd_build_intrinsic(e->c, kind->reduction, &all, 1), NULL);
 }

@@ -10,9 +10,11 @@ static LLVMValueRef does_not_wrap(nd_emitter *e, LLVMValueRef base, const nd_sha
     nd_range any = is_signed ? nd_range_of_bits(nd_bits(type)) : (nd_range){0, -1};
     LLVMValueRef above = NULL, below = NULL;
     if (shape->low)
-        above = LLVMBuildICmp(e->b, is_signed ? LLVMIntSGE : LLVMIntUGE, base, nd_constant(type, any.low - shape->low), "");
+        above =
+            LLVMBuildICmp(e->b, is_signed ? LLVMIntSGE : LLVMIntUGE, base, nd_constant(type, any.low - shape->low), "");
     if (shape->high)
-        below = LLVMBuildICmp(e->b, is_signed ? LLVMIntSLE : LLVMIntULE, base, nd_constant(type, any.high - shape->high), "");
+        below = LLVMBuildICmp(e->b, is_signed ? LLVMIntSLE : LLVMIntULE, base,
+                              nd_constant(type, any.high - shape->high), "");
     return nd_both(e, above, below);
 }
 
@@ -26,8 +28,8 @@ static LLVMValueRef operand_does_not_wrap(nd_emitter *e, LLVMValueRef instructio
     // Idle lanes lie within a span of one that is here.
     int64_t margin = e->mask || shape->is_conditional ? span : 0;
     if (nd_fills_low_bits(shape) ||
-        (!shape->is_conditional && nd_range_within(range, (is_signed ? any.low : 0) + margin + (is_signed ? span : 0),
-                                                   any.high - margin - span)))
+        (!shape->is_conditional &&
+         nd_range_within(range, (is_signed ? any.low : 0) + margin + (is_signed ? span : 0), any.high - margin - span)))
         return NULL;
     return does_not_wrap(e, nd_base_of(e, operand), shape, is_signed);
 }
@@ -37,7 +39,8 @@ static LLVMValueRef fits_below(nd_emitter *e, LLVMValueRef first, int64_t span, 
     return LLVMBuildICmp(e->b, LLVMIntULT, first, room, "");
 }
 
-static LLVMValueRef has_one_quotient(nd_emitter *e, LLVMValueRef instruction, LLVMValueRef *bases, LLVMValueRef result) {
+static LLVMValueRef has_one_quotient(nd_emitter *e, LLVMValueRef instruction, LLVMValueRef *bases,
+                                     LLVMValueRef result) {
     const nd_shape *shape = nd_shape_of(e->shapes, LLVMGetOperand(instruction, 0));
     LLVMOpcode opcode = nd_opcode(instruction);
     LLVMTypeRef type = LLVMTypeOf(instruction);
@@ -53,8 +56,9 @@ static LLVMValueRef has_one_quotient(nd_emitter *e, LLVMValueRef instruction, LL
         remainder = LLVMBuildSub(e->b, bases[0], LLVMBuildMul(e->b, result, bases[1], ""), "");
     LLVMValueRef holds = nd_both(e, fits_below(e, plus(e, remainder, shape->low), span, bases[1]),
                                  operand_does_not_wrap(e, instruction, 0, is_signed));
-    return is_signed ? nd_both(e, holds, LLVMBuildICmp(e->b, LLVMIntSGE, LLVMBuildOr(e->b, bases[0], bases[1], ""), zero, ""))
-                     : holds;
+    return is_signed
+               ? nd_both(e, holds, LLVMBuildICmp(e->b, LLVMIntSGE, LLVMBuildOr(e->b, bases[0], bases[1], ""), zero, ""))
+               : holds;
 }
 
 // Compares the operands with the affine one at this offset.
@@ -75,7 +79,8 @@ static LLVMValueRef has_one_outcome(nd_emitter *e, LLVMValueRef instruction, LLV
                                      operand_does_not_wrap(e, instruction, 1, is_signed));
     if (is_equality) {
         LLVMValueRef distance = LLVMBuildSub(e->b, bases[!index], plus(e, bases[index], shape->low), "");
-        return LLVMBuildICmp(e->b, LLVMIntUGT, distance, nd_constant(LLVMTypeOf(distance), shape->high - shape->low), "");
+        return LLVMBuildICmp(e->b, LLVMIntUGT, distance, nd_constant(LLVMTypeOf(distance), shape->high - shape->low),
+                             "");
     }
     LLVMValueRef same = LLVMBuildICmp(e->b, LLVMIntEQ, compare_at(e, predicate, bases, index, shape->low),
                                       compare_at(e, predicate, bases, index, shape->high), "");

@@ -68,21 +68,23 @@ static void write_phi(walk *w, LLVMValueRef phi, const nd_vector *only) {
     if (variables->base)
         LLVMBuildStore(e->b, nd_base_of(e, incoming), variables->base);
     if (variables->holds)
-        LLVMBuildStore(e->b, nd_holds(e, incoming) ? nd_holds(e, incoming) : nd_constant(e->c->i1, 1), variables->holds);
+        LLVMBuildStore(e->b, nd_holds(e, incoming) ? nd_holds(e, incoming) : nd_constant(e->c->i1, 1),
+                       variables->holds);
     if (variables->vector.part[0]) {
         nd_vector vector = nd_vector_of(e, incoming);
-        write_variables(e, only ? nd_blend(e, only, vector, read_variables(e, variables->vector)) : vector, &variables->vector);
+        write_variables(e, only ? nd_blend(e, only, vector, read_variables(e, variables->vector)) : vector,
+                        &variables->vector);
     }
 }
 
-#define ND_EACH_PHI(phi, block)                                                                                           \
+#define ND_EACH_PHI(phi, block)                                                                                        \
     for (LLVMValueRef phi = (block)->ref ? LLVMGetFirstInstruction((block)->ref) : NULL; LLVMIsAPHINode(phi);          \
          (phi) = LLVMGetNextInstruction(phi))
 
 static void send_lanes(walk *w, const nd_block *to, const nd_vector *lanes) {
     nd_emitter *e = &w->e;
-    ND_EACH_PHI(phi, to)
-    write_phi(w, phi, to->is_join ? lanes : NULL);
+    ND_EACH_PHI (phi, to)
+        write_phi(w, phi, to->is_join ? lanes : NULL);
     if (!to->waiting.count)
         return;
     const nd_vector *variables = &w->landings[to->index].mask;
@@ -100,7 +102,7 @@ static void clear_landing(walk *w, const nd_block *block) {
     nd_emitter *e = &w->e;
     if (block->waiting.count && (block->is_join || block->may_be_empty))
         write_variables(e, nd_broadcast(e, nd_constant(e->c->i1, 0)), &w->landings[block->index].mask);
-    ND_EACH_PHI(phi, block) {
+    ND_EACH_PHI (phi, block) {
         const nd_value *variables = nd_map_get(&w->phis, phi);
         ND_EACH_PART (p, e)
             if (variables->vector.part[p])
@@ -156,7 +158,8 @@ static void emit_terminator(walk *w, LLVMValueRef terminator) {
         diverge(w, LLVMGetCondition(terminator));
     } else {
         LLVMBasicBlockRef edges[] = {nd_new_block(e->c, "then"), nd_new_block(e->c, "else")};
-        copy_weights(e->c, terminator, LLVMBuildCondBr(e->b, nd_base_of(e, LLVMGetCondition(terminator)), edges[0], edges[1]));
+        copy_weights(e->c, terminator,
+                     LLVMBuildCondBr(e->b, nd_base_of(e, LLVMGetCondition(terminator)), edges[0], edges[1]));
         for (unsigned i = 0; i < 2; i++) {
             LLVMPositionBuilderAtEnd(e->b, edges[i]);
             jump(w, block->successors[i]);
@@ -219,8 +222,8 @@ static void emit_block(walk *w, const nd_block *block) {
     enter(w, block);
     ND_EACH (child, block->children)
         clear_landing(w, *child);
-    ND_EACH_PHI(phi, block)
-    read_phi(w, phi);
+    ND_EACH_PHI (phi, block)
+        read_phi(w, phi);
     if (block->loop == block)
         poll_in_loop(w, block);
     ND_EACH_INSTRUCTION (instruction, block->ref)
@@ -235,7 +238,8 @@ static nd_vector first_lanes(nd_emitter *e, LLVMValueRef count) {
     for (unsigned lane = 0; lane < e->lanes; lane++)
         lanes[lane] = lane;
     count = nd_build_intrinsic(e->c, "llvm.umin", ND_ARGUMENTS(count, nd_i64(e->c, e->lanes)));
-    nd_vector mask = nd_spread(e, nd_i32(e->c, 0), lanes), end = nd_broadcast(e, LLVMBuildTrunc(e->b, count, e->c->i32, ""));
+    nd_vector mask = nd_spread(e, nd_i32(e->c, 0), lanes),
+              end = nd_broadcast(e, LLVMBuildTrunc(e->b, count, e->c->i32, ""));
     ND_EACH_PART (p, e)
         mask.part[p] = nd_to_mask(e, LLVMBuildICmp(e->b, LLVMIntSLT, mask.part[p], end.part[p], ""));
     return mask;
@@ -259,8 +263,8 @@ void nd_emit_region(nd_frame *frame, const nd_shapes *shapes, LLVMValueRef colum
         at->start = nd_new_block(c, "block");
         if ((*block)->waiting.count)
             at->mask = new_variables(&w.e, c->i1);
-        ND_EACH_PHI(phi, *block)
-        create_phi_variables(&w, phi);
+        ND_EACH_PHI (phi, *block)
+            create_phi_variables(&w, phi);
     }
     LLVMBasicBlockRef done = w.landings[flow->exit.index].start = nd_new_block(c, "done");
     LLVMBuildBr(c->builder, w.landings[0].start);

@@ -69,7 +69,8 @@ static void emit_tile(driver *d, const nd_shapes *shapes, LLVMValueRef columns_l
 }
 
 // One row at a time, in general code, over `rows` by `columns` work-items from where the driver is.
-static void emit_general(driver *d, const nd_region_plan *plan, LLVMValueRef columns, LLVMValueRef rows, bool is_whole) {
+static void emit_general(driver *d, const nd_region_plan *plan, LLVMValueRef columns, LLVMValueRef rows,
+                         bool is_whole) {
     nd_compilation *c = d->frame.c;
     const nd_tile *tile = &plan->general->tile;
     LLVMValueRef *row = &d->at[tile->row_dimension], *column = &d->at[tile->dimension];
@@ -92,7 +93,8 @@ static bool divides(driver *d, unsigned dimension, unsigned step) {
     uint64_t size;
     if (nd_is_constant(d->begin[dimension], &begin) && nd_is_constant(d->end[dimension], &end))
         return (end - begin) % step == 0;
-    return step == 1 || (c->kernel->is_flat && nd_fixed_slot(c, ND_QUERY_GLOBAL_SIZE + dimension, &size) && size % step == 0);
+    return step == 1 ||
+           (c->kernel->is_flat && nd_fixed_slot(c, ND_QUERY_GLOBAL_SIZE + dimension, &size) && size % step == 0);
 }
 
 static void emit_tiles(driver *d, const nd_region_plan *plan) {
@@ -100,7 +102,8 @@ static void emit_tiles(driver *d, const nd_region_plan *plan) {
     LLVMBuilderRef b = c->builder;
     const nd_tile *tile = &plan->fast->tile;
     unsigned x = tile->dimension, y = tile->row_dimension;
-    loop down = begin_loop(c, d->begin[y], d->end[y], tile->rows), across = begin_loop(c, d->begin[x], d->end[x], tile->columns);
+    loop down = begin_loop(c, d->begin[y], d->end[y], tile->rows),
+         across = begin_loop(c, d->begin[x], d->end[x], tile->columns);
     d->at[y] = down.counter;
     d->at[x] = across.counter;
     LLVMValueRef columns = nd_i64(c, tile->columns), rows = nd_i64(c, tile->rows), is_whole = NULL;
@@ -110,7 +113,8 @@ static void emit_tiles(driver *d, const nd_region_plan *plan) {
         columns = least(c, columns, left);
     }
     if (!divides(d, y, tile->rows)) {
-        LLVMValueRef left = LLVMBuildSub(b, d->end[y], d->at[y], ""), has_all = LLVMBuildICmp(b, LLVMIntSGE, left, rows, "");
+        LLVMValueRef left = LLVMBuildSub(b, d->end[y], d->at[y], ""),
+                     has_all = LLVMBuildICmp(b, LLVMIntSGE, left, rows, "");
         is_whole = is_whole ? LLVMBuildAnd(b, is_whole, has_all, "") : has_all;
         rows = least(c, rows, left);
     }
@@ -153,13 +157,15 @@ static LLVMValueRef choose_barrier(driver *d) {
     nd_tell_position(frame, d->origin);
     for (unsigned i = 0; i < 3; i++)
         LLVMBuildStore(c->builder, d->end[i], nd_worker_field(frame, offsetof(nd_worker, local_size) + 8 * (size_t)i));
-    LLVMValueRef offset = LLVMBuildMul(c->builder, frame->item_count, nd_i64(c, (int64_t)d->regions->waiting_offset), "");
+    LLVMValueRef offset =
+        LLVMBuildMul(c->builder, frame->item_count, nd_i64(c, (int64_t)d->regions->waiting_offset), "");
     nd_call call = {.site = d->regions->first_site, .service = ND_SERVICE_RESUME};
     return nd_build_service(frame, call, NULL, add(c, nd_answer(frame, ND_QUERY_PRIVATE_MEMORY), offset), NULL);
 }
 
 // `starts[0]` is the end of the group, since nothing leads back to the kernel's entry.
-static void go_to_next_region(driver *d, unsigned current, const LLVMBasicBlockRef *starts, LLVMBasicBlockRef dispatch) {
+static void go_to_next_region(driver *d, unsigned current, const LLVMBasicBlockRef *starts,
+                              LLVMBasicBlockRef dispatch) {
     nd_compilation *c = d->frame.c;
     const nd_region *region = &d->regions->list.items[current];
     if (d->regions->sync == ND_SYNC_SCATTERED) {
@@ -217,7 +223,8 @@ static void read_box(driver *d, unsigned i, size_t count_slot, LLVMValueRef firs
     uint64_t count;
     bool is_single = nd_fixed_slot(frame->c, count_slot, &count) && count == 1;
     d->begin[i] = is_single ? first : nd_worker_word(frame, offsetof(nd_worker, begin) + 8 * (size_t)i);
-    d->end[i] = is_single ? add(frame->c, first, nd_i64(frame->c, 1)) : nd_worker_word(frame, offsetof(nd_worker, end) + 8 * (size_t)i);
+    d->end[i] = is_single ? add(frame->c, first, nd_i64(frame->c, 1))
+                          : nd_worker_word(frame, offsetof(nd_worker, end) + 8 * (size_t)i);
 }
 
 static void emit_groups(driver *d) {
@@ -253,7 +260,12 @@ void nd_emit_kernel(nd_compilation *c, const char *name, const nd_regions *regio
     LLVMBuilderRef b = c->builder;
     driver d = {{c, LLVMAddFunction(c->vector, name, LLVMFunctionType(c->nothing, &c->pointer, 1, false)),
                  .item_count = nd_i64(c, (int64_t)c->code->private_items), .loaded.arena = &c->arena},
-                regions, plan, {0}, {0}, {0}, {0}};
+                regions,
+                plan,
+                {0},
+                {0},
+                {0},
+                {0}};
     nd_frame *frame = &d.frame;
     frame->worker = LLVMGetParam(frame->function, 0);
     nd_add_attribute(c, frame->function, "nounwind", 0);

@@ -70,8 +70,9 @@ LLVMValueRef nd_read_variable(nd_compilation *c, LLVMValueRef variable) {
 
 void nd_branch_likely(nd_compilation *c, LLVMValueRef condition, LLVMBasicBlockRef likely, LLVMBasicBlockRef unlikely) {
     static const char kind[] = "branch_weights";
-    nd_set_metadata(c, LLVMBuildCondBr(c->builder, condition, likely, unlikely), "prof",
-                    ND_ARGUMENTS(LLVMMDStringInContext(c->context, kind, sizeof kind - 1), nd_i32(c, 1 << 14), nd_i32(c, 1)));
+    nd_set_metadata(
+        c, LLVMBuildCondBr(c->builder, condition, likely, unlikely), "prof",
+        ND_ARGUMENTS(LLVMMDStringInContext(c->context, kind, sizeof kind - 1), nd_i32(c, 1 << 14), nd_i32(c, 1)));
 }
 
 LLVMValueRef nd_build_service(nd_frame *frame, nd_call call, LLVMValueRef lanes, LLVMValueRef base, LLVMValueRef room) {
@@ -90,7 +91,8 @@ LLVMValueRef nd_build_service(nd_frame *frame, nd_call call, LLVMValueRef lanes,
 
 void nd_tell_position(nd_frame *frame, const LLVMValueRef *global_id) {
     for (size_t i = 0; i < 3; i++)
-        LLVMBuildStore(frame->c->builder, global_id[i], nd_worker_field(frame, offsetof(nd_worker, first_item) + 8 * i));
+        LLVMBuildStore(frame->c->builder, global_id[i],
+                       nd_worker_field(frame, offsetof(nd_worker, first_item) + 8 * i));
 }
 
 void nd_build_poll(nd_frame *frame, int64_t weight) {

@@ -10,12 +10,14 @@ static LLVMValueRef lanes_here(nd_emitter *e, unsigned part) {
 // Processors gather only whole words, and scale an index only by up to 8.
 static nd_addressing for_instruction(nd_emitter *e, const nd_memory_op *op, nd_addressing addressing) {
     int64_t room, low_bit = ND_MIN(addressing.scale & -addressing.scale, 8);
-    bool is_small = nd_is_constant(op->room, &room) && room < INT32_MAX && (!op->is_proven || LLVMIsNull(addressing.safe_index));
+    bool is_small =
+        nd_is_constant(op->room, &room) && room < INT32_MAX && (!op->is_proven || LLVMIsNull(addressing.safe_index));
     if (addressing.scale == low_bit || !is_small)
         return addressing;
     ND_EACH_PART (p, e) {
         LLVMValueRef index = addressing.index.part[p];
-        addressing.index.part[p] = LLVMBuildMul(e->b, index, nd_constant(LLVMTypeOf(index), addressing.scale / low_bit), "");
+        addressing.index.part[p] =
+            LLVMBuildMul(e->b, index, nd_constant(LLVMTypeOf(index), addressing.scale / low_bit), "");
     }
     addressing.scale = low_bit;
     return addressing;
@@ -48,15 +50,18 @@ void nd_scatter(nd_emitter *e, const nd_memory_op *op, const nd_addressing *addr
         LLVMTypeRef types[] = {nd_part_type(e, op->type), nd_part_type(e, e->c->pointer)};
         nd_addressing scaled = addressing->safe_index ? for_instruction(e, op, *addressing) : *addressing;
         ND_EACH_PART (p, e)
-            nd_build_overloaded(e->c, nd_intrinsic_id("llvm.masked.scatter"), types, 2,
-                                ND_ARGUMENTS(value.part[p], nd_address_at(e, &scaled, scaled.index.part[p]), lanes_here(e, p)));
+            nd_build_overloaded(
+                e->c, nd_intrinsic_id("llvm.masked.scatter"), types, 2,
+                ND_ARGUMENTS(value.part[p], nd_address_at(e, &scaled, scaled.index.part[p]), lanes_here(e, p)));
     } else if (!e->mask) {
         for (unsigned lane = 0; lane < e->lanes; lane++)
-            nd_store_unaligned(e, nd_lane(e, &value, lane), nd_address_at(e, addressing, nd_lane(e, &addressing->index, lane)));
+            nd_store_unaligned(e, nd_lane(e, &value, lane),
+                               nd_address_at(e, addressing, nd_lane(e, &addressing->index, lane)));
     } else {
         LLVMValueRef values = nd_spill(e, value), indices = nd_spill(e, addressing->index);
         nd_lane_loop loop = nd_begin_lanes(e, nd_mask_bits(e, e->mask));
-        nd_store_unaligned(e, nd_read_spilled(e, values, loop.lane), nd_address_at(e, addressing, nd_read_spilled(e, indices, loop.lane)));
+        nd_store_unaligned(e, nd_read_spilled(e, values, loop.lane),
+                           nd_address_at(e, addressing, nd_read_spilled(e, indices, loop.lane)));
         nd_end_lanes(e, loop);
     }
 }

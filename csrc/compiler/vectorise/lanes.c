@@ -101,7 +101,8 @@ nd_vector nd_where(nd_emitter *e, nd_vector condition, bool wanted) {
 nd_vector nd_blend(nd_emitter *e, const nd_vector *mask, nd_vector chosen, nd_vector otherwise) {
     ND_EACH_PART (p, e)
         if (mask)
-            chosen.part[p] = LLVMBuildSelect(e->b, nd_to_booleans(e, mask->part[p]), chosen.part[p], otherwise.part[p], "");
+            chosen.part[p] =
+                LLVMBuildSelect(e->b, nd_to_booleans(e, mask->part[p]), chosen.part[p], otherwise.part[p], "");
     return chosen;
 }
 
@@ -132,7 +133,8 @@ LLVMValueRef nd_mask_bits(nd_emitter *e, const nd_vector *mask) {
     LLVMValueRef all = NULL;
     ND_EACH_PART (p, e) {
         LLVMValueRef bits = LLVMBuildZExt(e->b, part_bits(e, mask->part[p]), e->c->i64, "");
-        all = p ? LLVMBuildOr(e->b, all, LLVMBuildShl(e->b, bits, nd_i64(e->c, (int64_t)p * e->part_lanes), ""), "") : bits;
+        all = p ? LLVMBuildOr(e->b, all, LLVMBuildShl(e->b, bits, nd_i64(e->c, (int64_t)p * e->part_lanes), ""), "")
+                : bits;
     }
     return all;
 }

@@ -52,7 +52,8 @@ LLVMValueRef nd_uniform_address(nd_emitter *e, const nd_memory_op *op) {
 LLVMValueRef nd_all_in_range(nd_emitter *e, const nd_memory_op *op) {
     const nd_shape *shape = nd_shape_of(e->shapes, op->offset);
     int64_t span = shape->high - shape->low;
-    bool idle_lanes_are_safe = !e->mask || !span || (op->access.space == ND_SPACE_LOCAL && span < ND_SCRATCH_MARGIN - 8);
+    bool idle_lanes_are_safe =
+        !e->mask || !span || (op->access.space == ND_SPACE_LOCAL && span < ND_SCRATCH_MARGIN - 8);
     if (op->is_proven && idle_lanes_are_safe)
         return NULL;
     LLVMValueRef first = nd_base_of(e, op->offset);
@@ -86,7 +87,8 @@ LLVMValueRef nd_serve_access(nd_emitter *e, const nd_memory_op *op, nd_service s
 
 nd_vector nd_move_in_runtime(nd_emitter *e, const nd_memory_op *op) {
     nd_serve_access(e, op, op->value ? ND_SERVICE_STORE : ND_SERVICE_LOAD);
-    return op->value ? (nd_vector){0} : nd_read_lanes(e, op->type, nd_worker_field(e->frame, offsetof(nd_worker, data)));
+    return op->value ? (nd_vector){0}
+                     : nd_read_lanes(e, op->type, nd_worker_field(e->frame, offsetof(nd_worker, data)));
 }
 
 static void move_uniform(nd_emitter *e, const nd_memory_op *op) {
@@ -114,7 +116,8 @@ static nd_vector move_affine(nd_emitter *e, const nd_memory_op *op) {
     }
     int64_t offsets[ND_MAX_LANES];
     for (unsigned lane = 0; lane < e->lanes; lane++)
-        offsets[lane] = nd_shape_of(e->shapes, op->base)->offsets[lane] + nd_shape_of(e->shapes, op->position)->offsets[lane];
+        offsets[lane] =
+            nd_shape_of(e->shapes, op->base)->offsets[lane] + nd_shape_of(e->shapes, op->position)->offsets[lane];
 
     bool is_global = op->access.space == ND_SPACE_GLOBAL, diverged = e->block->waiting.count;
     bool only_active = e->mask && is_global && op->is_proven && !op->value && nd_is_contiguous(e, op, offsets) &&

@@ -19,8 +19,8 @@ LLVMValueRef nd_all_in_range(nd_emitter *e, const nd_memory_op *op);
 LLVMValueRef nd_serve_access(nd_emitter *e, const nd_memory_op *op, nd_service service);
 nd_vector nd_move_in_runtime(nd_emitter *e, const nd_memory_op *op);
 
-// A fast way if a condition holds, and a slow way otherwise. The builder is in the fast way after nd_fork, and in the slow
-// way if nd_else returns true: there is none if the condition is NULL, or if restarting takes its place.
+// A fast way if a condition holds, and a slow way otherwise. The builder is in the fast way after nd_fork, and in the
+// slow way if nd_else returns true: there is none if the condition is NULL, or if restarting takes its place.
 typedef struct {
     LLVMBasicBlockRef slow, fast_end, merge;
     unsigned scope;

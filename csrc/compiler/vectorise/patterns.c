@@ -110,7 +110,8 @@ static void store_part(nd_emitter *e, const nd_memory_op *op, LLVMValueRef part,
     }
 }
 
-static void store_parts(nd_emitter *e, const nd_memory_op *op, nd_vector value, LLVMValueRef start, const int64_t *offsets) {
+static void store_parts(nd_emitter *e, const nd_memory_op *op, nd_vector value, LLVMValueRef start,
+                        const int64_t *offsets) {
     ND_EACH_PART (p, e)
         store_part(e, op, value.part[p], start, &offsets[(size_t)p * e->part_lanes]);
 }
@@ -120,7 +121,8 @@ nd_vector nd_move_masked(nd_emitter *e, const nd_memory_op *op, LLVMValueRef sta
     LLVMTypeRef types[] = {nd_part_type(e, op->type), e->c->pointer};
     unsigned id = nd_intrinsic_id(op->value ? "llvm.masked.store" : "llvm.masked.load");
     ND_EACH_PART (p, e) {
-        LLVMValueRef address = at(e, start, offsets[(size_t)p * e->part_lanes]), mask = nd_to_booleans(e, e->mask->part[p]);
+        LLVMValueRef address = at(e, start, offsets[(size_t)p * e->part_lanes]),
+                     mask = nd_to_booleans(e, e->mask->part[p]);
         if (op->value)
             nd_build_overloaded(e->c, id, types, 2, ND_ARGUMENTS(value.part[p], address, mask));
         else

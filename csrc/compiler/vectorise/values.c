@@ -47,7 +47,8 @@ LLVMValueRef nd_shared_value(nd_emitter *e, LLVMValueRef scalar) {
     nd_vector vector = nd_vector_of(e, scalar);
     if (!e->mask)
         return nd_lane(e, &vector, e->lanes - 1);
-    LLVMValueRef above = nd_build_intrinsic(e->c, "llvm.ctlz", ND_ARGUMENTS(nd_mask_bits(e, e->mask), nd_constant(e->c->i1, 1)));
+    LLVMValueRef above =
+        nd_build_intrinsic(e->c, "llvm.ctlz", ND_ARGUMENTS(nd_mask_bits(e, e->mask), nd_constant(e->c->i1, 1)));
     LLVMValueRef lane = LLVMBuildXor(e->b, above, nd_i64(e->c, 63), "");
     return nd_read_spilled(e, nd_spill(e, vector), lane);
 }

@@ -24,8 +24,8 @@ enum {
 typedef struct {
     nd_run run;
     double items;
-    uint64_t deadline, now;            // the caller's latest look at the clock
-    atomic_bool is_pausing;            // members take no more chunks
+    uint64_t deadline, now; // the caller's latest look at the clock
+    atomic_bool is_pausing; // members take no more chunks
     double caller_units, caller_ns;
     nd_chunks chunks;
 } job;
@@ -40,8 +40,9 @@ static bool follows_a_failure(const nd_run *run, const nd_worker *worker) {
     if (failed == UINT64_MAX)
         return false;
     for (int d = 0; d < 3; d++)
-        first[d] = run->kernel->is_flat ? worker->begin[d]
-                                        : run->launch->offset[d] + worker->begin[d] * run->slots[ND_QUERY_ENQUEUED_LOCAL_SIZE + d];
+        first[d] = run->kernel->is_flat
+                       ? worker->begin[d]
+                       : run->launch->offset[d] + worker->begin[d] * run->slots[ND_QUERY_ENQUEUED_LOCAL_SIZE + d];
     return nd_linear_id(run, first) > failed;
 }
 
@@ -84,7 +85,8 @@ static void work(void *context, unsigned number) {
     member.local_bytes = code->local_bytes + j->run.local_bytes;
     member.private_items = code->private_items ? code->private_items : group_size(&j->run);
     // Idle lanes at the end of a group may touch shares beyond it.
-    member.private_bytes = code->private_bytes * (member.private_items + (code->private_items ? 0 : code->tile.part_lanes));
+    member.private_bytes =
+        code->private_bytes * (member.private_items + (code->private_items ? 0 : code->tile.part_lanes));
 
     struct nd_scratch *scratch = NULL;
     if ((member.local_bytes || member.private_bytes) && !(scratch = nd_take_scratch(&member))) {
@@ -128,7 +130,8 @@ static unsigned divide_work(job *j, double item_ns, unsigned most_members) {
         j->chunks.origin[d] = kernel->is_flat ? launch->offset[d] : 0;
         j->chunks.size[d] = kernel->is_flat ? launch->global_size[d] : j->run.slots[ND_QUERY_GROUP_COUNT + d];
     }
-    nd_cut_chunks(&j->chunks, kernel->is_flat ? &j->run.code->tile : NULL, chunks, members > 1 ? members : most_members);
+    nd_cut_chunks(&j->chunks, kernel->is_flat ? &j->run.code->tile : NULL, chunks,
+                  members > 1 ? members : most_members);
     return members;
 }
 
@@ -141,7 +144,8 @@ static void execute(job *j, nd_variants *variants, nd_choice choice) {
     double share_timed = 1;
     if ((!is_alone || run_until(j, 1, SOLO_PATIENCE_NS)) && run_until(j, most_members, choice.patience_ns)) {
         double left = nd_chunks_left(&j->chunks);
-        nd_choice tuned = left > 0.5 && !run->fault.kind ? nd_choose_tuned_variant(variants, run->slots) : (nd_choice){0};
+        nd_choice tuned =
+            left > 0.5 && !run->fault.kind ? nd_choose_tuned_variant(variants, run->slots) : (nd_choice){0};
         if (tuned.code && (!run->kernel->is_flat || nd_chunks_suit(&j->chunks, &tuned.code->tile))) {
             choice = tuned;
             run->code = tuned.code;
@@ -177,7 +181,12 @@ void nd_cpu_run(nd_cpu_program *program, size_t kernel, const nd_cpu_launch *lau
     uint64_t *slots = !ir || ir->slot_count <= SLOTS_ON_THE_STACK ? few_slots : malloc(ir->slot_count * sizeof *slots);
     nd_choice choice = {0};
     if (ir && slots) {
-        j.run = (nd_run){launch, ir, NULL, slots, nd_fill_slots(ir, launch, slots), .failed_item = UINT64_MAX,
+        j.run = (nd_run){launch,
+                         ir,
+                         NULL,
+                         slots,
+                         nd_fill_slots(ir, launch, slots),
+                         .failed_item = UINT64_MAX,
                          .lock = PTHREAD_MUTEX_INITIALIZER};
         choice = nd_choose_variant(variants, slots, &failure);
     }
@@ -185,7 +194,8 @@ void nd_cpu_run(nd_cpu_program *program, size_t kernel, const nd_cpu_launch *lau
         execute(&j, variants, choice);
         nd_describe_outcome(&j.run, outcome);
     } else {
-        nd_describe_failure(outcome, ND_FAULT_RESOURCES, "code generation failed: %s", slots ? failure.text : "out of memory");
+        nd_describe_failure(outcome, ND_FAULT_RESOURCES, "code generation failed: %s",
+                            slots ? failure.text : "out of memory");
     }
     if (slots != few_slots)
         free(slots);

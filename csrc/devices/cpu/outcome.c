@@ -118,7 +118,8 @@ static void describe(const nd_run *run, nd_fault *fault, const nd_incident *inci
 
 static int by_item(const void *first, const void *second) {
     const nd_printed_word *a = first, *b = second;
-    return a->item != b->item ? (a->item > b->item) - (a->item < b->item) : (a->order > b->order) - (a->order < b->order);
+    return a->item != b->item ? (a->item > b->item) - (a->item < b->item)
+                              : (a->order > b->order) - (a->order < b->order);
 }
 
 static void format_output(nd_run *run, nd_cpu_outcome *outcome) {

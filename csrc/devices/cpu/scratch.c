@@ -46,6 +46,7 @@ scratch *nd_take_scratch(nd_member *member) {
 }
 
 void nd_return_scratch(scratch *memory) {
-    if (!can_keep || memory->capacity > MOST_KEPT_BYTES || pthread_getspecific(kept) || pthread_setspecific(kept, memory))
+    if (!can_keep || memory->capacity > MOST_KEPT_BYTES || pthread_getspecific(kept) ||
+        pthread_setspecific(kept, memory))
         free(memory);
 }

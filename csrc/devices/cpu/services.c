@@ -99,7 +99,8 @@ static uint64_t room_at(const nd_member *member, uint64_t address) {
             room = ND_MAX(room, found);
         }
     for (size_t i = 0; i < run->launch->indirect_count; i++)
-        room = ND_MAX(room, room_within(address, (uintptr_t)run->launch->indirect[i].address, run->launch->indirect[i].size));
+        room = ND_MAX(room,
+                      room_within(address, (uintptr_t)run->launch->indirect[i].address, run->launch->indirect[i].size));
     return room;
 }
 
@@ -116,7 +117,8 @@ static void note_bad_access(nd_member *member, const nd_site *site, uint64_t ite
     if (!precedes(item, &member->fault))
         return;
     nd_incident *fault = &member->fault;
-    *fault = (nd_incident){site->writes ? ND_FAULT_WRITE : ND_FAULT_READ, item, site, NULL, offset, base + offset, 0, NULL};
+    *fault =
+        (nd_incident){site->writes ? ND_FAULT_WRITE : ND_FAULT_READ, item, site, NULL, offset, base + offset, 0, NULL};
     if (site->object >= 0) {
         fault->object = &code->objects.items[site->object];
         return;
@@ -126,7 +128,8 @@ static void note_bad_access(nd_member *member, const nd_site *site, uint64_t ite
         if (!room_in_object(member, object, base))
             continue;
         fault->object = object;
-        fault->offset += object->kind == ND_OBJECT_PRIVATE ? (base - start) % ND_ROUND_UP(object->size, 8) : base - start;
+        fault->offset +=
+            object->kind == ND_OBJECT_PRIVATE ? (base - start) % ND_ROUND_UP(object->size, 8) : base - start;
         return;
     }
 }
@@ -136,7 +139,7 @@ static uint64_t access_lanes(nd_member *member, nd_call call, uint64_t lanes, ui
     const nd_site *site = &member->run->code->sites.items[call.site];
     nd_bounds bounds = member->run->kernel->module->bounds;
     uint64_t good = lanes;
-    ND_EACH_LANE(lane, lanes) {
+    ND_EACH_LANE (lane, lanes) {
         char *data = (char *)worker->data + lane * site->size;
         void *address = (void *)(call.scattered ? worker->address[lane] : base + worker->offset[lane]);
         if (bounds == ND_BOUNDS_OFF || worker->offset[lane] < (call.scattered ? worker->room[lane] : room)) {
@@ -170,7 +173,7 @@ static bool make_room_to_print(nd_run *run) {
 static void print(nd_member *member, nd_call call, uint64_t lanes) {
     nd_run *run = member->run;
     pthread_mutex_lock(&run->lock);
-    ND_EACH_LANE(lane, lanes) {
+    ND_EACH_LANE (lane, lanes) {
         run->is_output_cut = run->is_output_cut || !make_room_to_print(run);
         if (run->is_output_cut)
             break;
@@ -193,7 +196,8 @@ static uint64_t item_in_group(const nd_member *member, uint64_t local_id) {
 // Those at a sub-group's barrier go first, the earliest first. After that, all who are left must wait at one barrier.
 static uint64_t pick_barrier(nd_member *member, const nd_site *barriers, const uint32_t *awaited) {
     nd_worker *worker = &member->shared;
-    uint64_t count = worker->local_size[0] * worker->local_size[1] * worker->local_size[2], first = count, other = count;
+    uint64_t count = worker->local_size[0] * worker->local_size[1] * worker->local_size[2], first = count,
+             other = count;
     uint32_t earliest = UINT32_MAX;
     for (uint64_t i = 0; i < count; i++) {
         if (!awaited[i])
@@ -216,8 +220,9 @@ static uint64_t pick_barrier(nd_member *member, const nd_site *barriers, const u
     uint64_t item = item_in_group(member, first);
     note_failure(member, item);
     if (precedes(item, &member->fault))
-        member->fault = (nd_incident){ND_FAULT_BARRIER, item, &barriers[awaited[first] - 1],
-                                      .other_item = item_in_group(member, other), .other_site = &barriers[awaited[other] - 1]};
+        member->fault =
+            (nd_incident){ND_FAULT_BARRIER, item, &barriers[awaited[first] - 1],
+                          .other_item = item_in_group(member, other), .other_site = &barriers[awaited[other] - 1]};
     return 0;
 }
 
@@ -247,16 +252,17 @@ uint64_t nd_serve_kernel(nd_worker *worker, nd_call call, uint64_t lanes, uint64
     switch (call.service) {
     case ND_SERVICE_ROOM:
     case ND_SERVICE_SPACE:
-        ND_EACH_LANE(lane, lanes)
-        worker->data[lane] = (call.service == ND_SERVICE_ROOM ? room_at : space_of)(member, worker->data[lane]);
+        ND_EACH_LANE (lane, lanes)
+            worker->data[lane] = (call.service == ND_SERVICE_ROOM ? room_at : space_of)(member, worker->data[lane]);
         return 0;
     case ND_SERVICE_PRINT:
         print(member, call, lanes);
         return 0;
     case ND_SERVICE_DIVIDED_BY_ZERO:
-        ND_EACH_LANE(lane, lanes)
-        if (precedes(item_in_lane(member, call, lane), &member->warning))
-            member->warning = (nd_incident){ND_FAULT_DIVISION, item_in_lane(member, call, lane), .site = &sites[call.site]};
+        ND_EACH_LANE (lane, lanes)
+            if (precedes(item_in_lane(member, call, lane), &member->warning))
+                member->warning =
+                    (nd_incident){ND_FAULT_DIVISION, item_in_lane(member, call, lane), .site = &sites[call.site]};
         return 0;
     case ND_SERVICE_POLL:
         return poll(member);

@@ -51,7 +51,8 @@ static void fill_geometry(const nd_kernel_ir *kernel, const nd_cpu_launch *launc
 }
 
 static bool is_in_global_memory(const nd_parameter *parameter) {
-    return parameter->kind == ND_PARAMETER_IMAGE || (parameter->kind == ND_PARAMETER_POINTER && parameter->space != ND_SPACE_LOCAL);
+    return parameter->kind == ND_PARAMETER_IMAGE ||
+           (parameter->kind == ND_PARAMETER_POINTER && parameter->space != ND_SPACE_LOCAL);
 }
 
 static uint64_t find_overlaps(const nd_kernel_ir *kernel, const uint64_t *slots) {
@@ -62,7 +63,8 @@ static uint64_t find_overlaps(const nd_kernel_ir *kernel, const uint64_t *slots)
         const uint64_t *a = &slots[kernel->first_slot[i]];
         for (size_t j = 0; j < count && parameters[i].is_written && is_in_global_memory(&parameters[i]); j++) {
             const uint64_t *b = &slots[kernel->first_slot[j]];
-            if (i != j && is_in_global_memory(&parameters[j]) && a[ND_POINTER_BASE] < b[ND_POINTER_BASE] + b[ND_POINTER_SIZE] &&
+            if (i != j && is_in_global_memory(&parameters[j]) &&
+                a[ND_POINTER_BASE] < b[ND_POINTER_BASE] + b[ND_POINTER_SIZE] &&
                 b[ND_POINTER_BASE] < a[ND_POINTER_BASE] + a[ND_POINTER_SIZE])
                 overlaps |= nd_overlap_bit(i) | nd_overlap_bit(j);
         }
@@ -79,7 +81,8 @@ size_t nd_fill_slots(const nd_kernel_ir *kernel, const nd_cpu_launch *launch, ui
         const nd_cpu_argument *argument = &launch->arguments[i];
         uint64_t *own = &slots[kernel->first_slot[i]];
         if (parameter->kind == ND_PARAMETER_VALUE || parameter->kind == ND_PARAMETER_SAMPLER) {
-            memcpy(own, argument->address, parameter->kind == ND_PARAMETER_VALUE ? parameter->type->size : sizeof(uint32_t));
+            memcpy(own, argument->address,
+                   parameter->kind == ND_PARAMETER_VALUE ? parameter->type->size : sizeof(uint32_t));
         } else if (!is_in_global_memory(parameter)) {
             own[ND_POINTER_BASE] = local_bytes;
             own[ND_POINTER_SIZE] = argument->size;

@@ -14,8 +14,8 @@ enum {
     MOST_TUNED_FAMILIES = 32,
     FREELY_TUNED_FAMILIES = 4, // each one beyond must earn more time than the last
     MOST_PLANS = 16,
-    LONGEST_STREAK_BITS = 6,   // a slot that keeps changing is stable after 2^6 launches without
-    LAUNCHES_PER_TRIAL = 16,   // a poor plan may be this much slower, so as many launches must have paid for it
+    LONGEST_STREAK_BITS = 6, // a slot that keeps changing is stable after 2^6 launches without
+    LAUNCHES_PER_TRIAL = 16, // a poor plan may be this much slower, so as many launches must have paid for it
     TRIAL_LAUNCHES = 4,
     TRIAL_NS = 3000000,
     VARIED_TRIAL_NS = 20000000,
@@ -168,7 +168,8 @@ static void observe(nd_variants *v, const uint64_t *slots) {
 
 static bool is_stable(const nd_variants *v, size_t slot) {
     const slot_history *history = &v->history[slot];
-    return !history->changes || v->launches - history->changed_at >= 1U << ND_MIN(history->changes, LONGEST_STREAK_BITS);
+    return !history->changes ||
+           v->launches - history->changed_at >= 1U << ND_MIN(history->changes, LONGEST_STREAK_BITS);
 }
 
 static bool would_fix(const nd_variants *v, nd_tier tier, const uint64_t *slots, size_t slot) {
@@ -264,7 +265,8 @@ static bool has_steady_work(const nd_variants *v, const variant *plan) {
 }
 
 static bool is_measured(const nd_variants *v, const variant *plan) {
-    return plan->launches >= TRIAL_LAUNCHES && plan->total_ns >= (has_steady_work(v, plan) ? TRIAL_NS : VARIED_TRIAL_NS);
+    return plan->launches >= TRIAL_LAUNCHES &&
+           plan->total_ns >= (has_steady_work(v, plan) ? TRIAL_NS : VARIED_TRIAL_NS);
 }
 
 static void try_another_plan(nd_variants *v, family *f, const uint64_t *slots) {
