@@ -1,12 +1,14 @@
 // What a program is made of, the state of one build, and its steps.
 #pragma once
 
-#include "compiler/frontend/ir.h"
+#include "compiler/compilation.h"
 #include "compiler/frontend/options.h"
 #include "compiler/llvm/clang.h"
 #include "compiler/llvm/linking.h"
 
 #include <llvm-c/Target.h>
+
+#include <string.h>
 
 // All that is needed to compile one source again, on any machine. Every text is followed by a zero byte.
 typedef struct {
