@@ -19,7 +19,9 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS csrc/*.c csrc/*.cpp)
 add_library(ndrange_objects OBJECT ${sources} ${embedded_source})
 target_include_directories(ndrange_objects PUBLIC csrc include kernels)
 target_include_directories(ndrange_objects SYSTEM PUBLIC ${OPENCL_INCLUDE_DIR} ${SLEEF_INCLUDE_DIR})
-target_compile_definitions(ndrange_objects PUBLIC CL_TARGET_OPENCL_VERSION=300)
+file(STRINGS pyproject.toml version REGEX "^version = ")
+string(REGEX MATCH "\".*\"" version ${version})
+target_compile_definitions(ndrange_objects PUBLIC CL_TARGET_OPENCL_VERSION=300 ND_VERSION=${version})
 target_compile_options(ndrange_objects PRIVATE -ffunction-sections -fdata-sections -fno-semantic-interposition)
 target_link_libraries(ndrange_objects PUBLIC llvm_static OpenMP::OpenMP_C Threads::Threads
     # Only dlsym refers to SLEEF's functions.

@@ -65,6 +65,7 @@ typedef enum {
     ND_ARGUMENT_MEMORY,  // the buffer or image `memory`; NULL gives a null pointer
     ND_ARGUMENT_LOCAL,   // `size` bytes of local memory
     ND_ARGUMENT_SAMPLER, // `sampler`
+    ND_ARGUMENT_SVM,     // `pointer`, anywhere inside an allocation of clSVMAlloc
 } nd_argument_kind;
 
 typedef struct {

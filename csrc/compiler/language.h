@@ -8,6 +8,7 @@
 #define ND_LANGUAGE_EXTENSIONS(X)                                                                                      \
     X(cl_khr_3d_image_writes)                                                                                          \
     X(cl_khr_byte_addressable_store)                                                                                   \
+    X(cl_khr_depth_images)                                                                                             \
     X(cl_khr_fp16)                                                                                                     \
     X(cl_khr_fp64)                                                                                                     \
     X(cl_khr_global_int32_base_atomics)                                                                                \

@@ -1,0 +1,51 @@
+// What a kind of device implements.
+#pragma once
+
+#include "core/command.h"
+
+// A program compiled for one device. A back end keeps its own fields after these.
+typedef struct nd_binary {
+    cl_program_binary_type type;
+    bool is_built; // false for an executable that was only loaded
+    size_t kernel_count;
+    const nd_signature *kernels;
+    size_t variable_bytes;
+} nd_binary;
+
+typedef enum {
+    ND_STEP_BUILD,   // `text` is source; gives an executable
+    ND_STEP_COMPILE, // `text` is source; gives an object
+    ND_STEP_LINK,    // `inputs` give an executable or a library
+    ND_STEP_LOAD,    // `text` is what `save` wrote
+    ND_STEP_REBUILD, // the only input gives an executable
+} nd_step;
+
+typedef struct {
+    nd_step step;
+    const char *text;
+    size_t text_size;
+    const char *options;
+    cl_uint header_count, input_count;
+    const char *const *header_names;
+    const cl_program *headers;
+    const nd_binary *const *inputs;
+} nd_recipe;
+
+typedef struct {
+    // Fails with CL_INVALID_BUILD_OPTIONS, CL_INVALID_BINARY or CL_BUILD_PROGRAM_FAILURE whatever the step, or for want
+    // of memory. The caller frees `*log`, which may be NULL.
+    cl_int (*make_binary)(cl_device_id device, const nd_recipe *recipe, nd_binary **binary, char **log);
+    // Returns the size, and writes the bytes unless `bytes` is NULL.
+    size_t (*save_binary)(const nd_binary *binary, void *bytes);
+    void (*destroy_binary)(nd_binary *binary);
+    const nd_type *(*find_type)(const nd_binary *binary, const char *name);
+
+    bool (*supports_format)(cl_device_id device, cl_mem_flags flags, cl_mem_object_type type, cl_image_format format);
+
+    // Runs a command other than a marker or a native one, on any thread, and returns the status for its event.
+    // `outcome` arrives cleared. `poll` may be NULL.
+    cl_int (*submit)(cl_device_id device, const nd_command *command, const nd_poll *poll, nd_outcome *outcome);
+} nd_backend;
+
+// The back ends' root devices.
+cl_device_id nd_cpu_device(void);

@@ -1,0 +1,37 @@
+// A set of devices, which may grow, and the shared virtual memory allocated for them.
+#pragma once
+
+#include "core/device.h"
+#include "core/properties.h"
+
+typedef void(CL_CALLBACK *nd_notify)(const char *message, const void *details, size_t size, void *user_data);
+
+struct _cl_context {
+    nd_object object;
+    nd_device_list devices;
+    nd_properties properties;
+    nd_notify notify;
+    void *user_data;
+    nd_destructor *destructors;
+    void *svm; // a tsearch tree of nd_span, under the lock
+};
+
+// Without devices. NULL for want of memory.
+cl_context nd_context_create(const nd_properties *properties, nd_notify notify, void *user_data);
+
+// The most that any of its devices can allocate.
+cl_ulong nd_context_max_allocation(cl_context context);
+
+typedef struct {
+    char *start;
+    size_t size;
+} nd_span;
+
+// NULL for want of memory.
+void *nd_svm_allocate(cl_context context, size_t size, size_t alignment);
+
+// Ignores what is not the start of an allocation.
+void nd_svm_free(cl_context context, void *pointer);
+
+// The allocation that `pointer` lies in or just past; zeros if there is none.
+nd_span nd_svm_find(cl_context context, const void *pointer);

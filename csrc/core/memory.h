@@ -1,0 +1,89 @@
+// Buffers, images and samplers.
+#pragma once
+
+#include "core/context.h"
+
+#define ND_KERNEL_ACCESS (CL_MEM_READ_WRITE | CL_MEM_WRITE_ONLY | CL_MEM_READ_ONLY)
+#define ND_HOST_ACCESS (CL_MEM_HOST_WRITE_ONLY | CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_NO_ACCESS)
+#define ND_HOST_POINTER (CL_MEM_USE_HOST_PTR | CL_MEM_ALLOC_HOST_PTR | CL_MEM_COPY_HOST_PTR)
+
+typedef struct {
+    cl_image_format format;
+    size_t pixel_size;
+    size_t width, height, depth, layers; // 1 where the image has none
+    size_t row_pitch, slice_pitch;       // the latter also between the layers of an array
+} nd_image;
+
+static inline bool nd_image_has_rows(cl_mem_object_type type) {
+    return type == CL_MEM_OBJECT_IMAGE2D || type == CL_MEM_OBJECT_IMAGE2D_ARRAY || type == CL_MEM_OBJECT_IMAGE3D;
+}
+
+static inline bool nd_image_has_layers(cl_mem_object_type type) {
+    return type == CL_MEM_OBJECT_IMAGE1D_ARRAY || type == CL_MEM_OBJECT_IMAGE2D_ARRAY;
+}
+
+static inline bool nd_image_has_slices(cl_mem_object_type type) {
+    return type == CL_MEM_OBJECT_IMAGE3D || nd_image_has_layers(type);
+}
+
+typedef struct nd_mapping {
+    struct nd_mapping *older;
+    nd_transfer transfer;
+} nd_mapping;
+
+struct _cl_mem {
+    nd_object object;
+    cl_context context;
+    cl_mem_object_type type;
+    cl_mem_flags flags;
+    bool has_properties; // an empty list, which a query tells apart from none
+    size_t size;
+    char *host;           // where its bytes lie in the host's memory
+    cl_mem parent;        // of a sub-buffer, a view, or an image made from another object
+    size_t offset;        // in the parent
+    cl_mem root;          // the object that owns the bytes, which may be itself
+    void *block;          // a root's allocation, if that is ours
+    nd_image image;       // unless it is a buffer
+    nd_mapping *mappings; // under the lock
+    nd_destructor *destructors;
+};
+
+struct _cl_sampler {
+    nd_object object;
+    cl_context context;
+    nd_properties properties;
+    cl_bool normalized;
+    cl_addressing_mode addressing;
+    cl_filter_mode filter;
+};
+
+cl_int nd_memory_check_flags(cl_mem_flags flags);
+cl_int nd_memory_check_properties(const cl_mem_properties *properties);
+
+// A root, which uses `host` under CL_MEM_USE_HOST_PTR. The caller copies from it under CL_MEM_COPY_HOST_PTR.
+cl_int nd_memory_create(cl_context context, cl_mem_object_type type, cl_mem_flags flags, size_t size, void *host,
+                        cl_mem *result);
+
+// An object on `size` of the parent's bytes. It inherits the kinds of flags that `flags` leaves out.
+cl_int nd_memory_derive(cl_mem parent, cl_mem_object_type type, cl_mem_flags flags, size_t offset, size_t size,
+                        cl_mem *result);
+
+// Records a mapping, or forgets the newest at `address` and returns what it covered.
+cl_int nd_mapping_add(const nd_transfer *transfer);
+cl_int nd_mapping_remove(cl_mem memory, const void *address, nd_transfer *transfer);
+cl_uint nd_mapping_count(cl_mem memory);
+
+static inline char *nd_place_address(const nd_place *place) {
+    return (place->memory ? place->memory->host : place->host) + place->offset;
+}
+
+// Where a row of the box starts, counting through all its slices.
+static inline char *nd_place_row(const nd_place *place, const size_t region[3], size_t row) {
+    return nd_place_address(place) + row / region[1] * place->slice_pitch + row % region[1] * place->row_pitch;
+}
+
+// Copies now, between the bytes on the host.
+void nd_copy_on_host(const nd_transfer *transfer);
+
+// Whether the source and the target have a byte in common.
+bool nd_transfer_overlaps(const nd_transfer *transfer);

@@ -1,0 +1,197 @@
+#include "core/program.h"
+
+#include "core/lock.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static void clear_build(const nd_build *build) {
+    if (build->binary)
+        build->root->backend->destroy_binary(build->binary);
+    free(build->options);
+    free(build->log);
+}
+
+static void destroy_program(void *self) {
+    cl_program program = self;
+    for (nd_build *build = program->builds, *next; build; build = next) {
+        next = build->next;
+        clear_build(build);
+        free(build);
+    }
+    free((void *)program->reported);
+    free(program->source);
+    nd_device_list_clear(&program->own_devices);
+    nd_release(program->context);
+}
+
+cl_int nd_program_create(cl_context context, nd_origin origin, cl_uint device_count, const cl_device_id *devices,
+                         cl_program *result) {
+    cl_program program = malloc(sizeof *program);
+    ND_REQUIRE_MEMORY(program);
+    *program = (struct _cl_program){
+        .object = ND_OBJECT(ND_PROGRAM, destroy_program),
+        .context = nd_retain(context),
+        .origin = origin,
+        .devices = device_count ? &program->own_devices : &context->devices,
+    };
+    cl_int status = CL_SUCCESS;
+    for (cl_uint i = 0; i < device_count && status == CL_SUCCESS; i++)
+        status = nd_device_list_add(&program->own_devices, devices[i]);
+    if (status == CL_SUCCESS)
+        *result = program;
+    else
+        nd_release_handle(program, ND_PROGRAM);
+    return status;
+}
+
+nd_build *nd_program_find_build(cl_program program, cl_device_id device) {
+    nd_build *build = program->builds;
+    while (build && build->root != device->root)
+        build = build->next;
+    return build;
+}
+
+const nd_build *nd_program_executable(cl_program program) {
+    const nd_build *build = program->builds;
+    while (build && !(build->status == CL_BUILD_SUCCESS && build->binary->is_built))
+        build = build->next;
+    return build;
+}
+
+cl_int nd_program_use(cl_program program) {
+    nd_lock();
+    bool is_building = program->is_building;
+    program->users += !is_building;
+    nd_unlock();
+    ND_REQUIRE(!is_building, CL_INVALID_OPERATION, "the program is still being built");
+    return CL_SUCCESS;
+}
+
+void nd_program_end_use(cl_program program) {
+    nd_lock();
+    program->users--;
+    nd_unlock();
+}
+
+static cl_int begin_build(cl_program program, cl_device_id device, nd_build **result) {
+    nd_build *build = nd_program_find_build(program, device);
+    bool is_new = !build;
+    if (is_new)
+        build = calloc(1, sizeof *build);
+    ND_REQUIRE_MEMORY(build);
+    nd_lock();
+    if (is_new) {
+        *build = (nd_build){.next = program->builds, .root = device->root};
+        program->builds = build;
+    }
+    build->status = CL_BUILD_IN_PROGRESS;
+    nd_unlock();
+    *result = build;
+    return CL_SUCCESS;
+}
+
+static cl_int explain_failure(cl_int status, nd_step step, const char *log) {
+    if (status == CL_INVALID_BUILD_OPTIONS && step == ND_STEP_COMPILE)
+        status = CL_INVALID_COMPILER_OPTIONS;
+    else if (status == CL_INVALID_BUILD_OPTIONS && step == ND_STEP_LINK)
+        status = CL_INVALID_LINKER_OPTIONS;
+    else if (status == CL_BUILD_PROGRAM_FAILURE && step == ND_STEP_COMPILE)
+        status = CL_COMPILE_PROGRAM_FAILURE;
+    else if (status == CL_BUILD_PROGRAM_FAILURE && step == ND_STEP_LINK)
+        status = CL_LINK_PROGRAM_FAILURE;
+    return ND_REFUSE(status, "%s", log ? log : "the program could not be built");
+}
+
+// Takes over what `made` holds.
+static void end_build(nd_build *build, nd_build made, nd_step step) {
+    nd_lock();
+    nd_build old = *build;
+    if (!made.binary && step == ND_STEP_REBUILD) { // the binary is all that there is to try again from
+        made.binary = old.binary;
+        old.binary = NULL;
+    }
+    made.next = old.next;
+    made.root = old.root;
+    *build = made;
+    nd_unlock();
+    clear_build(&old);
+}
+
+static cl_int make_build(cl_program program, nd_recipe recipe, cl_device_id device) {
+    nd_build *build;
+    ND_TRY(begin_build(program, device, &build));
+    const nd_binary *loaded = build->binary;
+    if (recipe.step == ND_STEP_REBUILD) {
+        recipe.inputs = &loaded;
+        recipe.input_count = 1;
+    }
+    nd_build made = {.status = CL_BUILD_ERROR, .options = strdup(recipe.options ? recipe.options : "")};
+    cl_int status =
+        made.options ? device->backend->make_binary(device, &recipe, &made.binary, &made.log) : CL_OUT_OF_HOST_MEMORY;
+    if (status == CL_SUCCESS)
+        made.status = recipe.step == ND_STEP_LOAD ? CL_BUILD_NONE : CL_BUILD_SUCCESS;
+    else
+        status = explain_failure(status, recipe.step, made.log);
+    end_build(build, made, recipe.step);
+    return status;
+}
+
+static cl_int link_build(cl_program program, nd_recipe recipe, const cl_program *inputs, cl_device_id device) {
+    const nd_binary **binaries = (const nd_binary **)calloc(recipe.input_count, sizeof *binaries);
+    ND_REQUIRE_MEMORY(binaries);
+    cl_int status = CL_SUCCESS;
+    cl_uint used = 0;
+    while (status == CL_SUCCESS && used < recipe.input_count && (status = nd_program_use(inputs[used])) == CL_SUCCESS) {
+        const nd_build *build = nd_program_find_build(inputs[used], device);
+        if (build && build->binary && build->binary->type != CL_PROGRAM_BINARY_TYPE_EXECUTABLE)
+            binaries[used] = build->binary;
+        else
+            status = ND_REFUSE(CL_INVALID_OPERATION, "input %u is not a compiled object or a library", used);
+        used++;
+    }
+    recipe.inputs = binaries;
+    if (status == CL_SUCCESS)
+        status = make_build(program, recipe, device);
+    while (used)
+        nd_program_end_use(inputs[--used]);
+    free((void *)binaries);
+    return status;
+}
+
+static cl_int make_builds(cl_program program, nd_recipe recipe, const cl_program *inputs, const nd_device_list *roots) {
+    cl_int result = CL_SUCCESS;
+    ND_EACH_DEVICE (entry, roots) {
+        cl_int status =
+            inputs ? link_build(program, recipe, inputs, entry->device) : make_build(program, recipe, entry->device);
+        result = status == CL_SUCCESS ? result : status;
+    }
+    return result;
+}
+
+cl_int nd_program_make(cl_program program, nd_recipe recipe, const cl_program *inputs, cl_uint device_count,
+                       const cl_device_id *devices) {
+    nd_lock();
+    bool is_free = !program->is_building && !program->users;
+    program->is_building |= is_free;
+    nd_unlock();
+    ND_REQUIRE(is_free, CL_INVALID_OPERATION, "a program cannot be built while it has kernels or is being built");
+
+    nd_device_list roots = {0};
+    cl_int status = CL_SUCCESS;
+    for (cl_uint i = 0; i < device_count && status == CL_SUCCESS; i++)
+        status = nd_device_list_add(&roots, devices[i]->root);
+    ND_EACH_DEVICE (entry, program->devices)
+        if (!device_count && status == CL_SUCCESS)
+            status = nd_device_list_add(&roots, entry->device->root);
+    if (status == CL_SUCCESS)
+        status = make_builds(program, recipe, inputs, &roots);
+    nd_device_list_clear(&roots);
+
+    nd_lock();
+    free((void *)program->reported);
+    program->reported = NULL;
+    program->is_building = false;
+    nd_unlock();
+    return status;
+}

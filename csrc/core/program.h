@@ -1,0 +1,74 @@
+// Programs, with a build for each root device that has needed one, and their kernels.
+#pragma once
+
+#include "core/context.h"
+
+// Sub-devices share their root's.
+typedef struct nd_build {
+    struct nd_build *next;
+    cl_device_id root;
+    cl_build_status status;
+    char *options, *log;
+    nd_binary *binary;
+} nd_build;
+
+typedef enum { ND_ORIGIN_SOURCE, ND_ORIGIN_BINARY, ND_ORIGIN_LINK } nd_origin;
+
+struct _cl_program {
+    nd_object object;
+    cl_context context;
+    nd_origin origin;
+    char *source; // terminated; NULL for the other origins
+    size_t source_size;
+    nd_device_list *devices; // the context's, with any it gains, unless the program was made for certain ones
+    nd_device_list own_devices;
+
+    // These change under the lock. The builds stay as they are while the program has users.
+    nd_build *builds;
+    bool is_building;
+    size_t users;          // kernels, and links that are reading it
+    atomic_uint *reported; // for each kernel, the kinds of fault that went to stderr
+};
+
+struct _cl_kernel {
+    nd_object object;
+    cl_program program;
+    const nd_signature *signature;
+    size_t index; // among the program's kernels
+    // One for each parameter, then the SVM that it reaches indirectly. A value points into `values`.
+    nd_argument *arguments;
+    size_t argument_count;
+    size_t unset_count;
+    bool *is_set;
+    char *values;
+};
+
+// For these devices, or with none, for the context's.
+cl_int nd_program_create(cl_context context, nd_origin origin, cl_uint device_count, const cl_device_id *devices,
+                         cl_program *result);
+
+// NULL if there has been none. Needs the lock, or a use.
+nd_build *nd_program_find_build(cl_program program, cl_device_id device);
+
+// Any build that has kernels, or NULL. Needs the lock, or a use.
+const nd_build *nd_program_executable(cl_program program);
+
+// Keeps the program from being built again. Refused while it is being built.
+cl_int nd_program_use(cl_program program);
+void nd_program_end_use(cl_program program);
+
+// Carries out the recipe for each of these devices, or with none, for all the program's. A link takes its inputs from
+// `inputs`, and a rebuild from the program itself.
+cl_int nd_program_make(cl_program program, nd_recipe recipe, const cl_program *inputs, cl_uint device_count,
+                       const cl_device_id *devices);
+
+// The caller has the program in use, and it has an executable.
+cl_int nd_kernel_create(cl_program program, size_t index, cl_kernel *result);
+cl_int nd_kernel_clone(cl_kernel kernel, cl_kernel *result);
+
+// The argument has been checked.
+void nd_kernel_set(cl_kernel kernel, size_t index, nd_argument argument);
+cl_int nd_kernel_set_indirect(cl_kernel kernel, void *const *pointers, size_t count);
+
+// Bytes of local memory that the kernel needs with these arguments; SIZE_MAX on overflow.
+size_t nd_kernel_local_bytes(cl_kernel kernel, const nd_argument *arguments);

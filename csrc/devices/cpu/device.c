@@ -1,0 +1,253 @@
+// The CPU device: its properties, and its table of hooks.
+#include "base/numbers.h"
+#include "compiler/target.h"
+#include "devices/cpu/hooks.h"
+#include "devices/cpu/team.h"
+
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+// cl_ext_float_atomics, which older headers lack.
+enum { SINGLE_ATOMICS = 0x4231, DOUBLE_ATOMICS, HALF_ATOMICS };
+enum { GLOBAL_ADD = 1 << 1, GLOBAL_MIN_MAX = 1 << 2, LOCAL_ADD = 1 << 17, LOCAL_MIN_MAX = 1 << 18 };
+
+enum { SIZE_CHAR, SIZE_SHORT, SIZE_INT, SIZE_LONG, SIZE_COUNT };
+
+// What is found out when the device is first asked for.
+static struct {
+    char name[128], vendor[64];
+    cl_uint megahertz, cache_line, vector_widths[SIZE_COUNT];
+    cl_ulong cache_bytes, memory_bytes;
+} host = {.name = "CPU", .vendor = ND_NAME};
+
+static nd_device_limits limits = {
+    .type = CL_DEVICE_TYPE_CPU,
+    .local_bytes = ND_CPU_MAX_LOCAL_BYTES,
+    .max_group_size = ND_MAX_GROUP_SIZE,
+    .sub_group_size = ND_SUB_GROUP_SIZE,
+    .max_image_2d = 16384,
+    .max_image_3d = 2048,
+    .max_image_layers = 2048,
+    .max_image_buffer = 1 << 27,
+};
+
+#define EXTENSIONS(X) X(cl_khr_icd) X(cl_khr_image2d_from_buffer) ND_LANGUAGE_EXTENSIONS(X)
+#define SPACED(name) " " #name
+#define EXTENSION(name) {CL_MAKE_VERSION(1, 0, 0), #name},
+#define FEATURE(name) {CL_MAKE_VERSION(3, 0, 0), #name},
+#define LANGUAGE(major, minor) {CL_MAKE_VERSION(major, minor, 0), "OpenCL C"},
+
+static const char spaced_extensions[] = EXTENSIONS(SPACED);
+
+#define VALUES(name, type, ...)                                                                                        \
+    {                                                                                                                  \
+        name, sizeof((type[]){__VA_ARGS__}), (const type[]) {                                                          \
+            __VA_ARGS__                                                                                                \
+        }                                                                                                              \
+    }
+#define FIELD(name, field) {name, sizeof(field), &(field)}
+#define TEXT(name, text) {name, ND_TEXT_SIZE, text}
+
+#define IEEE_754                                                                                                       \
+    (CL_FP_DENORM | CL_FP_INF_NAN | CL_FP_ROUND_TO_NEAREST | CL_FP_ROUND_TO_ZERO | CL_FP_ROUND_TO_INF | CL_FP_FMA)
+#define ATOMICS                                                                                                        \
+    (CL_DEVICE_ATOMIC_ORDER_RELAXED | CL_DEVICE_ATOMIC_ORDER_ACQ_REL | CL_DEVICE_ATOMIC_ORDER_SEQ_CST |                \
+     CL_DEVICE_ATOMIC_SCOPE_WORK_GROUP | CL_DEVICE_ATOMIC_SCOPE_DEVICE | CL_DEVICE_ATOMIC_SCOPE_ALL_DEVICES)
+#define FLOAT_ATOMICS (GLOBAL_ADD | GLOBAL_MIN_MAX | LOCAL_ADD | LOCAL_MIN_MAX)
+
+// Scalars are preferred, because it is work-items that fill the vectors.
+#define WIDTHS(TYPE, size)                                                                                             \
+    VALUES(CL_DEVICE_PREFERRED_VECTOR_WIDTH_##TYPE, cl_uint, 1),                                                       \
+        FIELD(CL_DEVICE_NATIVE_VECTOR_WIDTH_##TYPE, host.vector_widths[size])
+
+static const nd_device_property properties[] = {
+    FIELD(CL_DEVICE_TYPE, limits.type),
+    TEXT(CL_DEVICE_NAME, host.name),
+    TEXT(CL_DEVICE_VENDOR, host.vendor),
+    VALUES(CL_DEVICE_VENDOR_ID, cl_uint, 0),
+    FIELD(CL_DEVICE_MAX_CLOCK_FREQUENCY, host.megahertz),
+    TEXT(CL_DEVICE_PROFILE, "FULL_PROFILE"),
+    TEXT(CL_DEVICE_VERSION, ND_OPENCL_VERSION),
+    VALUES(CL_DEVICE_NUMERIC_VERSION, cl_version, CL_MAKE_VERSION(3, 0, 0)),
+    TEXT(CL_DRIVER_VERSION, ND_VERSION),
+    TEXT(CL_DEVICE_LATEST_CONFORMANCE_VERSION_PASSED, "v0000-01-01-00"), // the value for never
+    VALUES(CL_DEVICE_AVAILABLE, cl_bool, CL_TRUE),
+    VALUES(CL_DEVICE_ENDIAN_LITTLE, cl_bool, CL_TRUE),
+    VALUES(CL_DEVICE_ADDRESS_BITS, cl_uint, 64),
+
+    VALUES(CL_DEVICE_COMPILER_AVAILABLE, cl_bool, CL_TRUE),
+    VALUES(CL_DEVICE_LINKER_AVAILABLE, cl_bool, CL_TRUE),
+    TEXT(CL_DEVICE_OPENCL_C_VERSION, "OpenCL C 1.2 " ND_NAME),
+    VALUES(CL_DEVICE_OPENCL_C_ALL_VERSIONS, cl_name_version, ND_LANGUAGE_VERSIONS(LANGUAGE)),
+    VALUES(CL_DEVICE_OPENCL_C_FEATURES, cl_name_version, ND_LANGUAGE_FEATURES(FEATURE)),
+    TEXT(CL_DEVICE_EXTENSIONS, spaced_extensions + 1),
+    VALUES(CL_DEVICE_EXTENSIONS_WITH_VERSION, cl_name_version, EXTENSIONS(EXTENSION)),
+    VALUES(CL_DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT, cl_bool, CL_TRUE),
+    VALUES(CL_DEVICE_WORK_GROUP_COLLECTIVE_FUNCTIONS_SUPPORT, cl_bool, CL_TRUE),
+    VALUES(CL_DEVICE_ATOMIC_MEMORY_CAPABILITIES, cl_bitfield, ATOMICS),
+    VALUES(CL_DEVICE_ATOMIC_FENCE_CAPABILITIES, cl_bitfield, ATOMICS | CL_DEVICE_ATOMIC_SCOPE_WORK_ITEM),
+    VALUES(SINGLE_ATOMICS, cl_bitfield, FLOAT_ATOMICS),
+    VALUES(DOUBLE_ATOMICS, cl_bitfield, FLOAT_ATOMICS),
+    VALUES(HALF_ATOMICS, cl_bitfield, 0),
+    VALUES(CL_DEVICE_HALF_FP_CONFIG, cl_device_fp_config, CL_FP_DENORM | CL_FP_INF_NAN | CL_FP_ROUND_TO_NEAREST),
+    VALUES(CL_DEVICE_SINGLE_FP_CONFIG, cl_device_fp_config, IEEE_754 | CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT),
+    VALUES(CL_DEVICE_DOUBLE_FP_CONFIG, cl_device_fp_config, IEEE_754),
+    WIDTHS(CHAR, SIZE_CHAR),
+    WIDTHS(SHORT, SIZE_SHORT),
+    WIDTHS(INT, SIZE_INT),
+    WIDTHS(LONG, SIZE_LONG),
+    WIDTHS(HALF, SIZE_SHORT),
+    WIDTHS(FLOAT, SIZE_INT),
+    WIDTHS(DOUBLE, SIZE_LONG),
+
+    VALUES(CL_DEVICE_EXECUTION_CAPABILITIES, cl_bitfield, CL_EXEC_KERNEL | CL_EXEC_NATIVE_KERNEL),
+    VALUES(CL_DEVICE_QUEUE_ON_HOST_PROPERTIES, cl_bitfield,
+           CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE | CL_QUEUE_PROFILING_ENABLE),
+    VALUES(CL_DEVICE_PROFILING_TIMER_RESOLUTION, size_t, 1),
+    VALUES(CL_DEVICE_MAX_WORK_ITEM_DIMENSIONS, cl_uint, 3),
+    VALUES(CL_DEVICE_MAX_WORK_ITEM_SIZES, size_t, ND_MAX_GROUP_SIZE, ND_MAX_GROUP_SIZE, ND_MAX_GROUP_SIZE),
+    FIELD(CL_DEVICE_MAX_WORK_GROUP_SIZE, limits.max_group_size),
+    FIELD(CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE, limits.sub_group_size),
+    VALUES(CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT, cl_bool, CL_TRUE),
+    VALUES(CL_DEVICE_MAX_NUM_SUB_GROUPS, cl_uint, ND_MAX_GROUP_SIZE / ND_SUB_GROUP_SIZE),
+    VALUES(CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS, cl_bool, CL_FALSE),
+    VALUES(CL_DEVICE_MAX_PARAMETER_SIZE, size_t, 1024),
+    VALUES(CL_DEVICE_PRINTF_BUFFER_SIZE, size_t, ND_CPU_PRINTF_BYTES),
+    VALUES(CL_DEVICE_PREFERRED_INTEROP_USER_SYNC, cl_bool, CL_TRUE),
+
+    FIELD(CL_DEVICE_GLOBAL_MEM_SIZE, host.memory_bytes),
+    FIELD(CL_DEVICE_MAX_MEM_ALLOC_SIZE, limits.max_allocation),
+    VALUES(CL_DEVICE_GLOBAL_MEM_CACHE_TYPE, cl_device_mem_cache_type, CL_READ_WRITE_CACHE),
+    FIELD(CL_DEVICE_GLOBAL_MEM_CACHELINE_SIZE, host.cache_line),
+    FIELD(CL_DEVICE_GLOBAL_MEM_CACHE_SIZE, host.cache_bytes),
+    VALUES(CL_DEVICE_HOST_UNIFIED_MEMORY, cl_bool, CL_TRUE),
+    VALUES(CL_DEVICE_ERROR_CORRECTION_SUPPORT, cl_bool, CL_FALSE),
+    VALUES(CL_DEVICE_MEM_BASE_ADDR_ALIGN, cl_uint, 8 * ND_ALIGNMENT),
+    VALUES(CL_DEVICE_MIN_DATA_TYPE_ALIGN_SIZE, cl_uint, ND_ALIGNMENT),
+    VALUES(CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE, cl_ulong, 16 << 20),
+    VALUES(CL_DEVICE_MAX_CONSTANT_ARGS, cl_uint, 64),
+    VALUES(CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE, size_t, 16 << 20),
+    VALUES(CL_DEVICE_GLOBAL_VARIABLE_PREFERRED_TOTAL_SIZE, size_t, ND_MAX_PROGRAM_DATA_BYTES),
+    VALUES(CL_DEVICE_LOCAL_MEM_TYPE, cl_device_local_mem_type, CL_GLOBAL),
+    FIELD(CL_DEVICE_LOCAL_MEM_SIZE, limits.local_bytes),
+    VALUES(CL_DEVICE_SVM_CAPABILITIES, cl_bitfield,
+           CL_DEVICE_SVM_COARSE_GRAIN_BUFFER | CL_DEVICE_SVM_FINE_GRAIN_BUFFER | CL_DEVICE_SVM_ATOMICS),
+    VALUES(CL_DEVICE_PREFERRED_PLATFORM_ATOMIC_ALIGNMENT, cl_uint, 0),
+    VALUES(CL_DEVICE_PREFERRED_GLOBAL_ATOMIC_ALIGNMENT, cl_uint, 0),
+    VALUES(CL_DEVICE_PREFERRED_LOCAL_ATOMIC_ALIGNMENT, cl_uint, 0),
+
+    VALUES(CL_DEVICE_IMAGE_SUPPORT, cl_bool, CL_TRUE),
+    VALUES(CL_DEVICE_MAX_READ_IMAGE_ARGS, cl_uint, 128),
+    VALUES(CL_DEVICE_MAX_WRITE_IMAGE_ARGS, cl_uint, 64),
+    VALUES(CL_DEVICE_MAX_READ_WRITE_IMAGE_ARGS, cl_uint, 64),
+    VALUES(CL_DEVICE_MAX_SAMPLERS, cl_uint, 16),
+    FIELD(CL_DEVICE_IMAGE2D_MAX_WIDTH, limits.max_image_2d),
+    FIELD(CL_DEVICE_IMAGE2D_MAX_HEIGHT, limits.max_image_2d),
+    FIELD(CL_DEVICE_IMAGE3D_MAX_WIDTH, limits.max_image_3d),
+    FIELD(CL_DEVICE_IMAGE3D_MAX_HEIGHT, limits.max_image_3d),
+    FIELD(CL_DEVICE_IMAGE3D_MAX_DEPTH, limits.max_image_3d),
+    FIELD(CL_DEVICE_IMAGE_MAX_BUFFER_SIZE, limits.max_image_buffer),
+    FIELD(CL_DEVICE_IMAGE_MAX_ARRAY_SIZE, limits.max_image_layers),
+    VALUES(CL_DEVICE_IMAGE_PITCH_ALIGNMENT, cl_uint, 1),
+    VALUES(CL_DEVICE_IMAGE_BASE_ADDRESS_ALIGNMENT, cl_uint, 1),
+
+    // What is absent.
+    TEXT(CL_DEVICE_BUILT_IN_KERNELS, ""),
+    {CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION, 0, NULL},
+    TEXT(CL_DEVICE_IL_VERSION, ""),
+    {CL_DEVICE_ILS_WITH_VERSION, 0, NULL},
+    VALUES(CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES, cl_bitfield, 0),
+    VALUES(CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES, cl_bitfield, 0),
+    VALUES(CL_DEVICE_QUEUE_ON_DEVICE_PREFERRED_SIZE, cl_uint, 0),
+    VALUES(CL_DEVICE_QUEUE_ON_DEVICE_MAX_SIZE, cl_uint, 0),
+    VALUES(CL_DEVICE_MAX_ON_DEVICE_QUEUES, cl_uint, 0),
+    VALUES(CL_DEVICE_MAX_ON_DEVICE_EVENTS, cl_uint, 0),
+    VALUES(CL_DEVICE_PIPE_SUPPORT, cl_bool, CL_FALSE),
+    VALUES(CL_DEVICE_MAX_PIPE_ARGS, cl_uint, 0),
+    VALUES(CL_DEVICE_PIPE_MAX_ACTIVE_RESERVATIONS, cl_uint, 0),
+    VALUES(CL_DEVICE_PIPE_MAX_PACKET_SIZE, cl_uint, 0),
+};
+
+static bool supports_format(cl_device_id device, cl_mem_flags flags, cl_mem_object_type type, cl_image_format format) {
+    (void)device;
+    switch (format.image_channel_order) {
+    case CL_R:
+    case CL_A:
+    case CL_RG:
+    case CL_RA:
+    case CL_RGB:
+    case CL_RGBA:
+    case CL_BGRA:
+    case CL_ARGB:
+    case CL_ABGR:
+    case CL_INTENSITY:
+    case CL_LUMINANCE:
+        return format.image_channel_data_type != CL_UNORM_INT_101010_2;
+    case CL_DEPTH:
+        return type == CL_MEM_OBJECT_IMAGE2D || type == CL_MEM_OBJECT_IMAGE2D_ARRAY;
+    case CL_sRGBA:
+    case CL_sBGRA:
+        return flags & CL_MEM_READ_ONLY && !(flags & CL_MEM_KERNEL_READ_AND_WRITE);
+    default:
+        return false;
+    }
+}
+
+static const nd_backend backend = {
+    .make_binary = nd_cpu_make_binary,
+    .save_binary = nd_cpu_save_binary,
+    .destroy_binary = nd_cpu_destroy_binary,
+    .find_type = nd_cpu_find_type,
+    .supports_format = supports_format,
+    .submit = nd_cpu_submit,
+};
+
+static struct _cl_device_id device = {
+    .object = ND_OBJECT(ND_DEVICE, NULL),
+    .backend = &backend,
+    .limits = &limits,
+    .properties = properties,
+    .property_count = ND_COUNT(properties),
+    .root = &device,
+};
+
+// Reads the first processor's entry.
+static void read_cpuinfo(void) {
+    FILE *file = fopen("/proc/cpuinfo", "re");
+    if (!file)
+        return;
+    char line[256], megahertz[16] = "";
+    while (fgets(line, sizeof line, file) && strncmp(line, "flags", strlen("flags"))) {
+        (void)sscanf(line, "model name : %127[^\n]", host.name);
+        (void)sscanf(line, "vendor_id : %63[^\n]", host.vendor);
+        (void)sscanf(line, "cpu MHz : %15[0-9]", megahertz);
+    }
+    host.megahertz = (cl_uint)strtoul(megahertz, NULL, 10);
+    (void)fclose(file);
+}
+
+static cl_ulong ask(int name, cl_ulong otherwise) {
+    long answer = sysconf(name);
+    return answer > 0 ? (cl_ulong)answer : otherwise;
+}
+
+static void examine_host(void) {
+    read_cpuinfo();
+    device.compute_units = nd_team_size();
+    for (unsigned size = 0; size < SIZE_COUNT; size++)
+        host.vector_widths[size] = ND_MIN(nd_host_target()->vector_bits / (8U << size), 16);
+    host.cache_line = (cl_uint)ask(_SC_LEVEL1_DCACHE_LINESIZE, 64);
+    host.cache_bytes = ask(_SC_LEVEL3_CACHE_SIZE, ask(_SC_LEVEL2_CACHE_SIZE, 1 << 20));
+    host.memory_bytes = ask(_SC_PHYS_PAGES, 1 << 20) * ask(_SC_PAGESIZE, 4096);
+    // NumPy's arrays are used where they lie, so any array that fits in memory must be allowed.
+    limits.max_allocation = host.memory_bytes;
+}
+
+cl_device_id nd_cpu_device(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, examine_host);
+    return &device;
+}
