@@ -147,6 +147,7 @@ def test_launches_and_refusals_leak_no_references(saxpy, queue):
 
     def counts():
         queue.finish()
+        (getattr(sys, "_clear_internal_caches", None) or sys._clear_type_cache)()  # it keeps the names looked up
         gc.collect()
         return [sys.getrefcount(each) for each in (x, y, wrong, saxpy, queue, x.dtype)], sys.getallocatedblocks()
 

@@ -36,8 +36,8 @@ def test_a_queued_launch_does_not_wait(ints, queue, gate):
 
 def test_work_advances_when_nobody_waits(ints, queue):
     x = np.zeros(4, np.int32)
-    event = ints.iota(x, global_size=4, queue=queue)
-    while not event.done:
+    ints.iota(x, global_size=4, queue=queue)
+    while not x[1:].all():
         time.sleep(0.001)
     assert x.tolist() == [0, 1, 2, 3]
 

@@ -35,7 +35,8 @@ typedef struct {
     cl_command_queue handle;
     cl_context context;
     bool in_order;
-    uint64_t visit; // the last search for faults that took in all of this queue's earlier commands
+    bool is_default; // each of its commands is waited for at once
+    uint64_t visit;  // the last search for faults that took in all of this queue's earlier commands
 } nd_py_queue;
 
 // A buffer or an image.

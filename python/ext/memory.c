@@ -224,10 +224,8 @@ PyObject *nd_mapping_create(nd_py_memory *buffer, nd_py_queue *unmapper) {
 }
 
 static void mapping_dealloc(mapping *self) {
-    if (self->address) {
+    if (self->address)
         clEnqueueUnmapMemObject(self->unmapper->handle, self->memory->handle, self->address, 0, NULL, NULL);
-        clFlush(self->unmapper->handle);
-    }
     Py_DECREF(self->unmapper);
     Py_DECREF(self->memory);
     nd_free_object(self);

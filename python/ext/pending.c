@@ -5,6 +5,10 @@
 // At exit, unfinished commands get this many polls, about half a second, before they are cancelled.
 enum { EXIT_GRACE_POLLS = 25 };
 
+// A flush wakes a thread, which takes longer than a command on less memory than this does. The library starts such a
+// command within two milliseconds, unless a wait has run it by then.
+enum { WORTH_FLUSHING_BYTES = 256 << 10 };
+
 // The GIL guards all of this. Any call into Python can let another thread in, so code that walks `events` holds its
 // own reference: the list is appended to or replaced, never edited. It is never freed, so neither is the memory of a
 // command that outlives the interpreter.
@@ -178,8 +182,12 @@ static bool enqueue(nd_py_event *event, const nd_command *command) {
         if (!event->command)
             clRetainEvent(event->command = event->handle);
         event->state = ND_COMMAND_RUNNING;
-        clFlush(event->queue->handle);
     }
+    size_t bytes = 0;
+    for (size_t i = 0; i < event->operand_count; i++)
+        bytes += event->operands[i].size;
+    if (status == CL_SUCCESS && bytes >= WORTH_FLUSHING_BYTES && !event->queue->is_default)
+        clFlush(event->queue->handle);
     return nd_check(status);
 }
 

@@ -7,20 +7,21 @@
 static PyObject *queue_new(PyTypeObject *type, PyObject *arguments, PyObject *Py_UNUSED(keywords)) {
     nd_py_context *context;
     cl_device_id device;
-    int in_order, timed;
+    int in_order, is_default;
     if (!PyArg_ParseTuple(arguments, "O!O&pp", nd_context_type, &context, nd_convert_handle, &device, &in_order,
-                          &timed))
+                          &is_default))
         return NULL;
     nd_py_queue *self = (nd_py_queue *)PyType_GenericAlloc(type, 0);
     if (!self)
         return NULL;
     cl_queue_properties flags =
-        (in_order ? 0 : CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) | (timed ? CL_QUEUE_PROFILING_ENABLE : 0);
+        (in_order ? 0 : CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) | (is_default ? 0 : CL_QUEUE_PROFILING_ENABLE);
     cl_queue_properties properties[] = {CL_QUEUE_PROPERTIES, flags, ND_QUEUE_KEEP_OUTCOMES, CL_TRUE, 0};
     cl_int status;
     self->handle = clCreateCommandQueueWithProperties(context->handle, device, properties, &status);
     self->context = context->handle;
     self->in_order = in_order;
+    self->is_default = is_default;
     if (!nd_check(status))
         Py_CLEAR(self);
     return (PyObject *)self;

@@ -35,12 +35,12 @@ class Queue(_core.Queue):
     def __new__(
         cls, device: str | Device = "cpu", *, context: Context | None = None, out_of_order: bool = False
     ) -> Self:
-        return cls._create(_platform.device(device), context_or_default(context), out_of_order, timed=True)
+        return cls._create(_platform.device(device), context_or_default(context), out_of_order, is_default=False)
 
     @classmethod
-    def _create(cls, device: Device, context: Context, out_of_order: bool, timed: bool) -> Self:
+    def _create(cls, device: Device, context: Context, out_of_order: bool, is_default: bool) -> Self:
         context._adopt(device)
-        self = super().__new__(cls, context, device._handles[0], not out_of_order, timed)
+        self = super().__new__(cls, context, device._handles[0], not out_of_order, is_default)
         self.device, self.context, self.out_of_order = device, context, out_of_order
         return self
 
@@ -91,7 +91,7 @@ class Queue(_core.Queue):
 def default_queue(context: Context, device: str | Device = "cpu") -> Queue:
     """The queue of the calls that are given none. Nothing in it waits for another queue."""
     found = _platform.device(device)
-    return context._queues.get(found) or context._queues.setdefault(found, Queue._create(found, context, False, False))
+    return context._queues.get(found) or context._queues.setdefault(found, Queue._create(found, context, False, True))
 
 
 def _wait_if(blocking: bool, event: Event) -> Event:
