@@ -17,6 +17,8 @@
 
 #define COMBINE "instcombine<no-verify-fixpoint>"
 
+#define UNROLL "loop-unroll<O2;no-partial;no-peeling;no-runtime;no-upperbound;full-unroll-max=0>" // only on request
+
 enum { MOST_UNROLLING_ROUNDS = 4 };
 
 // NDRANGE_DUMP=scalar, vector or assembly prints that stage. NDRANGE_VERIFY checks the vector code.
@@ -45,14 +47,15 @@ static void tune(nd_compilation *c) {
     nd_separate_objects(c);
     nd_run_passes(c, COMBINE ",simplifycfg,loop-mssa(loop-rotate,licm),simplifycfg," COMBINE "," ND_CANONICAL_FORM);
     for (int round = 0; round < MOST_UNROLLING_ROUNDS && nd_choose_unrolling(c); round++) {
-        nd_run_passes(c,
-                      "loop-unroll<O2;no-partial;no-peeling;no-runtime;no-upperbound;full-unroll-max=0>,instsimplify");
+        nd_run_passes(c, UNROLL ",instsimplify");
         nd_reveal_divisions(c);
         nd_resolve_constant_accesses(c);
         nd_run_passes(c, "sroa<modify-cfg>");
         nd_define_behaviour(c);
         nd_run_passes(c, "sccp,simplifycfg,early-cse," ND_CANONICAL_FORM);
     }
+    if (nd_choose_partial_unrolling(c))
+        nd_run_passes(c, UNROLL ",simplifycfg");
     nd_run_passes(c, "correlated-propagation,early-cse<memssa>,loop-mssa(licm)," COMBINE
                      ",aggressive-instcombine,simplifycfg,adce");
 }

@@ -5,6 +5,7 @@
 #include <llvm/Analysis/LazyValueInfo.h>
 #include <llvm/Analysis/LoopInfo.h>
 #include <llvm/Analysis/ScalarEvolution.h>
+#include <llvm/Analysis/ScalarEvolutionExpressions.h>
 #include <llvm/Analysis/TargetLibraryInfo.h>
 #include <llvm/IR/Dominators.h>
 #include <llvm/IR/Module.h>
@@ -60,6 +61,16 @@ unsigned nd_llvm_max_trip_count(nd_llvm_facts *facts, LLVMBasicBlockRef header) 
 
 unsigned nd_llvm_exact_trip_count(nd_llvm_facts *facts, LLVMBasicBlockRef header) {
     return facts->evolution.getSmallConstantTripCount(facts->loops.getLoopFor(unwrap(header)));
+}
+
+int64_t nd_llvm_step(nd_llvm_facts *facts, LLVMValueRef value, LLVMBasicBlockRef header) {
+    // A hint, so a narrow index may be taken not to wrap.
+    const Loop *loop = facts->loops.getLoopFor(unwrap(header));
+    PredicatedScalarEvolution hopeful(facts->evolution, *const_cast<Loop *>(loop));
+    const SCEVAddRecExpr *recurrence = hopeful.getAsAddRec(unwrap(value));
+    const auto *step =
+        recurrence && recurrence->getLoop() == loop ? dyn_cast<SCEVConstant>(recurrence->getOperand(1)) : nullptr;
+    return step ? step->getAPInt().getSExtValue() : 0;
 }
 
 void nd_llvm_known_range(nd_llvm_facts *facts, LLVMValueRef value, LLVMBasicBlockRef block, int64_t *low,

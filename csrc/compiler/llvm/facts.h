@@ -24,6 +24,9 @@ LLVMBasicBlockRef nd_llvm_loop_header(nd_llvm_facts *facts, LLVMBasicBlockRef bl
 unsigned nd_llvm_max_trip_count(nd_llvm_facts *facts, LLVMBasicBlockRef header);
 unsigned nd_llvm_exact_trip_count(nd_llvm_facts *facts, LLVMBasicBlockRef header);
 
+// What each turn of the loop adds to a value, if that is a constant; else 0.
+int64_t nd_llvm_step(nd_llvm_facts *facts, LLVMValueRef value, LLVMBasicBlockRef header);
+
 // Signed bounds of an integer of at most 64 bits, given the conditions under which `block` runs.
 void nd_llvm_known_range(nd_llvm_facts *facts, LLVMValueRef value, LLVMBasicBlockRef block, int64_t *low,
                          int64_t *high);

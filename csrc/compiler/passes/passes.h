@@ -28,5 +28,8 @@ void nd_separate_objects(nd_compilation *c);
 // Marks short loops with a known trip count for unrolling. False if there are none.
 bool nd_choose_unrolling(nd_compilation *c);
 
+// Marks long loops that walk along a row, so that each turn reads a stretch of it. False if there are none.
+bool nd_choose_partial_unrolling(nd_compilation *c);
+
 // Replaces pointers by integers, and their uses by checked accesses.
 void nd_lower_memory(nd_compilation *c);

@@ -29,19 +29,6 @@ static nd_vector source_index(nd_emitter *e, LLVMValueRef extension) {
     return cast_lanes(e, nd_vector_of(e, LLVMGetOperand(extension, 0)), e->c->i32, nd_opcode(extension) == LLVMSExt);
 }
 
-static bool is_sum(LLVMValueRef value) {
-    return nd_opcode(value) == LLVMAdd || (nd_opcode(value) == LLVMOr && LLVMGetIsDisjoint(value));
-}
-
-// 0 unless it multiplies its first operand by a modest constant.
-static int64_t constant_factor(LLVMValueRef value) {
-    int64_t number;
-    LLVMOpcode opcode = nd_opcode(value);
-    if ((opcode != LLVMMul && opcode != LLVMShl) || !nd_is_constant(LLVMGetOperand(value, 1), &number) || number < 0)
-        return 0;
-    return opcode == LLVMShl ? (number < 24 ? INT64_C(1) << number : 0) : number < 1 << 24 ? number : 0;
-}
-
 // A 64-bit value modulo 2^32.
 static nd_vector low_half(nd_emitter *e, LLVMValueRef value, int depth) {
     const nd_shape *shape = nd_shape_of(e->shapes, value);
@@ -51,7 +38,7 @@ static nd_vector low_half(nd_emitter *e, LLVMValueRef value, int depth) {
     if (extends_an_index(value))
         return source_index(e, value);
     if (depth == DEEPEST_EXPRESSION ||
-        !(is_sum(value) || opcode == LLVMSub || opcode == LLVMMul || constant_factor(value)))
+        !(nd_is_sum(value) || opcode == LLVMSub || opcode == LLVMMul || nd_constant_factor(value)))
         return cast_lanes(e, nd_vector_of(e, value), e->c->i32, true);
     nd_vector a = low_half(e, LLVMGetOperand(value, 0), depth + 1),
               b = low_half(e, LLVMGetOperand(value, 1), depth + 1);
@@ -66,9 +53,9 @@ static bool add_term(nd_emitter *e, linear_form *form, LLVMValueRef value, int64
         form->uniform = LLVMIsNull(form->uniform) ? term : LLVMBuildAdd(e->b, form->uniform, term, "");
         return true;
     }
-    if (depth < DEEPEST_EXPRESSION && constant_factor(value) && scale * constant_factor(value) < 1 << 24)
-        return add_term(e, form, LLVMGetOperand(value, 0), scale * constant_factor(value), depth + 1);
-    if (depth < DEEPEST_EXPRESSION && is_sum(value) &&
+    if (depth < DEEPEST_EXPRESSION && nd_constant_factor(value) && scale * nd_constant_factor(value) < 1 << 24)
+        return add_term(e, form, LLVMGetOperand(value, 0), scale * nd_constant_factor(value), depth + 1);
+    if (depth < DEEPEST_EXPRESSION && nd_is_sum(value) &&
         (nd_is_uniform(e, LLVMGetOperand(value, 0)) || nd_is_uniform(e, LLVMGetOperand(value, 1))))
         return add_term(e, form, LLVMGetOperand(value, 0), scale, depth + 1) &&
                add_term(e, form, LLVMGetOperand(value, 1), scale, depth + 1);
@@ -114,7 +101,8 @@ static nd_addressing address_linear(nd_emitter *e, const nd_memory_op *op, linea
     if (op->is_proven)
         return (nd_addressing){
             nd_build_offset(c, base, form.uniform), form.index, form.scale, form.is_signed, narrow_first, NULL};
-    LLVMValueRef count = LLVMBuildSub(e->b, index_reaching(e, &form, nd_base_of(e, op->room)), first, "");
+    LLVMValueRef room = nd_build_difference_or_zero(c, nd_base_of(e, op->room), op->extra);
+    LLVMValueRef count = LLVMBuildSub(e->b, index_reaching(e, &form, room), first, "");
     count = LLVMBuildTrunc(e->b, clamp(e, count, 0, INT32_MAX), c->i32, "");
     nd_vector origin = nd_broadcast(e, narrow_first);
     ND_EACH_PART (p, e)
@@ -129,18 +117,30 @@ static nd_addressing address_linear(nd_emitter *e, const nd_memory_op *op, linea
                            all_below(e, form.index, nd_broadcast(e, count))};
 }
 
+static nd_vector moved_back(nd_emitter *e, LLVMValueRef offset, int64_t bytes) {
+    nd_vector vector = nd_vector_of(e, offset);
+    ND_EACH_PART (p, e)
+        if (bytes)
+            vector.part[p] = LLVMBuildSub(e->b, vector.part[p], nd_constant(LLVMTypeOf(vector.part[p]), bytes), "");
+    return vector;
+}
+
 nd_addressing nd_address_lanes(nd_emitter *e, const nd_memory_op *op) {
     nd_compilation *c = e->c;
     nd_addressing result = {.scale = 1, .is_signed = true, .safe_index = nd_i64(c, 0)};
-    linear_form form = {.uniform = nd_i64(c, 0)};
+    linear_form form = {.uniform = nd_i64(c, -op->before)};
     bool has_one_object = nd_is_uniform(e, op->base) && nd_is_uniform(e, op->room);
     LLVMValueRef base = has_one_object ? LLVMBuildIntToPtr(e->b, nd_base_of(e, op->base), c->pointer, "") : NULL;
     if (has_one_object && add_term(e, &form, op->offset, 1, 0) && form.scale) {
         result = address_linear(e, op, form, base);
     } else {
         result.start = base;
-        result.index = nd_vector_of(e, op->position);
-        result.all_good = op->is_proven ? NULL : all_below(e, nd_vector_of(e, op->offset), nd_vector_of(e, op->room));
+        result.index = moved_back(e, op->position, op->before);
+        if (!op->is_proven)
+            result.all_good = all_below(
+                e, moved_back(e, op->offset, op->before),
+                has_one_object ? nd_broadcast(e, nd_build_difference_or_zero(c, nd_base_of(e, op->room), op->extra))
+                               : nd_vector_of(e, op->room));
     }
     if (has_one_object && op->position != op->offset) // private memory, which is smaller than 2 GB
         return (nd_addressing){base, low_half(e, op->position, 0), 1, true, nd_i32(c, 0), result.all_good};

@@ -1,6 +1,8 @@
 // Branches, masks and phis. Masks and phis are variables here, which LLVM later turns back into values.
 #include "compiler/vectorise/emitter.h"
 
+#include "compiler/analysis/groups.h"
+
 enum { LONGEST_UNPOLLED_LOOP = 4096, POLL_WEIGHT_OF_A_NEST = 64 };
 
 typedef struct {
@@ -226,6 +228,8 @@ static void emit_block(walk *w, const nd_block *block) {
         read_phi(w, phi);
     if (block->loop == block)
         poll_in_loop(w, block);
+    if (w->e.shapes->ranges && w->e.part_lanes > 1)
+        nd_find_groups(w->e.shapes, block, w->e.mask, &w->e.groups);
     ND_EACH_INSTRUCTION (instruction, block->ref)
         if (LLVMIsATerminatorInst(instruction))
             emit_terminator(w, instruction);
@@ -250,7 +254,7 @@ void nd_emit_region(nd_frame *frame, const nd_shapes *shapes, LLVMValueRef colum
     const nd_flow *flow = shapes->flow;
     unsigned part_lanes = shapes->tile.part_lanes;
     walk w = {.e = {c, c->builder, frame, shapes, shapes->lanes, part_lanes, shapes->lanes / part_lanes, restart,
-                    .values.arena = &c->arena},
+                    .values.arena = &c->arena, .groups.arena = &c->arena},
               .landings = ND_NEW(&c->arena, landing, flow->blocks.count + 1),
               .phis.arena = &c->arena};
     nd_vector entry_mask;

@@ -36,7 +36,7 @@ typedef struct {
     const nd_block *block;
     LLVMValueRef instruction;
     const nd_vector *mask; // NULL if all lanes are here
-    nd_map values;
+    nd_map values, groups;
     unsigned scope, block_scope, scopes; // vectors built in a side branch are of no use outside it
 } nd_emitter;
 

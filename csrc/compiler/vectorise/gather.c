@@ -23,7 +23,7 @@ static nd_addressing for_instruction(nd_emitter *e, const nd_memory_op *op, nd_a
     return addressing;
 }
 
-static nd_vector gather(nd_emitter *e, const nd_memory_op *op, nd_addressing addressing) {
+nd_vector nd_gather(nd_emitter *e, const nd_memory_op *op, nd_addressing addressing) {
     nd_vector result = nd_broadcast(e, LLVMConstNull(op->type));
     if (nd_host_target()->has_gather && op->size >= 4 && e->part_lanes >= 4) {
         LLVMTypeRef types[] = {nd_part_type(e, op->type), nd_part_type(e, e->c->pointer)};
@@ -73,6 +73,6 @@ nd_vector nd_gather_or_scatter(nd_emitter *e, const nd_memory_op *op) {
     if (op->value)
         nd_scatter(e, op, &addressing);
     else
-        result = gather(e, op, addressing);
+        result = nd_gather(e, op, addressing);
     return nd_else(e, &fork) ? nd_merge(e, &fork, result, nd_move_in_runtime(e, op)) : result;
 }

@@ -57,9 +57,10 @@ LLVMValueRef nd_all_in_range(nd_emitter *e, const nd_memory_op *op) {
     if (op->is_proven && idle_lanes_are_safe)
         return NULL;
     LLVMValueRef first = nd_base_of(e, op->offset);
-    if (shape->low)
-        first = LLVMBuildAdd(e->b, first, nd_i64(e->c, shape->low), "");
-    return LLVMBuildICmp(e->b, LLVMIntULT, first, nd_build_difference_or_zero(e->c, nd_base_of(e, op->room), span), "");
+    if (shape->low != op->before)
+        first = LLVMBuildAdd(e->b, first, nd_i64(e->c, shape->low - op->before), "");
+    return LLVMBuildICmp(e->b, LLVMIntULT, first,
+                         nd_build_difference_or_zero(e->c, nd_base_of(e, op->room), span + op->extra), "");
 }
 
 static void pass_lanes(nd_emitter *e, nd_vector vector, size_t field) {
@@ -151,12 +152,6 @@ static nd_vector move_affine(nd_emitter *e, const nd_memory_op *op) {
     return nd_merge(e, &fork, fast, slow);
 }
 
-static bool is_proven(nd_emitter *e, const nd_memory_op *op) {
-    nd_range room = nd_range_at(e->shapes->ranges, op->room, e->block);
-    return op->access.is_unchecked ||
-           (room.low > 0 && nd_range_within(nd_range_at(e->shapes->ranges, op->offset, e->block), 0, room.low - 1));
-}
-
 void nd_emit_access(nd_emitter *e, LLVMValueRef instruction, nd_access access) {
     nd_memory_op op = {instruction,
                        access,
@@ -167,8 +162,15 @@ void nd_emit_access(nd_emitter *e, LLVMValueRef instruction, nd_access access) {
                        LLVMGetOperand(instruction, ND_ACCESS_OFFSET),
                        LLVMGetOperand(instruction, ND_ACCESS_ROOM),
                        access.operation == ND_LOAD ? NULL : LLVMGetOperand(instruction, ND_ACCESS_VALUE),
-                       false};
-    op.is_proven = is_proven(e, &op);
+                       nd_is_proven(e->shapes, instruction, e->block),
+                       0,
+                       0};
+    const nd_group *group = nd_map_get(&e->groups, instruction);
+    if (group) {
+        if (group->members[group->leader] == instruction)
+            nd_move_group(e, op, group);
+        return;
+    }
     nd_shape_kind kind = nd_address_kind(e->shapes, instruction);
     if (access.operation > ND_STORE || (access.is_atomic && kind != ND_UNIFORM))
         nd_emit_atomic(e, &op);

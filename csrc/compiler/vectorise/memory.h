@@ -1,6 +1,7 @@
 // What the files that widen memory accesses share.
 #pragma once
 
+#include "compiler/analysis/groups.h"
 #include "compiler/vectorise/emitter.h"
 
 typedef struct {
@@ -10,6 +11,7 @@ typedef struct {
     int64_t size;
     LLVMValueRef base, position, offset, room, value; // scalar operands; a load has no value
     bool is_proven;                                   // no work-item can be out of range
+    int64_t before, extra;                            // a group starts this many bytes earlier, and is this many longer
 } nd_memory_op;
 
 // memory.c
@@ -54,7 +56,11 @@ nd_addressing nd_address_lanes(nd_emitter *e, const nd_memory_op *op);
 // Of one index or a vector of them.
 LLVMValueRef nd_address_at(nd_emitter *e, const nd_addressing *addressing, LLVMValueRef index);
 
+// transpose.c: `op` is the leader's.
+void nd_move_group(nd_emitter *e, nd_memory_op op, const nd_group *group);
+
 // gather.c
+nd_vector nd_gather(nd_emitter *e, const nd_memory_op *op, nd_addressing addressing);
 nd_vector nd_gather_or_scatter(nd_emitter *e, const nd_memory_op *op);
 void nd_scatter(nd_emitter *e, const nd_memory_op *op, const nd_addressing *addressing);
 

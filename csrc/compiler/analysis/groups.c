@@ -1,0 +1,233 @@
+#include "compiler/analysis/groups.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { MOST_TERMS = 6, DEEPEST_EXPRESSION = 12, FARTHEST_NEIGHBOUR = 256, SMALL = 1 << 30 };
+
+typedef struct {
+    LLVMValueRef value;
+    int64_t scale;
+    int64_t extension; // which extension it lies under, counted from 1; negative for an unsigned one
+} term;
+
+// An access whose offset is the sum of its terms and a constant.
+typedef struct {
+    LLVMValueRef instruction;
+    nd_access access;
+    size_t place; // in its block
+    int64_t size, constant;
+    term terms[MOST_TERMS];
+    unsigned term_count, extensions;
+    bool may_wrap; // so the constants of two accesses need not be their distance
+    bool has_terms, is_grouped;
+} access_form;
+
+typedef struct {
+    const nd_shapes *shapes;
+    const nd_block *block;
+    bool is_masked;
+    ND_LIST(access_form) forms;
+} finder;
+
+bool nd_is_sum(LLVMValueRef value) {
+    return nd_opcode(value) == LLVMAdd || (nd_opcode(value) == LLVMOr && LLVMGetIsDisjoint(value));
+}
+
+int64_t nd_constant_factor(LLVMValueRef value) {
+    int64_t number;
+    LLVMOpcode opcode = nd_opcode(value);
+    if ((opcode != LLVMMul && opcode != LLVMShl) || !nd_is_constant(LLVMGetOperand(value, 1), &number) || number < 0)
+        return 0;
+    return opcode == LLVMShl ? (number < 24 ? INT64_C(1) << number : 0) : number < 1 << 24 ? number : 0;
+}
+
+bool nd_is_proven(const nd_shapes *shapes, LLVMValueRef access, const nd_block *block) {
+    nd_access kind;
+    if (nd_is_access(access, &kind) && kind.is_unchecked)
+        return true;
+    nd_range room = nd_range_at(shapes->ranges, LLVMGetOperand(access, ND_ACCESS_ROOM), block);
+    return room.low > 0 && nd_range_within(nd_range_at(shapes->ranges, LLVMGetOperand(access, ND_ACCESS_OFFSET), block),
+                                           0, room.low - 1);
+}
+
+static bool add_terms(const finder *f, access_form *form, LLVMValueRef value, int64_t scale, int64_t extension,
+                      int depth) {
+    int64_t number, factor = nd_constant_factor(value);
+    LLVMOpcode opcode = nd_opcode(value);
+    if (nd_is_constant(value, &number)) {
+        form->constant = (int64_t)((uint64_t)form->constant + (uint64_t)number * (uint64_t)scale);
+        return true;
+    }
+    if (depth++ < DEEPEST_EXPRESSION && scale < SMALL) {
+        if (nd_is_sum(value))
+            return add_terms(f, form, LLVMGetOperand(value, 0), scale, extension, depth) &&
+                   add_terms(f, form, LLVMGetOperand(value, 1), scale, extension, depth);
+        if (factor)
+            return add_terms(f, form, LLVMGetOperand(value, 0), scale * factor, extension, depth);
+        LLVMValueRef source = opcode == LLVMSExt || opcode == LLVMZExt ? LLVMGetOperand(value, 0) : NULL;
+        if (source && !extension && nd_bits(LLVMTypeOf(source)) == 32) {
+            bool is_small = nd_range_within(nd_range_at(f->shapes->ranges, source, f->block),
+                                            opcode == LLVMSExt ? -SMALL : 0, SMALL);
+            form->may_wrap |= !is_small;
+            form->extensions++;
+            return add_terms(f, form, source, scale,
+                             opcode == LLVMSExt || is_small ? form->extensions : -(int64_t)form->extensions, depth);
+        }
+    }
+    if (form->term_count == MOST_TERMS)
+        return false;
+    unsigned at = form->term_count++;
+    for (; at > 0 && (uintptr_t)form->terms[at - 1].value > (uintptr_t)value; at--)
+        form->terms[at] = form->terms[at - 1];
+    form->terms[at] = (term){value, scale, extension};
+    return true;
+}
+
+static LLVMValueRef operand(const access_form *form, unsigned index) {
+    return LLVMGetOperand(form->instruction, index);
+}
+
+// An index that alone makes up the offset has not wrapped if its neighbours are found in a small object.
+static bool is_settled_by_check(const finder *f, const access_form *form) {
+    LLVMValueRef value = operand(form, ND_ACCESS_OFFSET);
+    int64_t number;
+    while (nd_constant_factor(value) || (nd_is_sum(value) && nd_is_constant(LLVMGetOperand(value, 1), &number) &&
+                                         number >= 0 && number < FARTHEST_NEIGHBOUR))
+        value = LLVMGetOperand(value, 0);
+    return (nd_opcode(value) == LLVMSExt || nd_opcode(value) == LLVMZExt) && !form->access.is_unchecked &&
+           nd_range_within(nd_range_at(f->shapes->ranges, operand(form, ND_ACCESS_ROOM), f->block), 0, SMALL);
+}
+
+static bool have_same_terms(const access_form *a, const access_form *b) {
+    return a->has_terms && b->has_terms && operand(a, ND_ACCESS_BASE) == operand(b, ND_ACCESS_BASE) &&
+           a->term_count == b->term_count && !memcmp(a->terms, b->terms, a->term_count * sizeof(term)) &&
+           (uint64_t)a->constant - (uint64_t)b->constant + FARTHEST_NEIGHBOUR <= 2 * (uint64_t)FARTHEST_NEIGHBOUR;
+}
+
+static bool are_apart(const nd_compilation *c, const access_form *a, const access_form *b) {
+    if (a->access.is_atomic || b->access.is_atomic || a->access.is_volatile || b->access.is_volatile)
+        return false;
+    if (a->access.operation == ND_LOAD && b->access.operation == ND_LOAD)
+        return true;
+    if (have_same_terms(a, b))
+        return a->constant + a->size <= b->constant || b->constant + b->size <= a->constant;
+    int first = c->code->sites.items[a->access.site].object, second = c->code->sites.items[b->access.site].object;
+    if (first < 0 || second < 0 || first == second)
+        return false;
+    const nd_object *x = &c->code->objects.items[first], *y = &c->code->objects.items[second];
+    uint64_t overlaps = UINT64_MAX;
+    nd_fixed_slot(c, ND_SLOT_OVERLAPS, &overlaps);
+    return x->kind != ND_OBJECT_PARAMETER || y->kind != ND_OBJECT_PARAMETER ||
+           (x->parameter != y->parameter &&
+            !(overlaps & nd_overlap_bit(x->parameter) && overlaps & nd_overlap_bit(y->parameter)));
+}
+
+// How many elements a work-item has before the next one's begin; 0 if the access is better left alone.
+static int64_t room_for_members(const finder *f, const access_form *form) {
+    const nd_shape *offset = nd_shape_of(f->shapes, operand(form, ND_ACCESS_OFFSET));
+    bool is_plain = form->access.operation == ND_LOAD || (form->access.operation == ND_STORE && !f->is_masked);
+    if (!form->has_terms || form->is_grouped || !is_plain || form->access.is_atomic || form->access.is_volatile ||
+        operand(form, ND_ACCESS_POSITION) != operand(form, ND_ACCESS_OFFSET) || offset->is_conditional ||
+        nd_shape_of(f->shapes, operand(form, ND_ACCESS_BASE))->kind != ND_UNIFORM ||
+        nd_shape_of(f->shapes, operand(form, ND_ACCESS_ROOM))->kind != ND_UNIFORM)
+        return 0;
+    return offset->kind == ND_VARYING ? ND_MOST_GROUP_MEMBERS
+                                      : ND_MIN(llabs(offset->offsets[1]) / form->size, ND_MOST_GROUP_MEMBERS);
+}
+
+// Earlier stores may have moved down to the one that is passed.
+static bool can_pass(const finder *f, const access_form *load, const access_form *passed) {
+    for (const access_form *earlier = passed; passed->access.operation == ND_STORE && earlier-- > f->forms.items;)
+        if (earlier->access.operation == ND_STORE && have_same_terms(earlier, passed) &&
+            !are_apart(f->shapes->c, load, earlier))
+            return false;
+    return are_apart(f->shapes->c, load, passed);
+}
+
+// A load moves up to the first member, and stores move down to the one that joins them.
+static bool can_meet(const finder *f, access_form *const *members, unsigned count, const access_form *joining) {
+    bool loads = joining->access.operation == ND_LOAD;
+    for (const access_form *passed = members[0]; loads && passed < joining; passed++)
+        if (!can_pass(f, joining, passed))
+            return false;
+    for (unsigned i = 0; !loads && i < count; i++)
+        for (const access_form *passed = members[i] + 1; passed <= joining; passed++)
+            if (!are_apart(f->shapes->c, members[i], passed))
+                return false;
+    return true;
+}
+
+static void record_group(finder *f, access_form *const *members, unsigned count, nd_map *groups) {
+    nd_group group = {.count = count, .is_proven = true};
+    bool loads = members[0]->access.operation == ND_LOAD;
+    unsigned first = 0, last = 0;
+    for (unsigned i = 0; i < count; i++) {
+        group.members[i] = members[i]->instruction;
+        group.is_proven &= nd_is_proven(f->shapes, group.members[i], f->block);
+        first = members[i]->place < members[first]->place ? i : first;
+        last = members[i]->place > members[last]->place ? i : last;
+    }
+    group.leader = loads ? first : last;
+
+    bool is_affine = nd_address_kind(f->shapes, group.members[group.leader]) == ND_AFFINE;
+    // A store that comes between the members would be repeated by a restart.
+    bool can_restart = nd_can_restart_at(f->shapes, group.members[first]);
+    for (size_t place = members[first]->place; !loads && place < members[last]->place; place++) {
+        const access_form *between = &f->forms.items[place];
+        bool is_member = false;
+        for (unsigned i = 0; i < count; i++)
+            is_member |= members[i] == between;
+        can_restart &= is_member || between->access.operation == ND_LOAD;
+    }
+    if (count < 2 || (f->is_masked && is_affine) || !(group.is_proven || can_restart))
+        return;
+    nd_group *kept = ND_NEW(&f->shapes->c->arena, nd_group, 1);
+    *kept = group;
+    for (unsigned i = 0; i < count; i++) {
+        members[i]->is_grouped = true;
+        nd_map_put(groups, group.members[i], kept);
+    }
+}
+
+// Collects the later accesses near this one, and keeps the gapless run that it lies in.
+static void grow_group(finder *f, access_form *seed, nd_map *groups) {
+    access_form *near[2 * ND_MOST_GROUP_MEMBERS + 1] = {0}, **centre = near + ND_MOST_GROUP_MEMBERS;
+    access_form *joined[ND_COUNT(near)] = { *centre = seed};
+    int64_t most = room_for_members(f, seed), low = 0, high = 0;
+    unsigned count = 1;
+    size_t end = ND_MIN(f->forms.count, seed->place + FARTHEST_NEIGHBOUR);
+    for (access_form *other = seed + 1; most > 1 && other < f->forms.items + end; other++) {
+        if (other->access.operation != seed->access.operation || other->size != seed->size ||
+            !have_same_terms(seed, other) || !room_for_members(f, other))
+            continue;
+        int64_t distance = other->constant - seed->constant, index = distance / seed->size;
+        if (distance % seed->size == 0 && llabs(index) < most && !centre[index] && can_meet(f, joined, count, other))
+            joined[count++] = centre[index] = other;
+    }
+    while (high - low + 1 < most && centre[high + 1])
+        high++;
+    while (high - low + 1 < most && centre[low - 1])
+        low--;
+    record_group(f, centre + low, (unsigned)(high - low + 1), groups);
+}
+
+void nd_find_groups(const nd_shapes *shapes, const nd_block *block, bool is_masked, nd_map *groups) {
+    finder f = {shapes, block, is_masked, {0}};
+    ND_EACH_INSTRUCTION (instruction, block->ref) {
+        access_form form = {instruction, .place = f.forms.count};
+        if (LLVMIsAFenceInst(instruction) || nd_calls(instruction, "__nd_print"))
+            form.access = (nd_access){.operation = ND_UPDATE, .is_atomic = true};
+        else if (!nd_is_access(instruction, &form.access))
+            continue;
+        if (!form.access.is_atomic) {
+            form.size = nd_bits(nd_access_type(instruction)) / 8;
+            form.has_terms = add_terms(&f, &form, operand(&form, ND_ACCESS_OFFSET), 1, 0, 0) &&
+                             (!form.may_wrap || is_settled_by_check(&f, &form));
+        }
+        ND_PUSH(&shapes->c->arena, f.forms, form);
+    }
+    ND_EACH (form, f.forms)
+        if (form->has_terms)
+            grow_group(&f, form, groups);
+}

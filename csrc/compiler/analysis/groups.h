@@ -1,0 +1,27 @@
+// Finds accesses with which each work-item moves neighbouring elements, such as the fields of a struct or a stretch of
+// its own row. Together they are wide moves and a transposition; apart, each is a gather.
+#pragma once
+
+#include "compiler/analysis/shapes.h"
+#include "compiler/primitives.h"
+
+enum { ND_MOST_GROUP_MEMBERS = 32 };
+
+typedef struct {
+    LLVMValueRef members[ND_MOST_GROUP_MEMBERS]; // in the order of their addresses, with no gaps
+    unsigned count;
+    unsigned leader; // the first load or the last store, at which they all happen
+
+    bool is_proven;
+} nd_group;
+
+// Maps each member to its group. Only accesses that are proven, or that can restart, are grouped.
+void nd_find_groups(const nd_shapes *shapes, const nd_block *block, bool is_masked, nd_map *groups);
+
+// Whether no work-item that runs `block` can be out of range.
+bool nd_is_proven(const nd_shapes *shapes, LLVMValueRef access, const nd_block *block);
+
+// Additions, and `or`s that stand for them.
+bool nd_is_sum(LLVMValueRef value);
+// 0 unless it multiplies its first operand by a modest constant.
+int64_t nd_constant_factor(LLVMValueRef value);

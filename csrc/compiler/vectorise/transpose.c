@@ -1,0 +1,167 @@
+// Moves a group: a row of neighbouring elements for each lane, which is a vector for each member.
+#include "compiler/vectorise/memory.h"
+
+enum { BLOCK_BYTES = 16, WORD_BYTES = 4 }; // shuffles are cheapest within blocks of this size
+
+typedef struct {
+    nd_emitter *e;
+    nd_memory_op op;        // for one column
+    unsigned columns;       // members, or the words that small ones are packed into
+    LLVMValueRef start;     // of lane 0's row, if the lanes lie at
+    const int64_t *offsets; // these distances from it, and else
+    nd_addressing addressing;
+    nd_vector column[ND_MOST_GROUP_MEMBERS];
+} matrix;
+
+static LLVMValueRef address_of(const matrix *m, unsigned lane, unsigned column) {
+    nd_emitter *e = m->e;
+    LLVMValueRef row = m->offsets ? m->start : nd_address_at(e, &m->addressing, nd_lane(e, &m->addressing.index, lane));
+    return nd_build_offset(e->c, row, nd_i64(e->c, (m->offsets ? m->offsets[lane] : 0) + column * m->op.size));
+}
+
+// Transposes the square in each block of `side` vectors, with the unpacking that every processor has.
+static void transpose_blocks(nd_emitter *e, LLVMValueRef *vectors, unsigned side) {
+    unsigned lanes = e->part_lanes;
+    for (unsigned round = 1; round < side; round *= 2) {
+        LLVMValueRef unpacked[BLOCK_BYTES];
+        for (unsigned v = 0; v < side; v++) {
+            int picks[ND_MAX_LANES];
+            for (unsigned i = 0; i < lanes; i++)
+                picks[i] = (int)(i % 2 * lanes + i / side * side + v % 2 * side / 2 + i % side / 2);
+            unpacked[v] = nd_shuffle(e, vectors[v / 2], vectors[v / 2 + side / 2], picks, lanes);
+        }
+        for (unsigned v = 0; v < side; v++)
+            vectors[v] = unpacked[v];
+    }
+}
+
+// Columns `first` to `first + count` of one part. `count` is at most `side`.
+static void move_block(matrix *m, unsigned part, unsigned first, unsigned count, unsigned side) {
+    nd_emitter *e = m->e;
+    LLVMValueRef vectors[BLOCK_BYTES], rows[ND_MAX_LANES];
+    unsigned blocks = e->part_lanes / side, first_lane = part * e->part_lanes;
+    for (unsigned v = 0; v < side; v++) {
+        for (unsigned block = 0; block < blocks && !m->op.value; block++) {
+            LLVMValueRef address = address_of(m, first_lane + block * side + v, first);
+            rows[block] = nd_slice(e, nd_load_unaligned(e, LLVMVectorType(m->op.type, count), address), 0, side);
+        }
+        vectors[v] = !m->op.value ? nd_concatenate(e, rows, blocks)
+                     : v < count  ? m->column[first + v].part[part]
+                                  : LLVMGetPoison(nd_part_type(e, m->op.type));
+    }
+    transpose_blocks(e, vectors, side);
+    for (unsigned v = 0; v < count && !m->op.value; v++)
+        m->column[first + v].part[part] = vectors[v];
+    for (unsigned lane = 0; lane < e->part_lanes && m->op.value; lane++)
+        nd_store_unaligned(e, nd_slice(e, vectors[lane % side], lane / side * side, count),
+                           address_of(m, first_lane + lane, first));
+}
+
+// The rows follow one another with no gap, so the part is one stretch of memory.
+static void move_dense(matrix *m, unsigned part) {
+    nd_emitter *e = m->e;
+    unsigned lanes = e->part_lanes, total = lanes * m->columns;
+    LLVMValueRef address = address_of(m, part * lanes, 0), parts[ND_MOST_GROUP_MEMBERS];
+    int *picks = ND_NEW(&e->c->arena, int, total);
+    if (m->op.value) {
+        for (unsigned i = 0; i < total; i++) {
+            picks[i] = (int)(i % m->columns * lanes + i / m->columns);
+            parts[i % m->columns] = m->column[i % m->columns].part[part];
+        }
+        nd_store_unaligned(e, nd_shuffle(e, nd_concatenate(e, parts, m->columns), NULL, picks, total), address);
+        return;
+    }
+    LLVMValueRef all = nd_load_unaligned(e, LLVMVectorType(m->op.type, total), address);
+    for (unsigned column = 0; column < m->columns; column++) {
+        for (unsigned lane = 0; lane < lanes; lane++)
+            picks[lane] = (int)(lane * m->columns + column);
+        m->column[column].part[part] = nd_shuffle(e, all, NULL, picks, lanes);
+    }
+}
+
+static void move_matrix(matrix *m) {
+    nd_emitter *e = m->e;
+    nd_memory_op row = m->op;
+    row.size *= m->columns;
+    bool is_dense = m->offsets && nd_is_contiguous(e, &row, m->offsets);
+    if (m->columns == 1 && !m->op.value) {
+        m->column[0] =
+            m->offsets ? nd_load_pattern(e, &m->op, m->start, m->offsets) : nd_gather(e, &m->op, m->addressing);
+        return;
+    }
+    if (e->mask && !m->offsets)
+        m->addressing.index = nd_blend(e, e->mask, m->addressing.index, nd_broadcast(e, m->addressing.safe_index));
+    unsigned side = ND_MIN((unsigned)(BLOCK_BYTES / m->op.size), e->part_lanes);
+    ND_EACH_PART (p, e) {
+        if (is_dense && m->columns < 4) {
+            move_dense(m, p);
+            continue;
+        }
+        for (unsigned first = 0; first < m->columns; first += side)
+            move_block(m, p, first, ND_MIN(side, m->columns - first), side);
+    }
+}
+
+static LLVMValueRef cast_part(nd_emitter *e, LLVMValueRef part, LLVMTypeRef scalar) {
+    if (nd_bits(LLVMTypeOf(part)) == nd_bits(scalar))
+        return LLVMBuildBitCast(e->b, part, nd_part_type(e, scalar), "");
+    LLVMContextRef context = e->c->context;
+    part = cast_part(e, part, LLVMIntTypeInContext(context, nd_bits(LLVMTypeOf(part))));
+    part = LLVMBuildIntCast2(e->b, part, nd_part_type(e, LLVMIntTypeInContext(context, nd_bits(scalar))), false, "");
+    return cast_part(e, part, scalar);
+}
+
+static LLVMValueRef shift_part(nd_emitter *e, LLVMOpcode opcode, LLVMValueRef part, int64_t bytes) {
+    return bytes ? LLVMBuildBinOp(e->b, opcode, part, nd_constant(LLVMTypeOf(part), 8 * bytes), "") : part;
+}
+
+static void pack_members(matrix *m, const nd_group *group, int64_t size) {
+    nd_emitter *e = m->e;
+    for (unsigned i = 0; i < group->count; i++) {
+        nd_vector value = nd_vector_of(e, LLVMGetOperand(group->members[i], ND_ACCESS_VALUE));
+        nd_vector *column = &m->column[i * size / m->op.size];
+        ND_EACH_PART (p, e) {
+            LLVMValueRef piece = shift_part(e, LLVMShl, cast_part(e, value.part[p], m->op.type), i * size % m->op.size);
+            column->part[p] = column->part[p] ? LLVMBuildOr(e->b, column->part[p], piece, "") : piece;
+        }
+    }
+}
+
+static void unpack_members(const matrix *m, const nd_group *group, int64_t size) {
+    nd_emitter *e = m->e;
+    for (unsigned i = 0; i < group->count; i++) {
+        nd_vector value = m->column[i * size / m->op.size];
+        ND_EACH_PART (p, e)
+            value.part[p] = cast_part(e, shift_part(e, LLVMLShr, value.part[p], i * size % m->op.size),
+                                      LLVMTypeOf(group->members[i]));
+        nd_define(e, group->members[i])->vector = value;
+    }
+}
+
+void nd_move_group(nd_emitter *e, nd_memory_op op, const nd_group *group) {
+    int64_t size = op.size, bytes = size * group->count;
+    op.is_proven = group->is_proven;
+    op.before = size * group->leader;
+    op.extra = bytes - size;
+    matrix *m = ND_NEW(&e->c->arena, matrix, 1);
+    if (nd_address_kind(e->shapes, op.instruction) == ND_AFFINE) {
+        nd_assume(e, nd_all_in_range(e, &op));
+        m->offsets = nd_shape_of(e->shapes, op.offset)->offsets;
+        m->start = nd_build_offset(e->c, nd_uniform_address(e, &op), nd_i64(e->c, -op.before));
+    } else {
+        m->addressing = nd_address_lanes(e, &op);
+        nd_assume(e, m->addressing.all_good);
+    }
+    if (size < WORD_BYTES && bytes % WORD_BYTES == 0) {
+        op.type = e->c->i32;
+        op.size = WORD_BYTES;
+    }
+    m->e = e;
+    m->op = op;
+    m->columns = (unsigned)(bytes / op.size);
+    if (op.value)
+        pack_members(m, group, size);
+    move_matrix(m);
+    if (!op.value)
+        unpack_members(m, group, size);
+}
