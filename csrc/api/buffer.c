@@ -12,6 +12,7 @@ static cl_int create_buffer(cl_context context, const cl_mem_properties *propert
                "the buffer is larger than the SVM allocation that it is made from");
     ND_TRY(nd_memory_create(context, CL_MEM_OBJECT_BUFFER, flags, size, host, result));
     (*result)->has_properties = properties;
+    (*result)->is_svm = svm.start && flags & CL_MEM_USE_HOST_PTR;
     if (flags & CL_MEM_COPY_HOST_PTR)
         nd_copy_on_host(
             &(nd_transfer){.source = {.host = host}, .target = {.memory = *result}, .region = {size, 1, 1}});

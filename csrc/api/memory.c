@@ -20,7 +20,6 @@ cl_int clSetMemObjectDestructorCallback(cl_mem memobj, void(CL_CALLBACK *notify)
 cl_int clGetMemObjectInfo(cl_mem memobj, cl_mem_info name, size_t capacity, void *value, size_t *size) {
     ND_CHECK(memobj, ND_MEMORY);
     nd_info info = {capacity, value, size};
-    void *host = memobj->flags & CL_MEM_USE_HOST_PTR ? memobj->host : NULL;
     switch (name) {
     case CL_MEM_TYPE:
         return ND_ANSWER(info, cl_mem_object_type, memobj->type);
@@ -29,7 +28,7 @@ cl_int clGetMemObjectInfo(cl_mem memobj, cl_mem_info name, size_t capacity, void
     case CL_MEM_SIZE:
         return ND_ANSWER(info, size_t, memobj->size);
     case CL_MEM_HOST_PTR:
-        return ND_ANSWER(info, void *, host);
+        return ND_ANSWER(info, void *, memobj->flags &CL_MEM_USE_HOST_PTR ? memobj->host : NULL);
     case CL_MEM_MAP_COUNT:
         return ND_ANSWER(info, cl_uint, nd_mapping_count(memobj));
     case CL_MEM_REFERENCE_COUNT:
@@ -41,7 +40,7 @@ cl_int clGetMemObjectInfo(cl_mem memobj, cl_mem_info name, size_t capacity, void
     case CL_MEM_OFFSET:
         return ND_ANSWER(info, size_t, memobj->offset);
     case CL_MEM_USES_SVM_POINTER:
-        return ND_ANSWER(info, cl_bool, host && nd_svm_find(memobj->context, host).start);
+        return ND_ANSWER(info, cl_bool, memobj->is_svm);
     case CL_MEM_PROPERTIES:
         return nd_answer_bytes(info, &(cl_mem_properties){0}, memobj->has_properties ? sizeof(cl_mem_properties) : 0);
     default:

@@ -83,6 +83,7 @@ cl_int nd_memory_derive(cl_mem parent, cl_mem_object_type type, cl_mem_flags fla
     cl_mem memory = *result;
     memory->host = parent->host + offset;
     memory->root = parent->root;
+    memory->is_svm = parent->is_svm;
     // A view of a view hangs on the outer one's parent, so that slicing again and again keeps no chain alive.
     bool skips = type == CL_MEM_OBJECT_BUFFER && parent->parent;
     memory->parent = nd_retain(skips ? parent->parent : parent);

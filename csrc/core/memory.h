@@ -37,6 +37,7 @@ struct _cl_mem {
     cl_mem_object_type type;
     cl_mem_flags flags;
     bool has_properties; // an empty list, which a query tells apart from none
+    bool is_svm;         // its bytes lie in an SVM allocation
     size_t size;
     char *host;           // where its bytes lie in the host's memory
     cl_mem parent;        // of a sub-buffer, a view, or an image made from another object

@@ -26,6 +26,13 @@ static void describe_image(const nd_image *image, uint64_t *fields) {
     fields[ND_IMAGE_SLICE_PITCH] = image->slice_pitch;
 }
 
+// Any part of an SVM allocation gives a kernel the whole of it. A pointer outside all of them reaches nothing.
+static void bound_by_allocation(cl_context context, nd_cpu_argument *argument) {
+    nd_span span = nd_svm_find(context, argument->address);
+    argument->before = span.start ? (size_t)((char *)argument->address - span.start) : 0;
+    argument->size = span.size - argument->before;
+}
+
 // The image fields are written only for an image, or lent to a sampler's flags.
 static void translate(const nd_argument *argument, cl_context context, nd_cpu_argument *result) {
     result->address = argument->kind == ND_ARGUMENT_LOCAL ? NULL : argument->pointer;
@@ -37,13 +44,13 @@ static void translate(const nd_argument *argument, cl_context context, nd_cpu_ar
         result->size = memory ? memory->size : 0;
         if (memory && memory->type != CL_MEM_OBJECT_BUFFER)
             describe_image(&memory->image, result->image);
+        else if (memory && memory->is_svm)
+            bound_by_allocation(context, result);
     } else if (argument->kind == ND_ARGUMENT_SAMPLER) {
         result->size = sizeof(uint32_t);
         result->address = memcpy(result->image, &(uint32_t){sampler_flags(argument->sampler)}, result->size);
     } else if (argument->kind == ND_ARGUMENT_SVM) {
-        nd_span span = nd_svm_find(context, argument->pointer);
-        result->before = span.start ? (size_t)((char *)argument->pointer - span.start) : 0;
-        result->size = span.size - result->before;
+        bound_by_allocation(context, result);
     }
 }
 
