@@ -22,6 +22,7 @@ from setuptools.errors import PlatformError
 ROOT = Path(__file__).resolve().parent
 CONDA_PACKAGES = (ROOT / "toolchain/conda-forge.txt").read_text().split()
 DEBIAN_PACKAGES = (ROOT / "toolchain/debian.txt").read_text().split()
+SIGNS_OF_A_MISSING_TOOL = ("Cannot find", "Could NOT find", "_COMPILER", "not able to compile", "or higher is required")
 NO_TOOLCHAIN = f"""ndrange needs LLVM 22 to build. Either install it, which on Debian is
 
     sudo apt-get install {" ".join(DEBIAN_PACKAGES)}
@@ -43,7 +44,7 @@ def make_conda_environment() -> Path:
             raise PlatformError(NO_TOOLCHAIN)
         shutil.rmtree(prefix, ignore_errors=True)
         command = [tool, "create", "-y", "-p", str(prefix), "--override-channels", "-c", "conda-forge", *CONDA_PACKAGES]
-        if subprocess.run(command, check=False).returncode != 0:
+        if subprocess.run(command).returncode != 0:
             raise PlatformError(f"{tool} could not make the toolchain. {NO_TOOLCHAIN}")
         complete.touch()
     return prefix
@@ -63,8 +64,12 @@ def configure(folder: Path) -> bool:
     """Set up a build folder. False if the toolchain lacks something."""
     if shutil.which("cmake") is None or shutil.which("ninja") is None:
         return False
-    if subprocess.run(["cmake", "-S", ROOT, "-B", folder, "-G", "Ninja"], check=False).returncode == 0:
+    result = subprocess.run(["cmake", "-S", ROOT, "-B", folder, "-G", "Ninja"], stderr=subprocess.PIPE, text=True)
+    sys.stderr.write(result.stderr)
+    if result.returncode == 0:
         return True
+    if not any(sign in result.stderr for sign in SIGNS_OF_A_MISSING_TOOL):
+        raise PlatformError("CMake failed; its reason is above")
     (folder / "CMakeCache.txt").unlink(missing_ok=True)  # it would remember what was not found
     return False
 

@@ -72,6 +72,7 @@ def test_the_command_line(run_python):
     assert os.path.isfile(nd.get_library())
     assert os.path.isfile(os.path.join(nd.get_include(), "ndrange.h"))
     assert f"cpu: {nd.device('cpu').name}" in output("info")
+    assert f'version = "{nd.__version__}"' in (ROOT / "pyproject.toml").read_text()
     demo = output("demo")
     assert demo.count("agrees with NumPy") == 2
     assert "reads x[1000]" in demo

@@ -1,6 +1,7 @@
 """Queues, their commands and events, and OpenCL's own model."""
 
 import contextlib
+import pickle
 import time
 import weakref
 
@@ -213,6 +214,10 @@ def test_devices():
         assert cpu.name in str(caught.value)
     with pytest.raises(AttributeError, match="no property 'colour'"):
         _ = cpu.colour
+
+
+def test_a_device_can_be_sent_to_another_process(run_python):
+    run_python(f"import pickle; assert pickle.loads({pickle.dumps(nd.device())!r}).name == nd.device().name")
 
 
 def test_a_context_of_ones_own(ints):

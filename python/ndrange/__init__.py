@@ -9,6 +9,7 @@ array([2., 2., 2.], dtype=float32)
 """
 
 import atexit as _atexit
+import typing as _typing
 
 from . import _core
 from ._buffer import Buffer, empty, to_device, zeros
@@ -48,10 +49,11 @@ __all__ = [
 
 _atexit.register(_core.shut_down)
 
+if _typing.TYPE_CHECKING:
+    __version__: str
+else:
 
-def __getattr__(name: str) -> str:
-    if name == "__version__":
-        from importlib.metadata import version  # slow to import
-
-        return version(__name__)
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    def __getattr__(name: str) -> str:
+        if name == "__version__":  # asked for late, so that an import sets up no device
+            return device().driver_version
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

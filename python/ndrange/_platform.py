@@ -82,6 +82,11 @@ class Device(_Described):
         """The platform to which every device belongs."""
         return Platform()
 
+    def __reduce__(self) -> tuple[type[Self], tuple[str]]:
+        # A handle means nothing in another process.
+        position = [each for each in devices() if each.kind == self.kind].index(self)
+        return type(self), (f"{self.kind}:{position}",)
+
     def __repr__(self) -> str:
         return f"<ndrange.Device {self.kind} {self.name!r}>"
 

@@ -102,7 +102,7 @@ def _wait_if(blocking: bool, event: Event) -> Event:
 
 def _convert(value: Any, dtype: np.dtype[Any]) -> NDArray[Any]:
     if dtype.kind in "biufc":
-        given = np.asarray(value)
+        given = np.asarray(float(value) if isinstance(value, int) and dtype.kind in "fc" else value)
         if given.dtype.kind not in {"f": "biuf", "c": "biufc"}.get(dtype.kind, "biu"):
             raise TypeError(f"fill: dst has dtype {dtype}, which cannot hold {value!r}. Convert the value first")
         with np.errstate(over="ignore"):
