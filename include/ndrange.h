@@ -49,7 +49,8 @@ ND_API const nd_type *ndrange_program_type(cl_program program, const char *name)
 ND_API cl_int ndrange_take_outcome(cl_event event, nd_outcome *outcome);
 
 // Asked about every 20 ms during a wait, on the waiting thread, also while that thread is running the kernel itself.
-// On true, the kernels that the wait still needs are cancelled, and the wait returns ND_INTERRUPTED once none runs.
+// On true, the kernels that the wait still needs are cancelled, with those before them in their queues. The wait
+// returns ND_INTERRUPTED once they have stopped.
 typedef struct {
     bool (*interrupted)(void *context);
     void *context;

@@ -12,6 +12,9 @@ typedef struct {
 
 typedef struct {
     const nd_poll *poll;
+    const cl_event *events; // what it waits for: these, or else a queue
+    cl_uint event_count;
+    goal whole_queue;
     uint64_t next_poll; // 0 before the first command
     bool is_interrupted;
 } waiter;
@@ -63,10 +66,18 @@ static void cancel(goal goal) {
                 cancel(goal_of(event->dependencies[i].on));
 }
 
+// Called without the lock. It cancels at once, or a worker could start the next kernel as soon as this one has stopped.
 static bool ask(void *context) {
     waiter *waiter = context;
-    if (!waiter->is_interrupted)
-        waiter->is_interrupted = waiter->poll->interrupted(waiter->poll->context);
+    if (!waiter->is_interrupted && waiter->poll->interrupted(waiter->poll->context)) {
+        waiter->is_interrupted = true;
+        nd_lock();
+        for (cl_uint i = 0; i < waiter->event_count; i++)
+            if (waiter->events[i]->status > CL_COMPLETE)
+                cancel(goal_of(waiter->events[i]));
+        cancel(waiter->whole_queue);
+        nd_unlock();
+    }
     return waiter->is_interrupted;
 }
 
@@ -112,8 +123,6 @@ static void pursue(goal goal, waiter *waiter) {
             poll_if_time(waiter);
         if (is_reached(goal))
             return;
-        if (waiter->is_interrupted)
-            cancel(goal);
         cl_event step = next_step(goal);
         if (!step && waiter->is_interrupted)
             return;
@@ -149,7 +158,7 @@ static cl_int check_status(cl_event event) {
 }
 
 cl_int nd_wait_for_events(cl_uint count, const cl_event *events, const nd_poll *poll) {
-    waiter waiter = {.poll = poll};
+    waiter waiter = {.poll = poll, .events = events, .event_count = count};
     nd_lock();
     for (cl_uint i = 0; i < count; i++)
         pursue(goal_of(events[i]), &waiter);
@@ -164,9 +173,9 @@ cl_int nd_wait_for_events(cl_uint count, const cl_event *events, const nd_poll *
 cl_int nd_wait_for_queue(cl_command_queue queue, const nd_poll *poll) {
     if (!queue->is_busy)
         return CL_SUCCESS;
-    waiter waiter = {.poll = poll};
     nd_lock();
-    pursue((goal){NULL, queue, nd_scheduler.newest}, &waiter);
+    waiter waiter = {.poll = poll, .whole_queue = {NULL, queue, nd_scheduler.newest}};
+    pursue(waiter.whole_queue, &waiter);
     nd_scheduler_unlock();
     return waiter.is_interrupted ? refuse_interrupted() : CL_SUCCESS;
 }

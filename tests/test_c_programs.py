@@ -1,0 +1,45 @@
+"""The programs in tests/c, linked directly against the library and run with no Python in the process."""
+
+import os
+import re
+import shlex
+import subprocess
+from pathlib import Path
+
+import pytest
+
+import ndrange as nd
+
+FOLDER = Path(__file__).parent / "c"
+TEST_FILES = sorted(FOLDER.glob("test_*.c"))
+TEST_NAMES = [name for path in TEST_FILES for name in re.findall(r"^TEST\((\w+)\)", path.read_text(), re.MULTILINE)]
+
+
+def run(*command):
+    result = subprocess.run(command, capture_output=True, text=True, timeout=60)
+    assert result.returncode == 0, result.stderr
+    return result.stdout
+
+
+def build(program, *sources):
+    library = Path(nd.get_library())
+    compiler = shlex.split(os.environ.get("CC", "cc"))
+    flags = ["-std=gnu17", "-Wall", "-Wextra", "-Werror", "-pthread", "-I", nd.get_include()]
+    run(*compiler, *flags, *sources, library, f"-Wl,-rpath,{library.parent}", "-o", program)
+    return program
+
+
+@pytest.fixture(scope="module")
+def c_tests(tmp_path_factory):
+    return build(tmp_path_factory.mktemp("c") / "tests", FOLDER / "harness.c", *TEST_FILES)
+
+
+@pytest.mark.parametrize("name", TEST_NAMES)
+def test_c(c_tests, name):
+    run(c_tests, name)
+
+
+def test_a_plain_opencl_program_runs_without_python(tmp_path):
+    program = build(tmp_path / "saxpy", FOLDER / "saxpy.c")
+    assert run(program, FOLDER / "saxpy.cl") == "ndrange, groups of up to 1024: the sum is 1498500\n"
+    assert "libpython" not in run("ldd", program)

@@ -1,0 +1,46 @@
+"""Dependencies between the folders of C code run one way."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parent.parent
+LAYERS = {path.name for path in (ROOT / "csrc").iterdir()}
+
+# What each folder may include from csrc/, besides itself.
+ALLOWED = {
+    "include": [],
+    "python/ext": [],
+    "csrc/base": [],
+    "csrc/compiler": ["base/"],
+    "csrc/core": ["base/"],
+    "csrc/api": ["base/", "core/"],
+    "csrc/devices/cpu": ["base/", "core/", "compiler/"],
+}
+
+
+def includes(folder):
+    files = [path for path in (ROOT / folder).rglob("*") if path.suffix in {".c", ".h", ".cpp"}]
+    assert files
+    return [(path, name) for path in files for name in re.findall(r'^#include ["<](.+?)[">]', path.read_text(), re.M)]
+
+
+@pytest.mark.parametrize("folder", ALLOWED)
+def test_a_layer_includes_only_those_below_it(folder):
+    allowed = (*ALLOWED[folder], folder.removeprefix("csrc/") + "/")
+    ours = [(path, name) for path, name in includes(folder) if name.split("/")[0] in LAYERS | {".."}]
+    assert [(path, name) for path, name in ours if not name.startswith(allowed)] == []
+
+
+def test_every_folder_has_a_rule():
+    ruled = [ROOT / folder for folder in ALLOWED]
+    assert [path for path in (ROOT / "csrc").rglob("*.c") if not any(map(path.is_relative_to, ruled))] == []
+
+
+@pytest.mark.parametrize(
+    ("folder", "foreign"),
+    [("csrc", "Python|numpy/"), ("csrc/compiler", r"CL/|ndrange\.h"), ("csrc/core", "llvm"), ("csrc/api", "llvm")],
+)
+def test_a_layer_keeps_clear_of_what_it_should_not_know(folder, foreign):
+    assert [(path, name) for path, name in includes(folder) if re.match(foreign, name)] == []
