@@ -31,7 +31,8 @@ static inline uint64_t nd_overlap_bit(size_t parameter) {
 typedef enum {
     ND_FIX_NEVER,
     ND_FIX_IF_STABLE,
-    ND_FIX_IF_ZERO, // nearly always is; otherwise like ND_FIX_IF_STABLE
+    ND_FIX_IF_RECURRING, // sets the lanes' strides, so a value that keeps coming back is worth code of its own
+    ND_FIX_IF_ZERO,      // nearly always is; otherwise like ND_FIX_IF_STABLE
     ND_FIX_ALWAYS,
 } nd_slot_policy;
 
@@ -92,7 +93,8 @@ typedef struct {
 
 typedef struct {
     void (*run)(nd_worker *worker);
-    nd_tile tile;          // a flat kernel's boxes must start at multiples of its columns
+    nd_tile tile;
+    nd_tile grain;         // the same in the units of a box, which must start at a multiple of its columns
     unsigned choice_count; // of tuned plans for this request
     size_t local_bytes;    // before the `local` parameters
     size_t private_bytes;  // for each work-item

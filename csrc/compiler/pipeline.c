@@ -4,6 +4,7 @@
 #include "compiler/jit.h"
 #include "compiler/llvm/rewrite.h"
 #include "compiler/passes/passes.h"
+#include "compiler/primitives.h"
 #include "compiler/slots.h"
 #include "compiler/target.h"
 #include "compiler/vectorise/driver.h"
@@ -42,6 +43,8 @@ static void prepare(nd_compilation *c) {
 
 static void tune(nd_compilation *c) {
     nd_run_passes(c, "sccp,simplifycfg");
+    nd_recover_global_ids(c);
+    nd_specialise(c);
     nd_reveal_divisions(c);
     nd_resolve_constant_accesses(c);
     nd_separate_objects(c);
@@ -67,6 +70,7 @@ static void generate(nd_compilation *c, const char *name) {
         tune(c);
     else
         nd_run_passes(c, "sccp,simplifycfg,loop(loop-rotate)," COMBINE ",simplifycfg");
+    c->is_flat = c->kernel->is_flat || (is_tuned && nd_has_fixed_groups(c) && nd_is_flat(c));
     nd_lower_memory(c);
     nd_run_passes(c, "early-cse,adce," ND_CANONICAL_FORM);
     nd_regions regions = nd_cut_at_barriers(c);

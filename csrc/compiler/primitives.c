@@ -32,6 +32,10 @@ uint64_t nd_fixed_local_size(const nd_compilation *c, unsigned dimension) {
     return known ? size : 0;
 }
 
+bool nd_has_fixed_groups(const nd_compilation *c) {
+    return nd_fixed_local_size(c, 0) && nd_fixed_local_size(c, 1) && nd_fixed_local_size(c, 2);
+}
+
 LLVMValueRef nd_build_access(nd_compilation *c, nd_access access, LLVMTypeRef type, const LLVMValueRef *operands) {
     unsigned count = access.operation == ND_LOAD               ? ND_ACCESS_VALUE
                      : access.operation == ND_COMPARE_EXCHANGE ? ND_ACCESS_OPERANDS

@@ -22,6 +22,8 @@ bool nd_fixed_slot(const nd_compilation *c, size_t slot, uint64_t *value);
 // 0 unless the request fixes it for every group.
 uint64_t nd_fixed_local_size(const nd_compilation *c, unsigned dimension);
 
+bool nd_has_fixed_groups(const nd_compilation *c);
+
 // An access touches `base + position` if `offset`, unsigned, is less than `room`. Position and offset differ only in
 // private memory, which work-items share out.
 enum {

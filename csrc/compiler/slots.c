@@ -4,6 +4,7 @@
 #include "compiler/primitives.h"
 
 enum { MOST_FIXED_WORDS = 32 }; // of one struct
+enum { DEEPEST_EXPRESSION = 5 };
 
 static size_t slots_of(const nd_parameter *parameter) {
     switch (parameter->kind) {
@@ -63,6 +64,56 @@ static bool asks_about(const bool *is_asked, size_t query) {
     return is_asked[query] || is_asked[query + 1] || is_asked[query + 2];
 }
 
+bool nd_is_flat(const nd_compilation *c) {
+    ND_EACH_INSTRUCTION_OF (instruction, c->function)
+        if (nd_query_of(instruction) >= ND_QUERY_LOCAL_ID && nd_query_of(instruction) < ND_QUERY_LOCAL_SIZE + 3)
+            return false;
+    return !c->kernel->signature->uses_barriers && !c->kernel->signature->uses_local_memory;
+}
+
+// Whether the value decides how far apart work-items' addresses are: it meets an id in more than a sum, on the way to
+// an address. `by_id` and `to_address` hold the values that depend on an id, and that an address depends on.
+static bool shapes_addresses(LLVMValueRef value, const nd_map *by_id, const nd_map *to_address, int depth) {
+    ND_EACH_USER (user, value) {
+        LLVMOpcode opcode = nd_opcode(user);
+        if (!nd_map_get(to_address, user) || !nd_is_kind(user, LLVMIntegerTypeKind))
+            continue;
+        if (nd_map_get(by_id, user)
+                ? (LLVMIsABinaryOperator(user) || nd_is_division(opcode)) && opcode != LLVMAdd && opcode != LLVMSub
+                : depth < DEEPEST_EXPRESSION && shapes_addresses(user, by_id, to_address, depth + 1))
+            return true;
+    }
+    return false;
+}
+
+static void find_strides(nd_compilation *c, nd_kernel_ir *kernel, const nd_flow *flow) {
+    nd_map by_id = {.arena = &c->arena}, to_address = by_id;
+    nd_values pending = {0};
+    ND_EACH (block, flow->blocks)
+        ND_EACH_INSTRUCTION (instruction, (*block)->ref) {
+            bool depends =
+                nd_query_of(instruction) >= ND_QUERY_GLOBAL_ID && nd_query_of(instruction) < ND_QUERY_GROUP_ID;
+            for (unsigned i = 0; i < nd_operand_count(instruction) && !LLVMIsALoadInst(instruction); i++)
+                depends |= nd_map_get(&by_id, LLVMGetOperand(instruction, i)) != NULL;
+            if (depends)
+                nd_map_put(&by_id, instruction, instruction);
+            if (LLVMIsAGetElementPtrInst(instruction))
+                ND_PUSH(&c->arena, pending, instruction);
+        }
+    while (pending.count) {
+        LLVMValueRef value = pending.items[--pending.count];
+        if (!LLVMIsAInstruction(value) || LLVMIsALoadInst(value) || nd_map_get(&to_address, value))
+            continue;
+        nd_map_put(&to_address, value, value);
+        for (unsigned i = 0; i < nd_operand_count(value); i++)
+            ND_PUSH(&c->arena, pending, LLVMGetOperand(value, i));
+    }
+    ND_EACH_INSTRUCTION_OF (query, c->function)
+        if (nd_query_of(query) >= ND_SLOT_PARAMETERS && kernel->policy[nd_query_of(query)] == ND_FIX_IF_STABLE &&
+            shapes_addresses(query, &by_id, &to_address, 0))
+            kernel->policy[nd_query_of(query)] = ND_FIX_IF_RECURRING;
+}
+
 void nd_choose_slot_policies(nd_compilation *c, nd_kernel_ir *kernel) {
     const nd_signature *signature = kernel->signature;
     bool *is_asked = ND_NEW(&c->arena, bool, kernel->slot_count);
@@ -75,9 +126,7 @@ void nd_choose_slot_policies(nd_compilation *c, nd_kernel_ir *kernel) {
                 is_asked[nd_query_of(instruction)] = true;
         }
     }
-    kernel->is_flat = !signature->uses_barriers && !signature->uses_local_memory &&
-                      !asks_about(is_asked, ND_QUERY_LOCAL_ID) && !asks_about(is_asked, ND_QUERY_GROUP_ID) &&
-                      !asks_about(is_asked, ND_QUERY_LOCAL_SIZE);
+    kernel->is_flat = nd_is_flat(c);
     kernel->needs_local_size = !kernel->is_flat || asks_about(is_asked, ND_QUERY_ENQUEUED_LOCAL_SIZE) ||
                                asks_about(is_asked, ND_QUERY_GROUP_COUNT);
 
@@ -94,4 +143,5 @@ void nd_choose_slot_policies(nd_compilation *c, nd_kernel_ir *kernel) {
     for (size_t i = 0; i < signature->parameter_count; i++)
         choose_for_parameter(&signature->parameters[i], &policy[kernel->first_slot[i]],
                              &is_asked[kernel->first_slot[i]]);
+    find_strides(c, kernel, flow);
 }

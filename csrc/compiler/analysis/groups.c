@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_TERMS = 6, DEEPEST_EXPRESSION = 12, FARTHEST_NEIGHBOUR = 256, SMALL = 1 << 30 };
+enum { MOST_TERMS = 6, DEEPEST_EXPRESSION = 12, FARTHEST_NEIGHBOUR = 256, SMALL = 1 << 30, STREAMED_BYTES = 12 << 20 };
 
 typedef struct {
     LLVMValueRef value;
@@ -49,6 +49,16 @@ bool nd_is_proven(const nd_shapes *shapes, LLVMValueRef access, const nd_block *
     nd_range room = nd_range_at(shapes->ranges, LLVMGetOperand(access, ND_ACCESS_ROOM), block);
     return room.low > 0 && nd_range_within(nd_range_at(shapes->ranges, LLVMGetOperand(access, ND_ACCESS_OFFSET), block),
                                            0, room.low - 1);
+}
+
+bool nd_is_worth_streaming(const nd_compilation *c, LLVMValueRef access) {
+    nd_access kind;
+    int64_t room;
+    if (!nd_is_access(access, &kind) || kind.operation != ND_STORE || c->code->sites.items[kind.site].object < 0)
+        return false;
+    const nd_object *object = &c->code->objects.items[c->code->sites.items[kind.site].object];
+    return object->kind == ND_OBJECT_PARAMETER && !c->kernel->signature->parameters[object->parameter].is_read &&
+           nd_is_constant(LLVMGetOperand(access, ND_ACCESS_ROOM), &room) && room >= STREAMED_BYTES;
 }
 
 static bool add_terms(const finder *f, access_form *form, LLVMValueRef value, int64_t scale, int64_t extension,

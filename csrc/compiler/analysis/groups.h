@@ -21,6 +21,9 @@ void nd_find_groups(const nd_shapes *shapes, const nd_block *block, bool is_mask
 // Whether no work-item that runs `block` can be out of range.
 bool nd_is_proven(const nd_shapes *shapes, LLVMValueRef access, const nd_block *block);
 
+// A store to a buffer that the kernel never reads, and that would not stay in the cache anyway.
+bool nd_is_worth_streaming(const nd_compilation *c, LLVMValueRef access);
+
 // Additions, and `or`s that stand for them.
 bool nd_is_sum(LLVMValueRef value);
 // 0 unless it multiplies its first operand by a modest constant.

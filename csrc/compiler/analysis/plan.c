@@ -1,19 +1,20 @@
 // Plans are ranked by a rough estimate. The device times the first few, which is safe since all give the same bits.
 #include "compiler/analysis/plan.h"
 
+#include "compiler/analysis/groups.h"
 #include "compiler/primitives.h"
 #include "compiler/target.h"
-#include "compiler/vectorise/emitter.h"
 
 enum { MOST_CHOICES = 16, LONG_KERNEL = 400, HUGE_KERNEL = 4000 }; // instructions
 
 typedef struct {
     unsigned dimension, row_dimension, part_lanes, parts, rows;
-    bool assumes;
+    bool assumes, streams;
 } choice;
 
 typedef struct {
-    double cost; // of memory accesses, for each lane
+    double cost;       // of memory accesses, for each lane
+    double by_size[9]; // of varying arithmetic, by the bytes of its type
     bool shares_loads_between_rows;
 } estimate;
 
@@ -22,8 +23,7 @@ typedef struct {
     const nd_regions *regions;
     uint64_t extent[3]; // UINT64_MAX if unknown
     size_t instructions;
-    unsigned part_lanes;
-    bool has_loops;
+    bool has_loops, can_stream;
     choice choices[MOST_CHOICES];
     unsigned count;
 } planner;
@@ -35,34 +35,18 @@ static double weight_of(const nd_block *block) {
     return weight;
 }
 
-// A part fills one register with the kernel's commonest type.
-static void survey(planner *p) {
-    double by_size[9] = {0};
-    ND_EACH (region, p->regions->list) {
-        const nd_flow *flow = nd_flow_create(p->c, region->function);
-        ND_EACH (block, flow->blocks) {
-            p->has_loops |= (*block)->loop != NULL;
-            ND_EACH_INSTRUCTION (instruction, (*block)->ref) {
-                p->instructions++;
-                if (nd_is_kind(instruction, LLVMDoubleTypeKind) || nd_is_kind(instruction, LLVMFloatTypeKind))
-                    by_size[nd_bits(LLVMTypeOf(instruction)) / 8] += weight_of(*block);
-            }
-        }
-    }
-    p->part_lanes = nd_host_target()->vector_bits / (by_size[8] > by_size[4] ? 64 : 32);
-}
-
 static void find_extents(planner *p) {
     const nd_compilation *c = p->c;
     for (unsigned d = 0; d < 3; d++) {
-        size_t slot = (c->kernel->is_flat ? ND_QUERY_GLOBAL_SIZE : ND_QUERY_ENQUEUED_LOCAL_SIZE) + d;
+        size_t slot = (c->is_flat ? ND_QUERY_GLOBAL_SIZE : ND_QUERY_ENQUEUED_LOCAL_SIZE) + d;
         if (!nd_fixed_slot(c, slot, &p->extent[d]))
             p->extent[d] = d && c->request->slots[slot] == 1 ? 1 : UINT64_MAX;
     }
 }
 
-static bool has_fixed_groups(const nd_compilation *c) {
-    return nd_fixed_local_size(c, 0) && nd_fixed_local_size(c, 1) && nd_fixed_local_size(c, 2);
+// Work-items' shares of private memory lie at constant distances only along dimension 0, unless the group is fixed.
+static bool can_turn(const planner *p) {
+    return !p->c->kernel->signature->uses_barriers || nd_has_fixed_groups(p->c);
 }
 
 static unsigned other_dimension(const planner *p, unsigned dimension) {
@@ -77,13 +61,12 @@ static unsigned fit(uint64_t extent, unsigned wanted, unsigned least) {
     return wanted;
 }
 
-static nd_tile fast_tile(const planner *p, choice chosen) {
+static nd_tile fast_tile(const planner *p, choice chosen, const uint64_t *extent) {
     unsigned lanes = ND_MIN(chosen.part_lanes * chosen.parts, ND_MAX_LANES);
     nd_tile tile = {chosen.dimension, chosen.row_dimension, 0, 1, 0};
-    tile.columns = fit(p->extent[tile.dimension], ND_MAX(lanes / chosen.rows, 1), chosen.part_lanes);
-    if (p->extent[tile.row_dimension] != UINT64_MAX &&
-        (!p->c->kernel->signature->uses_barriers || has_fixed_groups(p->c)))
-        tile.rows = fit(p->extent[tile.row_dimension], lanes / tile.columns, 1);
+    tile.columns = fit(extent[tile.dimension], ND_MAX(lanes / chosen.rows, 1), chosen.part_lanes);
+    if (extent[tile.row_dimension] != UINT64_MAX && can_turn(p))
+        tile.rows = fit(extent[tile.row_dimension], lanes / tile.columns, 1);
     tile.part_lanes = ND_MIN(chosen.part_lanes, tile.columns * tile.rows);
     return tile;
 }
@@ -103,87 +86,145 @@ static void estimate_access(const nd_shapes *shapes, LLVMValueRef access, double
     sum->shares_loads_between_rows |= is_regular && step && shapes->tile.rows > 1 && !position->offsets[columns];
 }
 
+static void estimate_block(planner *p, const nd_shapes *shapes, const nd_block *block, estimate *sum) {
+    nd_access access;
+    p->has_loops |= block->loop != NULL;
+    ND_EACH_INSTRUCTION (instruction, block->ref) {
+        p->instructions++;
+        p->can_stream |= nd_is_worth_streaming(p->c, instruction);
+        unsigned bytes = nd_is_kind(instruction, LLVMVoidTypeKind) ? 0 : nd_bits(LLVMTypeOf(instruction)) / 8;
+        if (nd_is_access(instruction, &access))
+            estimate_access(shapes, instruction, weight_of(block), sum);
+        else if (bytes <= 8 && !LLVMIsACastInst(instruction) && nd_shape_of(shapes, instruction)->kind == ND_VARYING &&
+                 !(bytes == 8 && nd_map_get(&shapes->indexing, instruction)))
+            sum->by_size[bytes] += weight_of(block);
+    }
+}
+
 static estimate estimate_dimension(planner *p, unsigned dimension) {
     estimate sum = {0};
-    choice probe = {dimension, other_dimension(p, dimension), p->part_lanes, 2, 2, false};
-    nd_tile tile = fast_tile(p, probe);
-    nd_access access;
-    if (tile.columns == 1)
-        return (estimate){1e300, false};
+    unsigned lanes = nd_host_target()->vector_bits / 32;
+    nd_tile tile =
+        fast_tile(p, (choice){dimension, other_dimension(p, dimension), lanes, 2, 2, false, false}, p->extent);
+    p->instructions = 0;
     ND_EACH (region, p->regions->list) {
         const nd_shapes *shapes = nd_find_shapes(p->c, region->function, &tile, false);
         ND_EACH (block, shapes->flow->blocks)
-            ND_EACH_INSTRUCTION (instruction, (*block)->ref)
-                if (nd_is_access(instruction, &access))
-                    estimate_access(shapes, instruction, weight_of(*block), &sum);
+            estimate_block(p, shapes, *block, &sum);
     }
-    sum.cost = (sum.cost + 0.1) * (tile.columns < p->part_lanes ? (double)p->part_lanes / tile.columns : 1);
+    sum.cost = tile.columns == 1 ? 1e300 : (sum.cost + 0.1) * lanes / ND_MIN(tile.columns, lanes);
     return sum;
 }
 
-static bool is_same_tile(nd_tile a, nd_tile b) {
-    return a.columns == b.columns && a.rows == b.rows && a.part_lanes == b.part_lanes &&
-           (a.dimension == b.dimension || a.columns * a.rows == 1);
+// A part fills one register with the commonest type.
+static unsigned choose_part_lanes(const estimate *e) {
+    const double *by_size = e->by_size;
+    unsigned bytes = by_size[8] > by_size[4]                                 ? 8
+                     : by_size[1] > by_size[2] + 2 * by_size[4]              ? 1
+                     : by_size[1] + by_size[2] > by_size[4] + 2 * by_size[8] ? 2
+                                                                             : 4;
+    return nd_host_target()->vector_bits / 8 / bytes;
+}
+
+static bool is_same_choice(const planner *p, choice x, choice y) {
+    nd_tile a = fast_tile(p, x, p->extent), b = fast_tile(p, y, p->extent);
+    return a.columns == b.columns && a.rows == b.rows && a.part_lanes == b.part_lanes && a.dimension == b.dimension &&
+           x.assumes == y.assumes && x.streams == y.streams;
 }
 
 static void offer(planner *p, choice offered) {
     for (unsigned i = 0; i < p->count; i++)
-        if (p->choices[i].assumes == offered.assumes &&
-            is_same_tile(fast_tile(p, p->choices[i]), fast_tile(p, offered)))
+        if (is_same_choice(p, p->choices[i], offered))
             return;
     if (p->count < MOST_CHOICES)
         p->choices[p->count++] = offered;
 }
 
 static void list_choices(planner *p) {
-    bool can_turn = !p->c->kernel->signature->uses_barriers || has_fixed_groups(p->c);
     bool is_tuned = p->c->request->tier == ND_TIER_TUNED, is_linear = p->extent[1] == 1 && p->extent[2] == 1;
-    unsigned best = 0, lanes = p->part_lanes;
-    estimate estimates[3] = {0};
-    for (unsigned d = 0; d < 3 && can_turn && !is_linear; d++) {
+    unsigned best = 0;
+    estimate estimates[3] = {estimate_dimension(p, 0)};
+    for (unsigned d = 1; d < 3 && can_turn(p); d++) {
+        if (p->extent[d] == 1)
+            continue;
         estimates[d] = estimate_dimension(p, d);
         best = estimates[d].cost < 0.7 * estimates[best].cost ? d : best;
     }
-    unsigned across = other_dimension(p, best);
+    unsigned across = other_dimension(p, best), usual = nd_host_target()->vector_bits / 32;
+    unsigned lanes = is_tuned ? choose_part_lanes(&estimates[best]) : usual;
     unsigned parts = !is_tuned || p->instructions > HUGE_KERNEL      ? 1
                      : p->has_loops || p->instructions < LONG_KERNEL ? 4
                                                                      : 2;
+    bool streams = p->can_stream;
     if (estimates[best].shares_loads_between_rows && p->has_loops && parts == 4)
-        offer(p, (choice){best, across, lanes, 8, 4, true});
-    offer(p, (choice){best, across, lanes, parts, 1, true});
-    offer(p, (choice){best, across, lanes, ND_MAX(parts / 2, 1), 1, true});
-    offer(p, (choice){best, across, 1, 1, 1, false});
-    offer(p, (choice){best, across, lanes, 2 * parts, 1, true});
-    offer(p, (choice){best, across, lanes, 1, 1, true});
-    offer(p, (choice){best, across, lanes, parts, 1, false});
-    if (!is_linear && can_turn) {
-        offer(p, (choice){best, across, lanes, parts, parts, true});
-        offer(p, (choice){across, best, lanes, parts, 1, true});
+        offer(p, (choice){best, across, lanes, 8, 4, true, false});
+    offer(p, (choice){best, across, lanes, parts, 1, true, streams});
+    offer(p, (choice){best, across, lanes, parts, 1, true, false});
+    offer(p, (choice){best, across, 1, 1, 1, false, false});
+    offer(p, (choice){best, across, lanes, ND_MAX(parts / 2, 1), 1, true, streams});
+    offer(p, (choice){best, across, lanes, 2 * parts, 1, true, streams});
+    offer(p, (choice){best, across, lanes, parts, 1, false, streams});
+    offer(p, (choice){best, across, lanes, 1, 1, true, streams});
+    offer(p, (choice){best, across, usual, parts, 1, true, streams});
+    if (!is_linear && can_turn(p)) {
+        offer(p, (choice){best, across, lanes, 2 * parts, 4, true, false});
+        offer(p, (choice){best, across, lanes, parts, parts, true, false});
+        offer(p, (choice){across, best, lanes, parts, 1, true, false});
+    }
+}
+
+static uint64_t power_of_two_from(uint64_t count) {
+    return count <= 1 ? 1 : UINT64_C(2) << (63 - __builtin_clzll(count - 1));
+}
+
+static nd_region_plan plan_region(const planner *p, choice chosen, LLVMValueRef function) {
+    nd_compilation *c = p->c;
+    nd_region_plan plan = {0};
+    bool is_tuned = c->request->tier == ND_TIER_TUNED;
+    uint64_t extent[] = {p->extent[0], p->extent[1], p->extent[2]};
+    if (c->kernel->signature->uses_barriers && p->regions->sync == ND_SYNC_TOGETHER &&
+        c->request->tier != ND_TIER_ORACLE)
+        nd_find_bounds(c, function, plan.bounds);
+    for (unsigned d = 0; d < 3; d++) {
+        int64_t bound;
+        if (plan.bounds[d].value && nd_is_constant(plan.bounds[d].value, &bound) && bound >= 0 &&
+            bound < ND_MAX_GROUP_SIZE)
+            extent[d] = ND_MIN(extent[d], power_of_two_from((uint64_t)(bound + plan.bounds[d].slack)));
+    }
+    nd_tile fast = fast_tile(p, chosen, extent), general = general_tile(chosen, is_tuned ? fast.columns : ND_MAX_LANES);
+    if (is_tuned && fast.columns * fast.rows > 1)
+        plan.fast = nd_find_shapes(c, function, &fast, chosen.assumes);
+    plan.general = nd_find_shapes(c, function, &general, false);
+    return plan;
+}
+
+static void find_grain(nd_compilation *c) {
+    nd_tile *grain = &c->code->grain;
+    *grain = c->is_flat ? c->code->tile : (nd_tile){0, 1, 1, 1, 1};
+    if (c->is_flat && !c->kernel->is_flat) {
+        uint64_t size = nd_fixed_local_size(c, grain->dimension);
+        grain->columns /= (unsigned)ND_MIN(size & -size, grain->columns);
+        grain->rows = (unsigned)ND_DIVIDE_UP(grain->rows, nd_fixed_local_size(c, grain->row_dimension));
     }
 }
 
 nd_plan nd_choose_plan(nd_compilation *c, const nd_regions *regions) {
     planner p = {.c = c, .regions = regions};
     find_extents(&p);
-    if (c->request->tier == ND_TIER_ORACLE) {
-        offer(&p, (choice){0, 1, 1, 1, 1, false});
-    } else {
-        survey(&p);
+    if (c->request->tier == ND_TIER_ORACLE)
+        offer(&p, (choice){0, 1, 1, 1, 1, false, false});
+    else
         list_choices(&p);
-    }
     choice chosen = p.choices[c->request->choice % p.count];
-    nd_tile fast = fast_tile(&p, chosen);
-    bool has_fast = c->request->tier == ND_TIER_TUNED && fast.columns * fast.rows > 1;
-    nd_tile general = general_tile(chosen, has_fast ? fast.columns : ND_MAX_LANES);
-    c->code->choice_count = p.count;
-    c->code->tile = has_fast ? fast : general;
-    c->code->private_items = c->kernel->signature->uses_barriers ? 0 : c->code->tile.columns * c->code->tile.rows;
+    nd_code *code = c->code;
+    code->choice_count = p.count;
+    code->tile =
+        c->request->tier == ND_TIER_TUNED ? fast_tile(&p, chosen, p.extent) : general_tile(chosen, ND_MAX_LANES);
+    code->private_items = c->kernel->signature->uses_barriers ? 0 : code->tile.columns * code->tile.rows;
+    find_grain(c);
 
-    nd_plan plan = {ND_NEW(&c->arena, nd_region_plan, regions->list.count)};
-    for (size_t i = 0; i < regions->list.count; i++) {
-        LLVMValueRef function = regions->list.items[i].function;
-        plan.regions[i].fast = has_fast ? nd_find_shapes(c, function, &fast, chosen.assumes) : NULL;
-        plan.regions[i].general = nd_find_shapes(c, function, &general, false);
-    }
+    nd_plan plan = {ND_NEW(&c->arena, nd_region_plan, regions->list.count), chosen.streams};
+    for (size_t i = 0; i < regions->list.count; i++)
+        plan.regions[i] = plan_region(&p, chosen, regions->list.items[i].function);
     return plan;
 }

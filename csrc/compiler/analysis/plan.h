@@ -1,6 +1,7 @@
 // Which work-items share a vector.
 #pragma once
 
+#include "compiler/analysis/guards.h"
 #include "compiler/analysis/shapes.h"
 #include "compiler/passes/barriers.h"
 
@@ -8,10 +9,12 @@
 typedef struct {
     const nd_shapes *fast; // may be NULL
     const nd_shapes *general;
+    nd_bound bounds[3];
 } nd_region_plan;
 
 typedef struct {
     nd_region_plan *regions;
+    bool streams; // large outputs that are never read go past the cache
 } nd_plan;
 
 // Also records the tile, the number of choices and the shares of private memory in the code.

@@ -77,7 +77,7 @@ static unsigned id_alignment(const nd_shapes *shapes, bool is_global) {
         return alignment;
     nd_fixed_slot(c, ND_QUERY_GLOBAL_OFFSET + d, &offset);
     nd_fixed_slot(c, ND_QUERY_ENQUEUED_LOCAL_SIZE + d, &local_size);
-    return ND_MIN(alignment, trailing_zeros(offset | (c->kernel->is_flat ? 0 : local_size)));
+    return ND_MIN(alignment, trailing_zeros(offset | (c->is_flat ? 0 : local_size)));
 }
 
 static nd_shape of_query(const nd_shapes *shapes, int64_t query, int64_t *offsets) {

@@ -19,6 +19,9 @@ void nd_define_behaviour(nd_compilation *c);
 // Turns the slots that the request fixes into constants, and bounds the ids.
 void nd_specialise(nd_compilation *c);
 
+// Turns `group_id * local_size + local_id` back into a global id, which may leave the kernel flat.
+void nd_recover_global_ids(nd_compilation *c);
+
 // Hands LLVM the divisions whose divisor has become a safe constant.
 void nd_reveal_divisions(nd_compilation *c);
 

@@ -102,6 +102,9 @@ LLVMValueRef nd_apply(nd_emitter *e, LLVMValueRef instruction, LLVMValueRef *ope
         return divide(e, instruction, operands[0], operands[1]);
     if (LLVMIsABinaryOperator(instruction))
         return LLVMBuildBinOp(e->b, opcode, operands[0], operands[1], "");
+    // LLVM prefers the unsigned form for a value that is not negative, but processors lack it.
+    if (opcode == LLVMUIToFP && LLVMGetNNeg(instruction))
+        opcode = LLVMSIToFP;
     if (LLVMIsACastInst(instruction))
         return LLVMBuildCast(e->b, opcode, operands[0], shaped_like(operands[0], LLVMTypeOf(instruction)), "");
     switch (opcode) {

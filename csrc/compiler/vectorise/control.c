@@ -85,8 +85,11 @@ static void write_phi(walk *w, LLVMValueRef phi, const nd_vector *only) {
 
 static void send_lanes(walk *w, const nd_block *to, const nd_vector *lanes) {
     nd_emitter *e = &w->e;
+    // At a loop's exit, those who stay will write again before they leave, which saves working out who leaves now.
+    LLVMUseRef first_way = to->ref ? LLVMGetFirstUse(LLVMBasicBlockAsValue(to->ref)) : NULL;
+    bool is_only_way_in = first_way && !LLVMGetNextUse(first_way);
     ND_EACH_PHI (phi, to)
-        write_phi(w, phi, to->is_join ? lanes : NULL);
+        write_phi(w, phi, !to->is_join ? NULL : is_only_way_in ? e->mask : lanes);
     if (!to->waiting.count)
         return;
     const nd_vector *variables = &w->landings[to->index].mask;

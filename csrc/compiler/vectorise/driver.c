@@ -10,6 +10,7 @@ typedef struct {
     LLVMValueRef origin[3]; // the global id of the work-item at coordinate 0
     LLVMValueRef begin[3], end[3];
     LLVMValueRef at[3]; // coordinates: local ids, or for a flat kernel global ids
+    bool is_bounded_at_a_tile[3];
 } driver;
 
 // Runs at least once.
@@ -93,8 +94,8 @@ static bool divides(driver *d, unsigned dimension, unsigned step) {
     uint64_t size;
     if (nd_is_constant(d->begin[dimension], &begin) && nd_is_constant(d->end[dimension], &end))
         return (end - begin) % step == 0;
-    return step == 1 ||
-           (c->kernel->is_flat && nd_fixed_slot(c, ND_QUERY_GLOBAL_SIZE + dimension, &size) && size % step == 0);
+    return step == 1 || d->is_bounded_at_a_tile[dimension] ||
+           (c->is_flat && nd_fixed_slot(c, ND_QUERY_GLOBAL_SIZE + dimension, &size) && size % step == 0);
 }
 
 static void emit_tiles(driver *d, const nd_region_plan *plan) {
@@ -151,6 +152,42 @@ static void emit_items(driver *d, const nd_region_plan *plan) {
     end_loop(c, layers);
 }
 
+static LLVMValueRef evaluate(driver *d, LLVMValueRef value) {
+    LLVMBuilderRef b = d->frame.c->builder;
+    if (!LLVMIsAInstruction(value))
+        return value;
+    if (nd_query_of(value) >= 0)
+        return nd_answer(&d->frame, nd_query_of(value));
+    LLVMValueRef first = evaluate(d, LLVMGetOperand(value, 0));
+    return LLVMIsACastInst(value)
+               ? LLVMBuildCast(b, nd_opcode(value), first, LLVMTypeOf(value), "")
+               : LLVMBuildBinOp(b, nd_opcode(value), first, evaluate(d, LLVMGetOperand(value, 1)), "");
+}
+
+// The guard stays, so the range may end at a whole tile. At least one runs, to set the state.
+static void emit_guarded_items(driver *d, const nd_region_plan *plan) {
+    nd_compilation *c = d->frame.c;
+    LLVMBuilderRef b = c->builder;
+    const nd_tile *tile = &(plan->fast ? plan->fast : plan->general)->tile;
+    LLVMValueRef whole[] = {d->end[0], d->end[1], d->end[2]};
+    for (unsigned i = 0; i < 3; i++) {
+        nd_bound bound = plan->bounds[i];
+        if (!bound.value)
+            continue;
+        int64_t step = i == tile->dimension ? tile->columns : i == tile->row_dimension ? tile->rows : 1;
+        LLVMValueRef end = LLVMBuildIntCast2(b, evaluate(d, bound.value), c->i64, bound.is_signed, "");
+        end = LLVMBuildSelect(b, LLVMBuildICmp(b, LLVMIntULT, end, whole[i], ""), end, whole[i], "");
+        end = LLVMBuildAnd(b, LLVMBuildAdd(b, end, nd_i64(c, bound.slack + step - 1), ""), nd_i64(c, -step), "");
+        d->end[i] = least(c, LLVMBuildSelect(b, LLVMBuildIsNull(b, end, ""), nd_i64(c, step), end, ""), whole[i]);
+        d->is_bounded_at_a_tile[i] = LLVMIsAConstantInt(whole[i]) && LLVMConstIntGetSExtValue(whole[i]) % step == 0;
+    }
+    emit_items(d, plan);
+    for (unsigned i = 0; i < 3; i++) {
+        d->end[i] = whole[i];
+        d->is_bounded_at_a_tile[i] = false;
+    }
+}
+
 static LLVMValueRef choose_barrier(driver *d) {
     nd_frame *frame = &d->frame;
     nd_compilation *c = frame->c;
@@ -204,7 +241,7 @@ static void emit_regions(driver *d) {
         LLVMBuildStore(c->builder, nd_i64(c, 0), frame->kept[0]);
         for (size_t word = 0; word < d->regions->state_words; word++)
             frame->state[word] = nd_read_variable(c, frame->kept[word]);
-        emit_items(d, &d->plan->regions[i]);
+        emit_guarded_items(d, &d->plan->regions[i]);
         go_to_next_region(d, i, starts, dispatch);
     }
     if (dispatch) {
@@ -256,16 +293,31 @@ static void emit_groups(driver *d) {
         end_loop(c, groups[i]);
 }
 
+// Only this variant may be flat, and then its boxes still count groups.
+static void emit_box(driver *d) {
+    nd_frame *frame = &d->frame;
+    nd_compilation *c = frame->c;
+    for (unsigned i = 0; i < 3; i++) {
+        LLVMValueRef offset = nd_answer(frame, ND_QUERY_GLOBAL_OFFSET + i);
+        d->origin[i] = nd_i64(c, 0);
+        if (c->kernel->is_flat) {
+            read_box(d, i, ND_QUERY_GLOBAL_SIZE + i, offset);
+            continue;
+        }
+        LLVMValueRef size = nd_i64(c, (int64_t)nd_fixed_local_size(c, i));
+        read_box(d, i, ND_QUERY_GROUP_COUNT + i, nd_i64(c, 0));
+        d->begin[i] = add(c, offset, LLVMBuildMul(c->builder, d->begin[i], size, ""));
+        d->end[i] = add(c, offset, LLVMBuildMul(c->builder, d->end[i], size, ""));
+    }
+    emit_items(d, d->plan->regions);
+}
+
 void nd_emit_kernel(nd_compilation *c, const char *name, const nd_regions *regions, const nd_plan *plan) {
     LLVMBuilderRef b = c->builder;
-    driver d = {{c, LLVMAddFunction(c->vector, name, LLVMFunctionType(c->nothing, &c->pointer, 1, false)),
-                 .item_count = nd_i64(c, (int64_t)c->code->private_items), .loaded.arena = &c->arena},
-                regions,
-                plan,
-                {0},
-                {0},
-                {0},
-                {0}};
+    driver d = {.regions = regions, .plan = plan};
+    d.frame = (nd_frame){c, LLVMAddFunction(c->vector, name, LLVMFunctionType(c->nothing, &c->pointer, 1, false)),
+                         .item_count = nd_i64(c, (int64_t)c->code->private_items), .streams = plan->streams,
+                         .loaded.arena = &c->arena};
     nd_frame *frame = &d.frame;
     frame->worker = LLVMGetParam(frame->function, 0);
     nd_add_attribute(c, frame->function, "nounwind", 0);
@@ -284,16 +336,13 @@ void nd_emit_kernel(nd_compilation *c, const char *name, const nd_regions *regio
         frame->kept[word] = nd_new_variable(frame, c->i64);
     frame->poll_budget = nd_new_variable(frame, c->i64);
     LLVMBuildStore(b, nd_i64(c, ND_POLL_BUDGET), frame->poll_budget);
-    if (c->kernel->is_flat) {
-        for (unsigned i = 0; i < 3; i++) {
-            read_box(&d, i, ND_QUERY_GLOBAL_SIZE + i, nd_answer(frame, ND_QUERY_GLOBAL_OFFSET + i));
-            d.origin[i] = nd_i64(c, 0);
-        }
-        emit_items(&d, plan->regions);
-    } else {
+    if (c->is_flat)
+        emit_box(&d);
+    else
         emit_groups(&d);
-    }
     LLVMBuildBr(b, frame->stop);
     LLVMPositionBuilderAtEnd(b, frame->stop);
+    if (plan->streams)
+        LLVMBuildFence(b, LLVMAtomicOrderingSequentiallyConsistent, false, "");
     LLVMBuildRetVoid(b);
 }

@@ -44,8 +44,7 @@ nd_vector nd_gather(nd_emitter *e, const nd_memory_op *op, nd_addressing address
     return result;
 }
 
-void nd_scatter(nd_emitter *e, const nd_memory_op *op, const nd_addressing *addressing) {
-    nd_vector value = nd_vector_of(e, op->value);
+void nd_scatter(nd_emitter *e, const nd_memory_op *op, nd_vector value, const nd_addressing *addressing) {
     if (nd_host_target()->has_scatter && op->size >= 4 && e->part_lanes >= 4) {
         LLVMTypeRef types[] = {nd_part_type(e, op->type), nd_part_type(e, e->c->pointer)};
         nd_addressing scaled = addressing->safe_index ? for_instruction(e, op, *addressing) : *addressing;
@@ -71,7 +70,7 @@ nd_vector nd_gather_or_scatter(nd_emitter *e, const nd_memory_op *op) {
     nd_fork_point fork = nd_fork(e, addressing.all_good, ND_RESTART_IF_POSSIBLE);
     nd_vector result = {0};
     if (op->value)
-        nd_scatter(e, op, &addressing);
+        nd_scatter(e, op, nd_vector_of(e, op->value), &addressing);
     else
         result = nd_gather(e, op, addressing);
     return nd_else(e, &fork) ? nd_merge(e, &fork, result, nd_move_in_runtime(e, op)) : result;

@@ -139,7 +139,8 @@ static nd_vector move_affine(nd_emitter *e, const nd_memory_op *op) {
     if (op->value)
         nd_store_pattern(e, op, start, offsets);
     else
-        fast = only_active ? nd_move_masked(e, op, start, offsets) : nd_load_pattern(e, op, start, offsets);
+        fast = only_active ? nd_move_masked(e, op, start, offsets, nd_broadcast(e, LLVMConstNull(op->type)))
+                           : nd_load_pattern(e, op, start, offsets);
     e->mask = mask;
     if (!nd_else(e, &fork))
         return fast;

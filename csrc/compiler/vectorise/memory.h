@@ -39,8 +39,9 @@ nd_vector nd_merge(nd_emitter *e, const nd_fork_point *fork, nd_vector fast, nd_
 nd_vector nd_load_pattern(nd_emitter *e, const nd_memory_op *op, LLVMValueRef start, const int64_t *offsets);
 void nd_store_pattern(nd_emitter *e, const nd_memory_op *op, LLVMValueRef start, const int64_t *offsets);
 bool nd_is_contiguous(const nd_emitter *e, const nd_memory_op *op, const int64_t *offsets);
-// For contiguous parts, of which only the lanes that are here need be in range.
-nd_vector nd_move_masked(nd_emitter *e, const nd_memory_op *op, LLVMValueRef start, const int64_t *offsets);
+// For contiguous parts, of which only the lanes that are here need be in range. A load gives the others `value`.
+nd_vector nd_move_masked(nd_emitter *e, const nd_memory_op *op, LLVMValueRef start, const int64_t *offsets,
+                         nd_vector value);
 
 // addressing.c: each lane is at `start + index * scale`.
 typedef struct {
@@ -62,7 +63,7 @@ void nd_move_group(nd_emitter *e, nd_memory_op op, const nd_group *group);
 // gather.c
 nd_vector nd_gather(nd_emitter *e, const nd_memory_op *op, nd_addressing addressing);
 nd_vector nd_gather_or_scatter(nd_emitter *e, const nd_memory_op *op);
-void nd_scatter(nd_emitter *e, const nd_memory_op *op, const nd_addressing *addressing);
+void nd_scatter(nd_emitter *e, const nd_memory_op *op, nd_vector value, const nd_addressing *addressing);
 
 // atomics.c
 void nd_emit_atomic(nd_emitter *e, const nd_memory_op *op);

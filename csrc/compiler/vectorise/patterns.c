@@ -97,16 +97,10 @@ nd_vector nd_load_pattern(nd_emitter *e, const nd_memory_op *op, LLVMValueRef st
 static void store_part(nd_emitter *e, const nd_memory_op *op, LLVMValueRef part, LLVMValueRef start,
                        const int64_t *offsets) {
     for (unsigned lane = 0, count; lane < e->part_lanes; lane += count) {
-        unsigned rising = run_length(&offsets[lane], e->part_lanes - lane, op->size);
-        unsigned falling = run_length(&offsets[lane], e->part_lanes - lane, -op->size);
-        count = power_of_two_within(ND_MAX(rising, falling));
-        int picks[ND_MAX_LANES];
-        for (unsigned i = 0; i < count; i++)
-            picks[i] = (int)(lane + (rising >= falling ? i : count - 1 - i));
-        LLVMValueRef run = count == 1          ? LLVMBuildExtractElement(e->b, part, nd_i32(e->c, lane), "")
-                           : rising >= falling ? nd_slice(e, part, lane, count)
-                                               : nd_shuffle(e, part, NULL, picks, count);
-        nd_store_unaligned(e, run, at(e, start, offsets[picks[0]]));
+        count = power_of_two_within(run_length(&offsets[lane], e->part_lanes - lane, op->size));
+        LLVMValueRef run =
+            count == 1 ? LLVMBuildExtractElement(e->b, part, nd_i32(e->c, lane), "") : nd_slice(e, part, lane, count);
+        nd_store_unaligned(e, run, at(e, start, offsets[lane]));
     }
 }
 
@@ -116,8 +110,9 @@ static void store_parts(nd_emitter *e, const nd_memory_op *op, nd_vector value, 
         store_part(e, op, value.part[p], start, &offsets[(size_t)p * e->part_lanes]);
 }
 
-nd_vector nd_move_masked(nd_emitter *e, const nd_memory_op *op, LLVMValueRef start, const int64_t *offsets) {
-    nd_vector value = op->value ? nd_vector_of(e, op->value) : nd_broadcast(e, LLVMConstNull(op->type)), result = {0};
+nd_vector nd_move_masked(nd_emitter *e, const nd_memory_op *op, LLVMValueRef start, const int64_t *offsets,
+                         nd_vector value) {
+    nd_vector result = {0};
     LLVMTypeRef types[] = {nd_part_type(e, op->type), e->c->pointer};
     unsigned id = nd_intrinsic_id(op->value ? "llvm.masked.store" : "llvm.masked.load");
     ND_EACH_PART (p, e) {
@@ -139,14 +134,37 @@ static bool can_write_back(const nd_emitter *e, const nd_memory_op *op, const in
     return op->access.space != ND_SPACE_GLOBAL && nd_is_contiguous(e, op, offsets);
 }
 
-void nd_store_pattern(nd_emitter *e, const nd_memory_op *op, LLVMValueRef start, const int64_t *offsets) {
+// Streaming needs an alignment that arrays usually have.
+static void stream_parts(nd_emitter *e, const nd_memory_op *op, nd_vector value, LLVMValueRef start,
+                         const int64_t *offsets) {
+    LLVMValueRef low_bits =
+        LLVMBuildAnd(e->b, nd_build_reinterpret(e->c, start, e->c->i64), nd_i64(e->c, NARROWEST_VECTOR_BYTES - 1), "");
+    nd_fork_point fork = nd_fork(e, LLVMBuildIsNull(e->b, low_bits, ""), ND_OFTEN_SLOW);
+    ND_EACH_PART (p, e) {
+        int64_t offset = offsets[(size_t)p * e->part_lanes];
+        LLVMValueRef store = nd_store_unaligned(e, value.part[p], at(e, start, offset));
+        if (offset % NARROWEST_VECTOR_BYTES == 0) {
+            LLVMSetAlignment(store, NARROWEST_VECTOR_BYTES);
+            nd_set_metadata(e->c, store, "nontemporal", ND_ARGUMENTS(nd_i32(e->c, 1)));
+        }
+    }
+    if (nd_else(e, &fork)) {
+        store_parts(e, op, value, start, offsets);
+        nd_merge(e, &fork, (nd_vector){0}, (nd_vector){0});
+    }
+}
+
+static void store_lanes(nd_emitter *e, const nd_memory_op *op, nd_vector value, LLVMValueRef start,
+                        const int64_t *offsets) {
     const nd_target *target = nd_host_target();
-    nd_vector value = nd_vector_of(e, op->value);
-    bool has_masked_store = nd_is_contiguous(e, op, offsets) && op->size >= target->least_masked_bytes;
-    if (!e->mask) {
+    bool is_contiguous = nd_is_contiguous(e, op, offsets),
+         has_masked_store = is_contiguous && op->size >= target->least_masked_bytes;
+    if (!e->mask && is_contiguous && e->frame->streams && nd_is_worth_streaming(e->c, op->instruction)) {
+        stream_parts(e, op, value, start, offsets);
+    } else if (!e->mask) {
         store_parts(e, op, value, start, offsets);
     } else if (has_masked_store && target->has_mask_registers) {
-        nd_move_masked(e, op, start, offsets);
+        nd_move_masked(e, op, start, offsets, value);
     } else if (can_write_back(e, op, offsets)) {
         store_parts(e, op, nd_blend(e, e->mask, value, nd_load_pattern(e, op, start, offsets)), start, offsets);
     } else {
@@ -155,9 +173,42 @@ void nd_store_pattern(nd_emitter *e, const nd_memory_op *op, LLVMValueRef start,
         if (!nd_else(e, &fork))
             return;
         if (has_masked_store)
-            nd_move_masked(e, op, start, offsets);
+            nd_move_masked(e, op, start, offsets, value);
         else
-            nd_scatter(e, op, &(nd_addressing){start, nd_spread(e, nd_i64(e->c, 0), offsets), 1, true, NULL, NULL});
+            nd_scatter(e, op, value,
+                       &(nd_addressing){start, nd_spread(e, nd_i64(e->c, 0), offsets), 1, true, NULL, NULL});
         nd_merge(e, &fork, (nd_vector){0}, (nd_vector){0});
     }
+}
+
+// If each part's lanes are a contiguous stretch in another order, shuffles the vectors into the order of memory.
+static bool sort_lanes(nd_emitter *e, const nd_memory_op *op, const int64_t *offsets, int64_t *sorted, nd_vector *value,
+                       nd_vector *mask) {
+    int picks[ND_MAX_LANES] = {0};
+    for (unsigned lane = 0; lane < e->lanes; lane++) {
+        unsigned first = lane - lane % e->part_lanes, rank = first;
+        for (unsigned other = first; other < first + e->part_lanes; other++)
+            rank += offsets[other] < offsets[lane] || (offsets[other] == offsets[lane] && other < lane);
+        sorted[rank] = offsets[lane];
+        picks[rank] = (int)(lane - first);
+    }
+    if (nd_is_contiguous(e, op, offsets) || !nd_is_contiguous(e, op, sorted))
+        return false;
+    ND_EACH_PART (p, e) {
+        value->part[p] = nd_shuffle(e, value->part[p], NULL, &picks[(size_t)p * e->part_lanes], e->part_lanes);
+        mask->part[p] = nd_shuffle(e, mask->part[p], NULL, &picks[(size_t)p * e->part_lanes], e->part_lanes);
+    }
+    return true;
+}
+
+void nd_store_pattern(nd_emitter *e, const nd_memory_op *op, LLVMValueRef start, const int64_t *offsets) {
+    nd_vector value = nd_vector_of(e, op->value), mask = e->mask ? *e->mask : value;
+    const nd_vector *own_mask = e->mask;
+    int64_t sorted[ND_MAX_LANES];
+    if (sort_lanes(e, op, offsets, sorted, &value, &mask)) {
+        offsets = sorted;
+        e->mask = own_mask ? &mask : NULL;
+    }
+    store_lanes(e, op, value, start, offsets);
+    e->mask = own_mask;
 }

@@ -2,18 +2,16 @@
 
 #include "base/numbers.h"
 
-enum { WHOLE_TILES_OF_ANY_PLAN = ND_MAX_LANES };
-
-void nd_cut_chunks(nd_chunks *chunks, const nd_tile *tile, double wanted, unsigned share_count) {
-    unsigned x = tile ? tile->dimension : 0, y = tile ? tile->row_dimension : 1;
+void nd_cut_chunks(nd_chunks *chunks, const nd_tile *tile, unsigned widest, double wanted, unsigned share_count) {
+    unsigned x = tile->dimension, y = tile->row_dimension;
     const unsigned order[] = {x, y, 3 - x - y};
     chunks->total = 1;
     for (int i = 2; i >= 0; i--) {
         unsigned d = chunks->order[i] = order[i];
-        uint64_t size = chunks->size[d], step = size, granule = !tile || i == 2 ? 1 : i ? tile->rows : tile->columns;
+        uint64_t size = chunks->size[d], step = size, granule = i == 2 ? 1 : i ? tile->rows : tile->columns;
         if (wanted > 1 && size > 1) {
             step = ND_DIVIDE_UP(size, (uint64_t)ND_MIN(wanted + 0.5, (double)ND_MIN(size, UINT64_C(1) << 40)));
-            granule = tile && !i && step >= WHOLE_TILES_OF_ANY_PLAN ? WHOLE_TILES_OF_ANY_PLAN : granule;
+            granule = !i && step >= widest ? ND_MAX(widest, granule) : granule;
             step = ND_ROUND_UP(step, granule);
         }
         chunks->step[d] = step;

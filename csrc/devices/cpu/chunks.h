@@ -19,8 +19,8 @@ typedef struct {
     } shares[ND_TEAM_MAX_SIZE];
 } nd_chunks;
 
-// Once `origin` and `size` are set. The tile is NULL for groups.
-void nd_cut_chunks(nd_chunks *chunks, const nd_tile *tile, double wanted, unsigned share_count);
+// Once `origin` and `size` are set. Long rows are cut at multiples of `widest`, so that other plans suit them too.
+void nd_cut_chunks(nd_chunks *chunks, const nd_tile *tile, unsigned widest, double wanted, unsigned share_count);
 bool nd_chunks_suit(const nd_chunks *chunks, const nd_tile *tile);
 
 // `share` starts as the member's number, and remembers where there was work last.

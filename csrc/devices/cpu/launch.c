@@ -130,7 +130,7 @@ static unsigned divide_work(job *j, double item_ns, unsigned most_members) {
         j->chunks.origin[d] = kernel->is_flat ? launch->offset[d] : 0;
         j->chunks.size[d] = kernel->is_flat ? launch->global_size[d] : j->run.slots[ND_QUERY_GROUP_COUNT + d];
     }
-    nd_cut_chunks(&j->chunks, kernel->is_flat ? &j->run.code->tile : NULL, chunks,
+    nd_cut_chunks(&j->chunks, &j->run.code->grain, kernel->is_flat ? ND_MAX_LANES : 1, chunks,
                   members > 1 ? members : most_members);
     return members;
 }
@@ -146,7 +146,7 @@ static void execute(job *j, nd_variants *variants, nd_choice choice) {
         double left = nd_chunks_left(&j->chunks);
         nd_choice tuned =
             left > 0.5 && !run->fault.kind ? nd_choose_tuned_variant(variants, run->slots) : (nd_choice){0};
-        if (tuned.code && (!run->kernel->is_flat || nd_chunks_suit(&j->chunks, &tuned.code->tile))) {
+        if (tuned.code && nd_chunks_suit(&j->chunks, &tuned.code->grain)) {
             choice = tuned;
             run->code = tuned.code;
             start = j->now = nd_now();

@@ -12,13 +12,15 @@
 
 enum {
     MOST_TUNED_FAMILIES = 32,
-    FREELY_TUNED_FAMILIES = 4, // each one beyond must earn more time than the last
+    FREELY_TUNED_FAMILIES = 8, // each one beyond must earn more time than the last
     MOST_PLANS = 16,
     LONGEST_STREAK_BITS = 6, // a slot that keeps changing is stable after 2^6 launches without
     LAUNCHES_PER_TRIAL = 16, // a poor plan may be this much slower, so as many launches must have paid for it
     TRIAL_LAUNCHES = 4,
     TRIAL_NS = 3000000,
     VARIED_TRIAL_NS = 20000000,
+    RECURRENCES = 61,
+    RECURRING_LAUNCHES = 8,
 };
 
 typedef struct nd_variant {
@@ -48,6 +50,13 @@ typedef struct {
     unsigned changes;
 } slot_history;
 
+// The time spent with one set of values in the slots that may recur.
+typedef struct {
+    uint64_t hash, heat_ns;
+    unsigned launches;
+    bool has_earned_code;
+} recurrence;
+
 struct nd_variants {
     nd_cpu_program *program;
     nd_kernel_ir *ir;
@@ -56,6 +65,7 @@ struct nd_variants {
     unsigned tuned_count;
     bool is_tuning;
     uint64_t launches, changed_at;
+    recurrence recurrences[RECURRENCES], *current; // NULL if the latest launch's code fixes those slots
     slot_history history[];
 };
 
@@ -172,10 +182,22 @@ static bool is_stable(const nd_variants *v, size_t slot) {
            v->launches - history->changed_at >= 1U << ND_MIN(history->changes, LONGEST_STREAK_BITS);
 }
 
+static recurrence *find_recurrence(nd_variants *v, const family *f, const uint64_t *slots) {
+    uint64_t hash = 0;
+    for (size_t i = ND_SLOT_PARAMETERS; i < v->ir->slot_count; i++)
+        if (v->ir->policy[i] == ND_FIX_IF_RECURRING && !f->fixed[i])
+            hash = (hash + slots[i] + 1) * UINT64_C(0x9E3779B97F4A7C15);
+    recurrence *found = &v->recurrences[(hash >> 32) % RECURRENCES];
+    if (hash && found->hash != hash)
+        *found = (recurrence){.hash = hash};
+    return hash ? found : NULL;
+}
+
 static bool would_fix(const nd_variants *v, nd_tier tier, const uint64_t *slots, size_t slot) {
     nd_slot_policy policy = v->ir->policy[slot];
     return policy == ND_FIX_ALWAYS || (policy == ND_FIX_IF_ZERO && !slots[slot] && tier != ND_TIER_ORACLE) ||
-           (policy != ND_FIX_NEVER && tier == ND_TIER_TUNED && is_stable(v, slot));
+           (policy != ND_FIX_NEVER && tier == ND_TIER_TUNED &&
+            (is_stable(v, slot) || (policy == ND_FIX_IF_RECURRING && v->current && v->current->has_earned_code)));
 }
 
 static family *find_family(const nd_variants *v, const uint64_t *slots) {
@@ -254,7 +276,10 @@ static family *specialise(nd_variants *v, family *f, const uint64_t *slots) {
         return f;
     nd_failure ignored; // the code that there is still works
     v->is_tuning = true;
+    recurrence *earned = v->current;
     family *tuned = add_family(v, ND_TIER_TUNED, slots, 0, &ignored);
+    if (earned)
+        *earned = (recurrence){0};
     v->is_tuning = false;
     return tuned ? tuned : f;
 }
@@ -291,9 +316,11 @@ nd_choice nd_choose_variant(nd_variants *v, const uint64_t *slots, nd_failure *f
     observe(v, slots);
     family *f = v->latest && v->changed_at != v->launches ? v->latest : find_family(v, slots);
     v->latest = f;
+    v->current = f && f->tier == ND_TIER_TUNED ? find_recurrence(v, f, slots) : NULL;
     if (!f)
         f = add_first_family(v, slots, failure);
-    else if (f->heat_ns > price_of_tuning(v, f) && price_of_tuning(v, f))
+    else if (price_of_tuning(v, f) &&
+             (f->heat_ns > price_of_tuning(v, f) || (v->current && v->current->has_earned_code)))
         f = specialise(v, f, slots);
     else if (f->tier == ND_TIER_TUNED)
         try_another_plan(v, f, slots);
@@ -340,6 +367,11 @@ void nd_record_launch(nd_variants *v, nd_choice choice, nd_timing timing) {
     plan->total_items += timing.items;
     f->heat_ns += timing.elapsed_ns;
     f->run_ns += timing.elapsed_ns;
+    if (v->current) {
+        v->current->heat_ns += timing.elapsed_ns;
+        v->current->has_earned_code =
+            ++v->current->launches >= RECURRING_LAUNCHES && 4 * v->current->heat_ns > price_of_tuning(v, f);
+    }
     if (plan == f->best)
         f->latest_run_ns = timing.elapsed_ns;
     else if (plan == f->trial)
