@@ -6,6 +6,7 @@
 #include <clang/Frontend/TextDiagnosticPrinter.h>
 #include <clang/Lex/Preprocessor.h>
 #include <clang/Parse/ParseAST.h>
+#include <clang/Sema/Lookup.h>
 #include <llvm/IR/Module.h>
 #include <llvm/Support/Path.h>
 #include <llvm/Support/VirtualFileSystem.h>
@@ -91,6 +92,31 @@ class BoundedPrinter final : public TextDiagnosticPrinter {
     }
 };
 
+// Clang declares builtins only when a name is otherwise unknown, so a user's overload would hide all the others.
+class BuiltinRevealer {
+    Sema &sema;
+    llvm::SmallPtrSet<const IdentifierInfo *, 16> revealed;
+
+  public:
+    explicit BuiltinRevealer(Sema &sema) : sema(sema) {}
+
+    void operator()(const Token &token) {
+        IdentifierInfo *name = token.is(tok::identifier) ? token.getIdentifierInfo() : nullptr;
+        if (!name || sema.IdResolver.begin(name) == sema.IdResolver.end())
+            return;
+        auto *own = dyn_cast<FunctionDecl>(*sema.IdResolver.begin(name));
+        if (!own || own->isLocalExternDecl() || !revealed.insert(name).second)
+            return;
+        if (name->getBuiltinID() && !sema.Context.BuiltinInfo.isPredefinedLibFunction(name->getBuiltinID()))
+            return;
+        LookupResult builtins(sema, name, token.getLocation(), Sema::LookupOrdinaryName);
+        sema.LookupBuiltin(builtins);
+        for (NamedDecl *builtin : builtins)
+            if (sema.IsOverload(own, cast<FunctionDecl>(builtin), false))
+                sema.PushOnScopeChains(builtin, sema.TUScope, false);
+    }
+};
+
 // The source lies among the embedded headers, so that they come before any file on disk, but goes by its own name.
 void set_main_file(CompilerInstance &compiler, StringRef source, StringRef name) {
     SourceManager &sources = compiler.getSourceManager();
@@ -134,13 +160,14 @@ std::unique_ptr<llvm::Module> compile(const nd_clang_job &job, llvm::LLVMContext
         prelude += part;
     preprocessor.setPredefines(std::move(prelude));
     preprocessor.getBuiltinInfo().initializeBuiltins(preprocessor.getIdentifierTable(), compiler.getLangOpts());
-    nd_enforce_limits(preprocessor);
 
     compiler.createASTContext();
     std::unique_ptr<CodeGenerator> generator = CreateLLVMCodeGen(compiler, job.name, context);
     generator->Initialize(compiler.getASTContext());
+    Sema sema(preprocessor, compiler.getASTContext(), *generator);
+    nd_enforce_limits(preprocessor, BuiltinRevealer(sema));
     compiler.getDiagnosticClient().BeginSourceFile(compiler.getLangOpts(), &preprocessor);
-    ParseAST(preprocessor, generator.get(), compiler.getASTContext());
+    ParseAST(sema);
     compiler.getDiagnosticClient().EndSourceFile();
     if (compiler.getDiagnostics().hasErrorOccurred())
         return nullptr;

@@ -59,6 +59,7 @@ class Nesting {
 
 class Limits final : public PPCallbacks {
     Preprocessor &preprocessor;
+    std::function<void(const Token &)> on_token;
     const char *stack_start = static_cast<char *>(__builtin_frame_address(0));
     Nesting nesting;
     size_t tokens = 0, parsed_tokens = 0, type_keywords = 0;
@@ -106,7 +107,8 @@ class Limits final : public PPCallbacks {
     }
 
   public:
-    explicit Limits(Preprocessor &preprocessor) : preprocessor(preprocessor) {}
+    Limits(Preprocessor &preprocessor, std::function<void(const Token &)> on_token)
+        : preprocessor(preprocessor), on_token(std::move(on_token)) {}
 
     void MacroExpands(const Token &name, const MacroDefinition &definition, SourceRange,
                       const MacroArgs *arguments) override {
@@ -154,13 +156,15 @@ class Limits final : public PPCallbacks {
             token.setLocation(where);
             token.setKind(is_parsed ? tok::eof : tok::unknown);
         }
+        if (is_parsed)
+            on_token(token);
     }
 };
 
 } // namespace
 
-void nd_enforce_limits(Preprocessor &preprocessor) {
-    auto limits = std::make_unique<Limits>(preprocessor);
+void nd_enforce_limits(Preprocessor &preprocessor, std::function<void(const Token &)> on_token) {
+    auto limits = std::make_unique<Limits>(preprocessor, std::move(on_token));
     preprocessor.setPreprocessToken(true);
     preprocessor.setTokenWatcher([&limits = *limits](const Token &token) { limits.watch(const_cast<Token &>(token)); });
     preprocessor.addPPCallbacks(std::move(limits));

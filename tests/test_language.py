@@ -1,0 +1,212 @@
+"""What the front end accepts, what it refuses, and what it tells about kernels."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+
+import ndrange as nd
+
+
+def kernel_with(body, before=""):
+    return f"{before}\nkernel void k(global int *x) {{ {body} }}"
+
+
+def run(source, size=4, **keywords):
+    x = np.arange(size, dtype=np.int32)
+    nd.kernel(source, "k", **keywords)(x, global_size=1, local_size=1)
+    return x.tolist()
+
+
+def doubling_macros(first, count=60):
+    return f"#define M0 {first}\n" + "".join(f"#define M{i + 1} M{i} M{i}\n" for i in range(count))
+
+
+@pytest.mark.parametrize(
+    ("before", "body", "expected"),
+    [
+        ("inline int twice(int a) { return 2 * a; }", "x[0] = twice(x[3]);", 6),
+        ("kernel void other(global int *y) { local int t[2]; t[1] = 7; *y = t[1]; }", "other(x);", 7),
+        ("int never(int); int unused(void) { return never(1); }", "x[0] = 1;", 1),
+        ("__attribute__((noinline, optnone, used)) int one(void) { return 1; }", "x[0] = one();", 1),
+        (
+            "typedef struct { int a; } S; __attribute__((overloadable)) int abs(S s) { return abs(s.a); }",
+            "x[0] = abs((S){-3}) + abs(-4);",
+            7,
+        ),
+        ("float length(global int *p) { return *p; }", "x[0] = length(x + 2) + length((float2)(3, 4));", 7),
+        ("int max(int a, int b) { return 9; }", "x[0] = max(1, 2);", 9),
+        ("kernel void step(global int *y) { *y = step(1.0f, 2.0f); }", "step(x);", 1),
+        ("", "int big = INT_MAX - 1 + x[1]; x[0] = big + 1 < big;", 1),
+        ("", "*(global float *)x = 1.0f; x[0] >>= 23;", 127),
+        ("constant float table[] = {NAN, INFINITY};", "x[0] = isnan(table[x[0]]) + isinf(table[x[1]]);", 2),
+        ("constant float4 v = (float4)(1, (float2)(2, 3), 4);", "x[0] = ((constant float *)&v)[x[2]];", 3),
+        ("int values[] = {4, 5, 6}; global int *ends[] = {values, &values[2]};", "x[0] = *ends[x[1]];", 6),
+        (
+            'struct S { char c; double d; constant char *s; }; constant struct S s[] = {{1, 2, "ab"}, {3, 4, "cd"}};',
+            "x[0] = s[x[1]].c + s[x[1]].d + s[x[1]].s[x[1]];",
+            7 + ord("d"),
+        ),
+        (
+            "int space(int *p) { return !!to_global(p) + 2 * !!to_local(p) + 4 * !!to_private(p); }",
+            "local int l; int p; x[0] = space(x) * 100 + space(&l) * 10 + space(&p);",
+            124,
+        ),
+        ("", "x[0] = " + "!" * 9001 + "x[0];", 1),
+        ("constant int table[] = {" + "-1, " * 20000 + "};", "x[0] = table[x[1]];", -1),
+    ],
+    ids=lambda value: str(value)[:24],
+)
+def test_valid_code(before, body, expected):
+    assert run(kernel_with(body, before))[0] == expected
+
+
+def test_a_users_overload_does_not_reach_into_builtins():
+    before = "__attribute__((overloadable)) float tgamma(float a) { return -1; }"
+    assert run(kernel_with("x[0] = tgamma(4.0f); x[1] = tgamma((float2)(x[3] + 1)).y + 0.5f;", before))[:2] == [-1, 6]
+
+
+def test_program_scope_variables_persist_and_belong_to_one_program():
+    source = kernel_with("x[0] = ++count;", "int count = 10;")
+    x = np.zeros(1, np.int32)
+    counter = nd.kernel(source)
+    counter(x, global_size=1)
+    counter(x, global_size=1)
+    assert (x[0], run(source)[0]) == (12, 11)
+
+
+@pytest.mark.parametrize(
+    ("before", "body", "message"),
+    [
+        ("int f(int a) { return f(a); }", "f(1);", r":1:23: error: this call of 'f' is recursive.*\n.*\n +\| {23}\^"),
+        ("int f(int);", "x[0] = f(1);", ":2:39: error: undefined function 'f'"),
+        ("__attribute__((overloadable)) int f(float4);", "f(1);", r"undefined function 'f\(float vector\[4\]\)'"),
+        ("void __nd_barrier(void);", "__nd_barrier();", "undefined function '__nd_barrier'"),
+        ("extern constant int n;", "x[0] = n;", "undefined variable 'n'"),
+        ("", '__asm__("nop");', "inline assembly"),
+        ('__asm__("nop");', "", "inline assembly"),
+        ("", "int *p = __builtin_alloca(x[0]); x[1] = *p;", "fixed size"),
+        ("", "x[0] = (long)__builtin_frame_address(0);", "not supported"),
+        ("#pragma clang __debug crash", "", "pragma is not supported"),
+        ("", '_Pragma("clang __debug overflow_stack")', "pragma is not supported"),
+        ("char huge[1L << 40];", "x[0] = huge[x[1]];", "limit of 256 MiB"),
+        ("//" + "x" * (16 << 20), "", "limit is 16 MiB"),
+        ("", "x[0] = " + "!" * 100_000 + "1;", "limit of 10000"),
+        ("", "x[0] = " + "x[1] + " * 100_000 + "1;", "limit of 10000"),
+        ("", "if (*x) {}" + " else if (*x) {}" * 100_000, "limit of 10000"),
+        ("", "(" * 100_000, "maximum of 256"),
+        ("#if " + "!" * 5_000_000 + "1\n#endif", "", "nest deeper"),
+        (doubling_macros(""), "M60", "limit of 10000000 tokens"),
+        ("#define A(a) " + "a " * 1000, "A(A(A(A(A(;)))))", "limit of 10000000 tokens"),
+        ("#define P(a) a##a\n#define D(a) P(a)", "int " + "D(" * 50 + "a" + ")" * 50 + ";", "limit of 65536 bytes"),
+        ("#define Q(a) #a\n#define D(a) Q(a)", "D(" * 50 + "a" + ")" * 50 + ";", "limit of 65536 bytes"),
+        ("".join(f"typedef int t{i};" for i in range(100_001)), "", "limit of 100000"),
+        (
+            "void f0(void) {}" + "".join(f"void f{i + 1}(void) {{ f{i}(); f{i}(); }}" for i in range(80)),
+            "f80();",
+            "limit of 2000000 instructions",
+        ),
+    ],
+    ids=lambda value: value[:24],
+)
+def test_refused_code(before, body, message):
+    with pytest.raises(nd.BuildError, match=message):
+        nd.Program(kernel_with(body, before))
+
+
+def test_includes_come_from_the_given_folders_before_the_working_directory(tmp_path, monkeypatch):
+    (tmp_path / "a b").mkdir()
+    (tmp_path / "a b" / "first.h").write_text('#pragma once\n#include "../second.h"\nconstant int first = 1;')
+    (tmp_path / "first.h").write_text("#error the wrong one")
+    (tmp_path / "second.h").write_text("#define SECOND 2")
+    (tmp_path / "third.h").write_text("#define THIRD 3")
+    monkeypatch.chdir(tmp_path)
+    includes = '#include "first.h"\n#include <first.h>\n#include "third.h"'
+    assert run(kernel_with("x[0] = first + SECOND + THIRD;", includes), options='-I "a b"')[0] == 6
+
+
+@pytest.mark.parametrize(
+    ("text", "message"), [('#include "a.h"\n#include "a.h"', "nested too deeply"), ('#include "."', "not found")]
+)
+def test_bad_includes(tmp_path, text, message):
+    (tmp_path / "a.h").write_text(text)
+    with pytest.raises(nd.BuildError, match=message):
+        nd.Program('#include "a.h"', options=f'-I "{tmp_path}"')
+
+
+@pytest.mark.parametrize(
+    ("options", "value", "expected"),
+    [
+        ("-D A -DB=2 -UB -DB=3", "A + B", 4),
+        (r'-D "F(a)=(a + 1)" -DS=\"abc\"', "F(sizeof(S))", 5),
+        ("-DC='a'", "C", 97),
+        ("-Dx2=1 -Dmemory_order=5", "memory_order", 5),
+        ("-cl-single-precision-constant", "sizeof(1.0)", 4),
+        ("-cl-fast-relaxed-math", "__FAST_RELAXED_MATH__", 1),
+        ("-cl-std=CL1.1", "__OPENCL_C_VERSION__ + __OPENCL_VERSION__", 410),
+        ("-cl-std=CL2.0", "__OPENCL_C_VERSION__", 200),
+    ],
+)
+def test_options(options, value, expected):
+    assert run(kernel_with(f"x[0] = {value};"), options=options)[0] == expected
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ("-D", "-D needs a value"),
+        ('-I "a', "inside a quotation"),
+        ("-cl-std=CL9.9", "CL9.9 is not supported"),
+        ("-nd-bounds=maybe", "raise, zero or off"),
+        ("-create-library", "unknown compiler option '-create-library'"),
+    ],
+)
+def test_invalid_options(options, message):
+    with pytest.raises(nd.BuildError, match=message):
+        nd.Program("", options=options)
+
+
+@pytest.mark.parametrize(
+    ("body", "writes_a"),
+    [
+        ("b[0] = a[0];", False),
+        ("vstore2(vload2(0, a), 0, b);", False),
+        ("b[0] = (a + b[1]) - a + !!to_global(a);", False),
+        ("struct { global int *from, *to; } s = {a, b}; *s.to = *s.from;", False),
+        ("*(b[0] ? a : b) = 1;", True),
+        ("atomic_inc(a);", True),
+        ("*(global int *)((ulong)a + b[0]) = 1;", True),
+        ("global int *both[] = {a, b}; *both[b[0]] = 1;", True),
+        ("typedef struct { int v[2]; } S; *(global S *)a = *(global S *)b;", True),
+    ],
+)
+def test_only_written_arguments_need_writable_arrays(body, writes_a):
+    kernel = nd.kernel(f"kernel void k(global int *a, global int *b) {{ {body} }}")
+    a, b = np.zeros(2, np.int32), np.zeros(2, np.int32)
+    a.flags.writeable = False
+    if writes_a:
+        with pytest.raises(ValueError, match="read-only"):
+            kernel(a, b, global_size=1)
+    else:
+        kernel(a, b, global_size=1)
+
+
+def test_many_threads_build_at_once():
+    def build_and_run(n):
+        return run(kernel_with(f"x[0] = max({n}, x[0]);"))[0]
+
+    with ThreadPoolExecutor(8) as pool:
+        assert list(pool.map(build_and_run, range(32))) == list(range(32))
+
+
+def test_a_deep_build_needs_little_of_the_callers_stack(run_python):
+    run_python("""
+        import threading
+        threading.stack_size(256 << 10)
+        built = []
+        source = "kernel void k(global int *x) { *x = " + "!" * 9000 + "*x; }"
+        thread = threading.Thread(target=lambda: built.append(nd.kernel(source)))
+        thread.start()
+        thread.join()
+        assert built
+    """)
