@@ -91,6 +91,25 @@ typedef struct {
     bool is_sub_group_barrier;
 } nd_site;
 
+typedef enum {
+    ND_TALLY_NONE,
+    ND_TALLY_SUM,
+    ND_TALLY_AND,
+    ND_TALLY_OR,
+    ND_TALLY_XOR,
+    ND_TALLY_MIN,
+    ND_TALLY_MAX,
+    ND_TALLY_UNSIGNED_MIN,
+    ND_TALLY_UNSIGNED_MAX,
+} nd_tally_kind;
+
+// A copy of a buffer in each thread's local memory. It starts as `identity`, and is merged into the buffer at the end.
+typedef struct {
+    nd_tally_kind kind;
+    size_t parameter, offset, size, element_size;
+    int64_t identity;
+} nd_tally;
+
 typedef struct {
     void (*run)(nd_worker *worker);
     nd_tile tile;
@@ -101,6 +120,7 @@ typedef struct {
     size_t private_items;  // 0 if there are as many as a group has
     ND_LIST(nd_object) objects;
     ND_LIST(nd_site) sites;
+    ND_LIST(nd_tally) tallies;
     struct nd_jit_unit *machine_code;
     nd_arena arena;
 } nd_code;

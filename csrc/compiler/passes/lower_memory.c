@@ -1,6 +1,6 @@
 #include "compiler/passes/passes.h"
 
-#include "compiler/analysis/origins.h"
+#include "compiler/analysis/tallies.h"
 #include "compiler/llvm/rewrite.h"
 #include "compiler/primitives.h"
 
@@ -19,6 +19,8 @@ typedef struct {
     fat_pointer start;
     unsigned granule; // of a private array whose elements are interleaved with other work-items'; else 0
     bool escapes;
+    bool is_tally;
+    size_t tally_offset;
 } placed_object;
 
 typedef struct {
@@ -75,6 +77,13 @@ static placed_object *place(lowering *l, LLVMValueRef value) {
     placed = ND_NEW(&c->arena, placed_object, 1);
     placed->index = (int)ND_PUSH(&c->code->arena, c->code->objects, object);
     nd_map_put(&l->objects, value, placed);
+    nd_tally tally;
+    if (LLVMIsACallInst(value) && nd_find_tally(c, &l->origins, value, &tally)) {
+        placed->is_tally = true;
+        placed->tally_offset = tally.offset = c->code->local_bytes;
+        c->code->local_bytes += ND_ROUND_UP(tally.size, ARRAY_ALIGNMENT);
+        ND_PUSH(&c->code->arena, c->code->tallies, tally);
+    }
     return placed;
 }
 
@@ -147,6 +156,9 @@ static void place_objects(lowering *l) {
     ND_EACH (object, objects) {
         placed_object *placed = place(l, *object);
         placed->start = build_start(c, &c->code->objects.items[placed->index]);
+        if (placed->is_tally)
+            placed->start.field[BASE] =
+                add(c, nd_build_query(c, ND_QUERY_LOCAL_MEMORY), nd_i64(c, (int64_t)placed->tally_offset));
         if (placed->escapes || !LLVMIsAAllocaInst(*object))
             placed->granule = 0;
         nd_map_put(&l->pointers, *object, &placed->start);
@@ -251,7 +263,7 @@ static void complete_phi(lowering *l, LLVMValueRef phi) {
     }
 }
 
-static nd_access classify(nd_compilation *c, LLVMValueRef instruction, const nd_object *object) {
+static nd_access classify(nd_compilation *c, LLVMValueRef instruction, const nd_object *object, bool is_tally) {
     nd_access access = {.space = ND_SPACE_GLOBAL};
     access.operation = LLVMIsALoadInst(instruction)        ? ND_LOAD
                        : LLVMIsAStoreInst(instruction)     ? ND_STORE
@@ -261,7 +273,7 @@ static nd_access classify(nd_compilation *c, LLVMValueRef instruction, const nd_
         access.update = (uint8_t)LLVMGetAtomicRMWBinOp(instruction);
     if (object && object->kind == ND_OBJECT_PRIVATE)
         access.space = ND_SPACE_PRIVATE;
-    else if (object && (object->kind == ND_OBJECT_LOCAL ||
+    else if (object && (is_tally || object->kind == ND_OBJECT_LOCAL ||
                         (object->kind == ND_OBJECT_PARAMETER &&
                          c->kernel->signature->parameters[object->parameter].space == ND_SPACE_LOCAL)))
         access.space = ND_SPACE_LOCAL;
@@ -281,7 +293,7 @@ static LLVMValueRef lower_access(lowering *l, LLVMValueRef instruction) {
     nd_origin origin = nd_origin_of(&l->origins, pointer);
     const placed_object *placed = origin.object ? place(l, origin.object) : NULL;
     const nd_object *object = placed ? &c->code->objects.items[placed->index] : NULL;
-    nd_access access = classify(c, instruction, object);
+    nd_access access = classify(c, instruction, object, placed && placed->is_tally);
     if (access.operation == ND_COMPARE_EXCHANGE)
         expected = integer_of(l, LLVMGetOperand(instruction, 1));
     if (access.operation != ND_LOAD)

@@ -1,29 +1,30 @@
 // Atomics go lane by lane, unless the lanes' updates of one address can be combined first.
 #include "compiler/vectorise/memory.h"
 
+#include "compiler/analysis/tallies.h"
+
 static const LLVMAtomicOrdering ORDER = LLVMAtomicOrderingSequentiallyConsistent;
 
 typedef struct {
     LLVMOpcode opcode;     // that applies it, or else
     const char *intrinsic; // that does
     const char *reduction; // that combines the lanes' operands; NULL if the order matters
-    int identity;          // of that: 0, -1, or the least (-2) or greatest (2) signed number
 } update_kind;
 
 static const update_kind updates[] = {
-    [LLVMAtomicRMWBinOpAdd] = {LLVMAdd, NULL, "llvm.vector.reduce.add", 0},
-    [LLVMAtomicRMWBinOpSub] = {LLVMSub, NULL, "llvm.vector.reduce.add", 0},
-    [LLVMAtomicRMWBinOpAnd] = {LLVMAnd, NULL, "llvm.vector.reduce.and", -1},
-    [LLVMAtomicRMWBinOpOr] = {LLVMOr, NULL, "llvm.vector.reduce.or", 0},
-    [LLVMAtomicRMWBinOpXor] = {LLVMXor, NULL, "llvm.vector.reduce.xor", 0},
-    [LLVMAtomicRMWBinOpMax] = {0, "llvm.smax", "llvm.vector.reduce.smax", -2},
-    [LLVMAtomicRMWBinOpMin] = {0, "llvm.smin", "llvm.vector.reduce.smin", 2},
-    [LLVMAtomicRMWBinOpUMax] = {0, "llvm.umax", "llvm.vector.reduce.umax", 0},
-    [LLVMAtomicRMWBinOpUMin] = {0, "llvm.umin", "llvm.vector.reduce.umin", -1},
-    [LLVMAtomicRMWBinOpFAdd] = {LLVMFAdd, NULL, NULL, 0},
-    [LLVMAtomicRMWBinOpFSub] = {LLVMFSub, NULL, NULL, 0},
-    [LLVMAtomicRMWBinOpFMax] = {0, "llvm.maxnum", NULL, 0},
-    [LLVMAtomicRMWBinOpFMin] = {0, "llvm.minnum", NULL, 0},
+    [LLVMAtomicRMWBinOpAdd] = {LLVMAdd, NULL, "llvm.vector.reduce.add"},
+    [LLVMAtomicRMWBinOpSub] = {LLVMSub, NULL, "llvm.vector.reduce.add"},
+    [LLVMAtomicRMWBinOpAnd] = {LLVMAnd, NULL, "llvm.vector.reduce.and"},
+    [LLVMAtomicRMWBinOpOr] = {LLVMOr, NULL, "llvm.vector.reduce.or"},
+    [LLVMAtomicRMWBinOpXor] = {LLVMXor, NULL, "llvm.vector.reduce.xor"},
+    [LLVMAtomicRMWBinOpMax] = {0, "llvm.smax", "llvm.vector.reduce.smax"},
+    [LLVMAtomicRMWBinOpMin] = {0, "llvm.smin", "llvm.vector.reduce.smin"},
+    [LLVMAtomicRMWBinOpUMax] = {0, "llvm.umax", "llvm.vector.reduce.umax"},
+    [LLVMAtomicRMWBinOpUMin] = {0, "llvm.umin", "llvm.vector.reduce.umin"},
+    [LLVMAtomicRMWBinOpFAdd] = {LLVMFAdd, NULL, NULL},
+    [LLVMAtomicRMWBinOpFSub] = {LLVMFSub, NULL, NULL},
+    [LLVMAtomicRMWBinOpFMax] = {0, "llvm.maxnum", NULL},
+    [LLVMAtomicRMWBinOpFMin] = {0, "llvm.minnum", NULL},
 };
 
 static const update_kind *kind_of(nd_emitter *e, const nd_memory_op *op) {
@@ -114,8 +115,8 @@ static nd_vector perform_in_lanes(nd_emitter *e, const nd_memory_op *op, LLVMVal
 
 static void combine_updates(nd_emitter *e, const nd_memory_op *op, LLVMValueRef address) {
     const update_kind *kind = kind_of(e, op);
-    nd_range any = nd_range_of_bits(nd_bits(op->type));
-    int64_t identity = kind->identity == 2 ? any.high : kind->identity == -2 ? any.low : kind->identity;
+    int64_t identity;
+    nd_identity_of(op->access.update, nd_bits(op->type), &identity);
     nd_vector values =
         nd_blend(e, e->mask, nd_vector_of(e, op->value), nd_broadcast(e, nd_constant(op->type, identity)));
     LLVMValueRef all = nd_concatenate(e, values.part, e->parts);

@@ -95,7 +95,9 @@ static void work(void *context, unsigned number) {
     }
     if (member.is_caller && j->chunks.total > 1)
         j->now = nd_now();
+    nd_start_tallies(&member);
     run_chunks(j, &member, number);
+    nd_merge_tallies(&member);
     nd_hand_in_incidents(&member);
     if (scratch)
         nd_return_scratch(scratch);

@@ -61,6 +61,10 @@ void nd_describe_outcome(nd_run *run, nd_cpu_outcome *outcome);
 void nd_describe_failure(nd_cpu_outcome *outcome, nd_fault_kind kind, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 
+// tallies.c
+void nd_start_tallies(nd_member *member);
+void nd_merge_tallies(nd_member *member);
+
 // scratch.c. Gives the member zeroed local and private memory of its sizes; NULL for want of memory.
 struct nd_scratch *nd_take_scratch(nd_member *member);
 void nd_return_scratch(struct nd_scratch *scratch);

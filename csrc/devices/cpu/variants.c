@@ -13,36 +13,21 @@
 enum {
     MOST_TUNED_FAMILIES = 32,
     FREELY_TUNED_FAMILIES = 8, // each one beyond must earn more time than the last
-    MOST_PLANS = 16,
-    LONGEST_STREAK_BITS = 6, // a slot that keeps changing is stable after 2^6 launches without
-    LAUNCHES_PER_TRIAL = 16, // a poor plan may be this much slower, so as many launches must have paid for it
-    TRIAL_LAUNCHES = 4,
-    TRIAL_NS = 3000000,
-    VARIED_TRIAL_NS = 20000000,
+    LONGEST_STREAK_BITS = 6,   // a slot that keeps changing is stable after 2^6 launches without
     RECURRENCES = 61,
     RECURRING_LAUNCHES = 8,
 };
 
-typedef struct nd_variant {
-    nd_code *code;
-    struct family *family;
-    double item_ns;
-    unsigned launches;
-    double best_rate, total_ns, total_items; // the rate is in elapsed nanoseconds for each work-item
-} variant;
-
 // The variants that fix the same slots to the same values.
-typedef struct family {
-    struct family *next;
+typedef struct nd_family {
+    struct nd_family *next;
     nd_tier tier;
     bool *fixed;
     uint64_t *values;
     size_t fixed_count;
-    uint64_t compile_ns, latest_compile_ns, run_ns, latest_run_ns;
+    uint64_t compile_ns;
     uint64_t heat_ns; // run since a more specialised family was last considered
-    unsigned plan_count, next_plan;
-    variant *best, *trial;
-    variant plans[];
+    nd_contest contest;
 } family;
 
 typedef struct {
@@ -113,8 +98,8 @@ nd_cpu_program *nd_cpu_program_create(const nd_module *module) {
 }
 
 static void destroy_family(family *f) {
-    for (unsigned i = 0; i < f->plan_count; i++)
-        nd_code_destroy(f->plans[i].code);
+    for (unsigned i = 0; i < f->contest.count; i++)
+        nd_code_destroy(f->contest.entrants[i].code);
     free(f->fixed);
     free(f->values);
     free(f);
@@ -214,8 +199,8 @@ static family *find_family(const nd_variants *v, const uint64_t *slots) {
 }
 
 // Lets go of the lock meanwhile.
-static variant *add_plan(nd_variants *v, family *f, const uint64_t *slots, nd_failure *failure) {
-    order o = {.ir = v->ir, .request = {f->tier, slots, f->fixed, f->next_plan++}, .failure = failure};
+static bool add_plan(nd_variants *v, family *f, const uint64_t *slots, nd_failure *failure) {
+    order o = {.ir = v->ir, .request = {f->tier, slots, f->fixed, f->contest.invited}, .failure = failure};
     pthread_mutex_unlock(&v->lock);
     pthread_mutex_lock(&v->program->compiling);
     uint64_t start = nd_now();
@@ -223,26 +208,25 @@ static variant *add_plan(nd_variants *v, family *f, const uint64_t *slots, nd_fa
     uint64_t took = nd_now() - start;
     pthread_mutex_unlock(&v->program->compiling);
     pthread_mutex_lock(&v->lock);
-    f->compile_ns += f->latest_compile_ns = took;
-    if (!o.code)
-        return NULL;
-    f->plans[f->plan_count] = (variant){.code = o.code, .family = f};
-    return &f->plans[f->plan_count++];
+    f->compile_ns = f->compile_ns ? f->compile_ns : took;
+    nd_enter_contest(&f->contest, o.code, took);
+    return o.code;
 }
 
 static family *add_family(nd_variants *v, nd_tier tier, const uint64_t *slots, unsigned plan, nd_failure *failure) {
     size_t count = v->ir->slot_count;
-    family *f = calloc(1, sizeof *f + (tier == ND_TIER_TUNED ? MOST_PLANS : 1) * sizeof(variant));
+    family *f = calloc(1, sizeof *f);
     (void)snprintf(failure->text, sizeof failure->text, "out of memory");
     if (!f)
         return NULL;
-    *f = (family){.tier = tier, .fixed = calloc(count, sizeof(bool)), .values = calloc(count, 8), .next_plan = plan};
+    *f = (family){
+        .tier = tier, .fixed = calloc(count, sizeof(bool)), .values = calloc(count, 8), .contest.invited = plan};
     for (size_t i = 0; f->fixed && f->values && i < count; i++) {
         f->fixed_count += f->fixed[i] = would_fix(v, tier, slots, i);
         f->values[i] = slots[i];
     }
     v->tuned_count += tier == ND_TIER_TUNED;
-    if (!f->fixed || !f->values || !(f->best = add_plan(v, f, slots, failure))) {
+    if (!f->fixed || !f->values || !add_plan(v, f, slots, failure)) {
         destroy_family(f);
         return NULL;
     }
@@ -264,7 +248,7 @@ static family *add_first_family(nd_variants *v, const uint64_t *slots, nd_failur
 static uint64_t price_of_tuning(const nd_variants *v, const family *f) {
     if (v->is_tuning || v->tuned_count >= MOST_TUNED_FAMILIES)
         return 0;
-    return f->latest_compile_ns << (v->tuned_count / FREELY_TUNED_FAMILIES);
+    return f->compile_ns << (v->tuned_count / FREELY_TUNED_FAMILIES);
 }
 
 static family *specialise(nd_variants *v, family *f, const uint64_t *slots) {
@@ -284,31 +268,19 @@ static family *specialise(nd_variants *v, family *f, const uint64_t *slots) {
     return tuned ? tuned : f;
 }
 
-// Where arguments vary, so does the work, and only a mean over many launches can be compared.
-static bool has_steady_work(const nd_variants *v, const variant *plan) {
-    return v->launches - v->changed_at >= plan->launches;
-}
-
-static bool is_measured(const nd_variants *v, const variant *plan) {
-    return plan->launches >= TRIAL_LAUNCHES &&
-           plan->total_ns >= (has_steady_work(v, plan) ? TRIAL_NS : VARIED_TRIAL_NS);
-}
-
 static void try_another_plan(nd_variants *v, family *f, const uint64_t *slots) {
-    if (f->trial || v->is_tuning || f->next_plan >= ND_MIN(f->best->code->choice_count, MOST_PLANS) ||
-        f->run_ns < f->compile_ns || f->run_ns < f->latest_run_ns * LAUNCHES_PER_TRIAL * f->next_plan / 2 ||
-        !is_measured(v, f->best))
+    if (v->is_tuning || !nd_contest_wants_entrant(&f->contest))
         return;
     nd_failure ignored;
     v->is_tuning = true;
-    f->trial = add_plan(v, f, slots, &ignored);
+    add_plan(v, f, slots, &ignored);
     v->is_tuning = false;
 }
 
-static nd_choice offer(const nd_variants *v, const family *f) {
-    variant *plan = f->trial ? f->trial : f->best;
-    return (nd_choice){plan->code, plan->item_ns > 0 ? plan->item_ns : f->best->item_ns,
-                       f->tier == ND_TIER_QUICK ? 2 * price_of_tuning(v, f) : 0, plan};
+static nd_choice offer(const nd_variants *v, family *f) {
+    nd_entrant *entrant = f->contest.trial ? f->contest.trial : f->contest.best;
+    return (nd_choice){entrant->code, entrant->item_ns, f->tier == ND_TIER_QUICK ? 2 * price_of_tuning(v, f) : 0, f,
+                       entrant};
 }
 
 nd_choice nd_choose_variant(nd_variants *v, const uint64_t *slots, nd_failure *failure) {
@@ -339,42 +311,17 @@ nd_choice nd_choose_tuned_variant(nd_variants *v, const uint64_t *slots) {
     return choice;
 }
 
-static void judge_trial(const nd_variants *v, family *f) {
-    const variant *trial = f->trial, *best = f->best;
-    bool is_steady = has_steady_work(v, trial);
-    double ratio = is_steady ? trial->best_rate / best->best_rate
-                             : (trial->total_ns / trial->total_items) / (best->total_ns / best->total_items);
-    bool is_hopeless = is_steady && trial->total_ns >= TRIAL_NS && ratio > (trial->launches > 1 ? 1.5 : 3);
-    if (!is_hopeless && !is_measured(v, trial))
-        return;
-    if (getenv("NDRANGE_DUMP"))
-        (void)fprintf(stderr, "%s: plan %u (%u x %u along %u) takes %.2f times the best; compiled in %.0f ms\n",
-                      v->ir->signature->name, f->next_plan - 1, trial->code->tile.columns, trial->code->tile.rows,
-                      trial->code->tile.dimension, ratio, (double)f->latest_compile_ns * 1e-6);
-    if (ratio < 0.97)
-        f->best = f->trial;
-    f->trial = NULL;
-}
-
 void nd_record_launch(nd_variants *v, nd_choice choice, nd_timing timing) {
-    variant *plan = choice.variant;
-    family *f = plan->family;
-    double rate = (double)timing.elapsed_ns / timing.items;
+    family *f = choice.family;
     pthread_mutex_lock(&v->lock);
-    plan->item_ns = timing.item_ns;
-    plan->best_rate = plan->launches++ ? ND_MIN(plan->best_rate, rate) : rate;
-    plan->total_ns += (double)timing.elapsed_ns;
-    plan->total_items += timing.items;
+    // Too few threads cost more than too many, so a light launch is slow to be believed.
+    choice.entrant->item_ns = ND_MAX(timing.item_ns, (3 * choice.entrant->item_ns + timing.item_ns) / 4);
     f->heat_ns += timing.elapsed_ns;
-    f->run_ns += timing.elapsed_ns;
     if (v->current) {
         v->current->heat_ns += timing.elapsed_ns;
         v->current->has_earned_code =
             ++v->current->launches >= RECURRING_LAUNCHES && 4 * v->current->heat_ns > price_of_tuning(v, f);
     }
-    if (plan == f->best)
-        f->latest_run_ns = timing.elapsed_ns;
-    else if (plan == f->trial)
-        judge_trial(v, f);
+    nd_time_entrant(&f->contest, choice.entrant, timing.elapsed_ns, timing.items);
     pthread_mutex_unlock(&v->lock);
 }

@@ -4,7 +4,7 @@
 // have proved stable. As that earns more time, other plans are compiled and timed, and the fastest stays.
 #pragma once
 
-#include "compiler/kernel.h"
+#include "devices/cpu/contest.h"
 #include "devices/cpu/launch.h"
 
 typedef struct nd_variants nd_variants;
@@ -13,7 +13,8 @@ typedef struct {
     const nd_code *code;
     double item_ns;       // one thread's time for a work-item in the last launch; 0 if there was none
     uint64_t patience_ns; // after which a launch should stop to ask for tuned code; 0 for never
-    struct nd_variant *variant;
+    struct nd_family *family;
+    nd_entrant *entrant;
 } nd_choice;
 
 // NULL on failure, like the code below.

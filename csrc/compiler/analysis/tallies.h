@@ -1,0 +1,11 @@
+// Finds buffers that a kernel only accumulates into, with atomics whose results it ignores. Nothing in the launch can
+// see their contents, so each thread may count on its own, without locks or contention.
+#pragma once
+
+#include "compiler/analysis/origins.h"
+
+// For `__nd_object(parameter)`. Fills in all but the tally's offset.
+bool nd_find_tally(nd_compilation *c, const nd_origins *origins, LLVMValueRef object, nd_tally *tally);
+
+// What leaves the other operand as it is. False if the update is no commutative one on integers.
+bool nd_identity_of(LLVMAtomicRMWBinOp update, unsigned bits, int64_t *identity);
