@@ -81,11 +81,17 @@ class Bench(ABC):
         return statistics.median(self.timed(steps) for _ in range(2000))
 
     def load(self, name: str, seed: int) -> float:
-        """Return the seconds from source text to the end of the first run."""
-        self.case: Case = CASES[name](np.random.default_rng(seed))
+        self.prepare(CASES[name](np.random.default_rng(seed)))
+        return self.first_result()
+
+    def prepare(self, case: Case) -> None:
+        self.case = case
         self.expected = self.case.expected()
         self.arrays = {id(a): a for launch in self.case.launches for a in launch.args if isinstance(a, np.ndarray)}
         self.buffers = {key: self.buffer(array) for key, array in self.arrays.items()}
+
+    def first_result(self) -> float:
+        """Return the seconds from source text to the end of the first run."""
         start = time.perf_counter()
         kernels = self.build(salted(self.case.source))
         built = time.perf_counter() - start
