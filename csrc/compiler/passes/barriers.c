@@ -210,6 +210,9 @@ static nd_region copy_region(nd_compilation *c, LLVMBasicBlockRef start, const n
 nd_regions nd_cut_at_barriers(nd_compilation *c) {
     nd_regions regions = {.state_words = 1};
     if (!c->kernel->signature->uses_barriers) {
+        if (c->request->tier == ND_TIER_TUNED && c->kernel->has_loops &&
+            nd_separate_counters(nd_find_shapes(c, c->function, NULL, false)))
+            nd_run_passes(c, "adce,lcssa");
         ND_PUSH(&c->arena, regions.list, (nd_region){c->function, {0}});
         return regions;
     }

@@ -73,12 +73,13 @@ static LLVMValueRef recompute(carrier *k, LLVMValueRef value) {
     return copy;
 }
 
-static bool separate_counter(const nd_shapes *shapes, const nd_block *header, LLVMValueRef phi) {
+static bool separate_counter(const nd_shapes *shapes, const nd_block *header, LLVMValueRef phi, bool has_barrier) {
     nd_compilation *c = shapes->c;
     unsigned back = LLVMGetIncomingBlock(phi, 1) == header->latch->ref;
     LLVMValueRef start = LLVMGetIncomingValue(phi, !back), next = LLVMGetIncomingValue(phi, back);
-    if (is_uniform(shapes, phi) || nd_opcode(next) != LLVMAdd ||
-        !can_recompute(shapes, start, &(int){MOST_RECOMPUTED / 2}))
+    bool is_from_ids = can_recompute(shapes, start, &(int){MOST_RECOMPUTED / 2});
+    bool pays = has_barrier ? is_from_ids : !is_from_ids && LLVMTypeOf(phi) == c->i64;
+    if (is_uniform(shapes, phi) || nd_opcode(next) != LLVMAdd || !pays)
         return false;
     unsigned step_operand = LLVMGetOperand(next, 0) == phi;
     LLVMValueRef step = LLVMGetOperand(next, step_operand), zero = LLVMConstNull(LLVMTypeOf(phi));
@@ -107,8 +108,8 @@ bool nd_separate_counters(const nd_shapes *shapes) {
             ND_EACH_INSTRUCTION (instruction, shapes->flow->blocks.items[i]->ref)
                 has_barrier |= nd_is_barrier(instruction);
         ND_EACH_INSTRUCTION (phi, (*header)->ref)
-            if (has_barrier && LLVMIsAPHINode(phi))
-                any |= separate_counter(shapes, *header, phi);
+            if (LLVMIsAPHINode(phi))
+                any |= separate_counter(shapes, *header, phi, has_barrier);
     }
     return any;
 }

@@ -11,7 +11,8 @@ typedef struct {
 
 typedef ND_LIST(nd_barrier) nd_barriers;
 
-// Rewrites counters that start from an id as that id plus a uniform counter. True if there were any.
+// Rewrites a counter as its start plus a uniform counter: so that it stays affine across a barrier, or so that a
+// pointer which a loop moves on needs no 64-bit lanes. True if there were any.
 bool nd_separate_counters(const nd_shapes *shapes);
 
 // Afterwards only allocas are live across a barrier. A value is recomputed, or kept once if `shapes` says that it is

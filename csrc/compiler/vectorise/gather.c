@@ -7,12 +7,18 @@ static LLVMValueRef lanes_here(nd_emitter *e, unsigned part) {
     return e->mask ? nd_to_booleans(e, e->mask->part[part]) : LLVMConstAllOnes(LLVMVectorType(e->c->i1, e->part_lanes));
 }
 
+// In an object so small that 32-bit arithmetic on a good index cannot wrap.
+static bool counts_from_the_start(const nd_memory_op *op, const nd_addressing *addressing) {
+    int64_t room, first;
+    return op->access.space == ND_SPACE_PRIVATE ||
+           (nd_is_constant(op->room, &room) && room < 1 << 30 && nd_is_constant(addressing->safe_index, &first) &&
+            first > -(1 << 20) && first < 1 << 20 && addressing->scale < 1 << 9);
+}
+
 // Processors gather only whole words, and scale an index only by up to 8.
 static nd_addressing for_instruction(nd_emitter *e, const nd_memory_op *op, nd_addressing addressing) {
-    int64_t room, low_bit = ND_MIN(addressing.scale & -addressing.scale, 8);
-    bool is_small =
-        nd_is_constant(op->room, &room) && room < INT32_MAX && (!op->is_proven || LLVMIsNull(addressing.safe_index));
-    if (addressing.scale == low_bit || !is_small)
+    int64_t low_bit = ND_MIN(addressing.scale & -addressing.scale, 8);
+    if (addressing.scale == low_bit || !counts_from_the_start(op, &addressing))
         return addressing;
     ND_EACH_PART (p, e) {
         LLVMValueRef index = addressing.index.part[p];
@@ -23,18 +29,50 @@ static nd_addressing for_instruction(nd_emitter *e, const nd_memory_op *op, nd_a
     return addressing;
 }
 
-nd_vector nd_gather(nd_emitter *e, const nd_memory_op *op, nd_addressing addressing) {
-    nd_vector result = nd_broadcast(e, LLVMConstNull(op->type));
-    if (nd_host_target()->has_gather && op->size >= 4 && e->part_lanes >= 4) {
-        LLVMTypeRef types[] = {nd_part_type(e, op->type), nd_part_type(e, e->c->pointer)};
-        addressing = for_instruction(e, op, addressing);
-        ND_EACH_PART (p, e) {
-            LLVMValueRef addresses = nd_address_at(e, &addressing, addressing.index.part[p]);
-            result.part[p] = nd_build_overloaded(e->c, nd_intrinsic_id("llvm.masked.gather"), types, 2,
-                                                 ND_ARGUMENTS(addresses, lanes_here(e, p), result.part[p]));
-        }
-        return result;
+static nd_vector gather_words(nd_emitter *e, LLVMTypeRef type, const nd_addressing *addressing) {
+    nd_vector result = nd_broadcast(e, LLVMConstNull(type));
+    LLVMTypeRef types[] = {nd_part_type(e, type), nd_part_type(e, e->c->pointer)};
+    ND_EACH_PART (p, e) {
+        LLVMValueRef addresses = nd_address_at(e, addressing, addressing->index.part[p]);
+        result.part[p] = nd_build_overloaded(e->c, nd_intrinsic_id("llvm.masked.gather"), types, 2,
+                                             ND_ARGUMENTS(addresses, lanes_here(e, p), result.part[p]));
     }
+    return result;
+}
+
+// Fetches the aligned word that each byte lies in, which is always on the byte's own page.
+static nd_vector gather_bytes(nd_emitter *e, const nd_memory_op *op, nd_addressing addressing) {
+    nd_compilation *c = e->c;
+    LLVMValueRef lag = LLVMBuildAnd(e->b, nd_build_reinterpret(c, addressing.start, c->i64), nd_i64(c, 3), "");
+    nd_vector place = nd_broadcast(e, LLVMBuildTrunc(e->b, lag, c->i32, ""));
+    LLVMTypeRef words = nd_part_type(e, c->i32);
+    ND_EACH_PART (p, e) {
+        place.part[p] = LLVMBuildAdd(e->b, place.part[p], addressing.index.part[p], "");
+        addressing.index.part[p] = LLVMBuildAnd(e->b, place.part[p], nd_constant(words, -4), "");
+    }
+    addressing.start = nd_build_offset(c, addressing.start, LLVMBuildNeg(e->b, lag, ""));
+    nd_vector result = gather_words(e, c->i32, &addressing);
+    ND_EACH_PART (p, e) {
+        LLVMValueRef shift =
+            LLVMBuildShl(e->b, LLVMBuildAnd(e->b, place.part[p], nd_constant(words, 3), ""), nd_constant(words, 3), "");
+        result.part[p] =
+            LLVMBuildTrunc(e->b, LLVMBuildLShr(e->b, result.part[p], shift, ""), nd_part_type(e, op->type), "");
+    }
+    return result;
+}
+
+nd_vector nd_gather(nd_emitter *e, const nd_memory_op *op, nd_addressing addressing) {
+    if (nd_host_target()->has_gather && e->part_lanes >= 4) {
+        if (op->size >= 4) {
+            addressing = for_instruction(e, op, addressing);
+            return gather_words(e, op->type, &addressing);
+        }
+        bool has_narrow_index = addressing.start && nd_bits(LLVMTypeOf(addressing.index.part[0])) == 32;
+        if (op->size == 1 && addressing.scale == 1 && has_narrow_index && addressing.is_signed &&
+            counts_from_the_start(op, &addressing))
+            return gather_bytes(e, op, addressing);
+    }
+    nd_vector result = nd_broadcast(e, LLVMConstNull(op->type));
     nd_vector index = nd_blend(e, e->mask, addressing.index, nd_broadcast(e, addressing.safe_index));
     for (unsigned lane = 0; lane < e->lanes; lane++) {
         LLVMValueRef element = nd_load_unaligned(e, op->type, nd_address_at(e, &addressing, nd_lane(e, &index, lane)));

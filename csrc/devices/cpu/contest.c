@@ -1,3 +1,4 @@
+// A rival and the best plan take turns, since both the work and the machine change from launch to launch.
 #include "devices/cpu/contest.h"
 
 #include "base/numbers.h"
@@ -7,70 +8,40 @@
 #include <stdlib.h>
 
 enum {
-    LAUNCHES_PER_TRIAL = 6, // a poor plan may be much slower, so this many launches must have paid for each
-    STEADY_LAUNCHES = 4,    // that make a trial if all launches do the same work, and if not
-    VARIED_LAUNCHES = ND_REMEMBERED_LAUNCHES / 2,
-    SHORTEST_TRIAL_NS = 1000000,
-    RECENT_LAUNCHES = 16,
+    LAUNCHES_PER_DUEL = 6, // a poor plan may be much slower, so this many launches must have paid for each
+    LAUNCHES_PER_REVIEW = 48,
     REVIEW_GROWTH = 3,
+    LONGEST_DUEL_NS = 40000000,
+    FORGETFULNESS = 32, // launches over which the longest one fades
 };
 
-static const double NOISE = 1.4, MARGIN = 0.97;
+static const double MARGIN = 0.98, STANDARD_ERRORS = 3, HOPELESS = 3;
 
-typedef struct {
-    double least, mean;
-    bool is_steady;
-} summary;
-
-// Noise only ever adds time, so steady work is best judged by its fastest launch. Other work needs the mean.
-static summary summarise_best(const nd_contest *contest) {
-    uint64_t count = ND_MIN(contest->best_launches, ND_REMEMBERED_LAUNCHES), recent = ND_MIN(count, RECENT_LAUNCHES),
-             near = 0;
-    summary s = {INFINITY, 0, false};
-    for (uint64_t age = 1; age <= count; age++) {
-        double rate = contest->rates[(contest->best_launches - age) % ND_REMEMBERED_LAUNCHES];
-        s.mean += rate / (double)count;
-        s.least = age <= recent ? ND_MIN(s.least, rate) : s.least;
-    }
-    for (uint64_t age = 1; age <= recent; age++)
-        near += contest->rates[(contest->best_launches - age) % ND_REMEMBERED_LAUNCHES] < NOISE * s.least;
-    s.is_steady = 3 * near >= 2 * recent;
-    return s;
+static void start_duel(nd_contest *contest, nd_entrant *rival) {
+    contest->rival = rival;
+    for (int side = 0; side < 2; side++)
+        contest->duel[side].elapsed_ns = contest->duel[side].count = 0;
 }
 
-static bool knows_the_best(const nd_contest *contest) {
-    return contest->best_launches >= STEADY_LAUNCHES &&
-           (contest->best_launches >= VARIED_LAUNCHES || summarise_best(contest).is_steady);
-}
-
-static void start_trial(nd_contest *contest, nd_entrant *entrant) {
-    contest->trial = entrant;
-    contest->tried.launches = 0;
-    contest->tried.least_rate = INFINITY;
-    contest->tried.rate_sum = contest->tried.elapsed_ns = 0;
-}
-
-// A trial may have met a busy machine, or the data may have changed.
 static void review(nd_contest *contest) {
     if (!contest->review_at_ns || contest->reviewed == contest->count) {
         contest->review_at_ns = contest->run_ns * (contest->review_at_ns ? REVIEW_GROWTH : 1);
         contest->reviewed = 0;
     }
-    if (contest->run_ns < contest->review_at_ns || !knows_the_best(contest))
+    if (contest->run_ns < contest->review_at_ns)
         return;
     nd_entrant *entrant = &contest->entrants[contest->reviewed++];
     if (entrant != contest->best &&
-        entrant->ratio * (double)contest->longest_ns * VARIED_LAUNCHES < (double)contest->run_ns)
-        start_trial(contest, entrant);
+        entrant->ratio * (double)contest->longest_ns * LAUNCHES_PER_REVIEW < (double)contest->run_ns)
+        start_duel(contest, entrant);
 }
 
 bool nd_contest_wants_entrant(nd_contest *contest) {
-    if (contest->trial)
+    if (contest->rival)
         return false;
     if (contest->invited < ND_MIN(contest->best->code->choice_count, ND_MOST_PLANS))
         return contest->run_ns >= contest->compile_ns &&
-               contest->run_ns >= contest->longest_ns * LAUNCHES_PER_TRIAL * contest->invited &&
-               knows_the_best(contest);
+               contest->run_ns >= contest->longest_ns * LAUNCHES_PER_DUEL * contest->invited;
     review(contest);
     return false;
 }
@@ -83,46 +54,69 @@ void nd_enter_contest(nd_contest *contest, nd_code *code, uint64_t compile_ns) {
     nd_entrant *entrant = &contest->entrants[contest->count++];
     *entrant = (nd_entrant){code, contest->best ? contest->best->item_ns : 0, 1};
     if (contest->best)
-        start_trial(contest, entrant);
+        start_duel(contest, entrant);
     else
         contest->best = entrant;
 }
 
-static void judge(nd_contest *contest) {
-    nd_entrant *trial = contest->trial;
-    unsigned launches = contest->tried.launches;
-    summary best = summarise_best(contest);
-    trial->ratio =
-        best.is_steady ? contest->tried.least_rate / best.least : contest->tried.rate_sum / launches / best.mean;
-    bool is_hopeless = best.is_steady ? trial->ratio > (launches > 1 ? NOISE : 3 * NOISE)
-                                      : contest->tried.rate_sum > NOISE * VARIED_LAUNCHES * best.mean;
-    bool is_complete = launches >= (best.is_steady ? STEADY_LAUNCHES : VARIED_LAUNCHES);
-    if (!is_hopeless && !is_complete)
-        return;
-    if (getenv("NDRANGE_DUMP"))
-        (void)fprintf(stderr, "plan %d, %u x %u along %u: %.2f times the best's %s time\n",
-                      (int)(trial - contest->entrants), trial->code->tile.columns, trial->code->tile.rows,
-                      trial->code->tile.dimension, trial->ratio, best.is_steady ? "least" : "mean");
-    if (trial->ratio < MARGIN) {
-        contest->best->ratio = 1 / trial->ratio;
-        contest->best = trial;
-        contest->best_launches = 0;
+// The Thue-Morse sequence, which shares out trends and cycles fairly.
+nd_entrant *nd_next_entrant(nd_contest *contest) {
+    bool is_rivals_turn = contest->rival && !__builtin_parity(contest->duel[0].count + contest->duel[1].count);
+    return is_rivals_turn ? contest->rival : contest->best;
+}
+
+// Each side's slowest launch counts as its second slowest: it may have been cold, or interrupted.
+static void forgive_slowest(const float *rates, unsigned count, double *forgiven) {
+    unsigned slowest = 0;
+    double second = 0;
+    for (unsigned i = 0; i < count; i++)
+        slowest = (forgiven[i] = rates[i]) > rates[slowest] ? i : slowest;
+    for (unsigned i = 0; i < count; i++)
+        second = i == slowest ? second : ND_MAX(second, forgiven[i]);
+    forgiven[slowest] = second;
+}
+
+// True once the duel is decided.
+static bool judge(nd_contest *contest, unsigned pairs) {
+    double rates[2][ND_LONGEST_DUEL], mean[2] = {0}, squares = 0;
+    for (int side = 0; side < 2; side++) {
+        forgive_slowest(contest->duel[side].rates, pairs, rates[side]);
+        for (unsigned i = 0; i < pairs; i++)
+            mean[side] += rates[side][i] / pairs;
     }
-    contest->trial = NULL;
+    double lead = mean[1] - mean[0], ratio = contest->rival->ratio = mean[1] / mean[0];
+    for (unsigned i = 0; i < pairs; i++)
+        squares += pow(rates[1][i] - rates[0][i] - lead, 2);
+    uint64_t best_ns = contest->duel[0].elapsed_ns;
+    bool is_clear =
+        pairs > 2 ? fabs(lead) > STANDARD_ERRORS * sqrt(squares / pairs / (pairs - 1)) || best_ns > LONGEST_DUEL_NS
+                  : ratio > HOPELESS;
+    // Light launches say nothing about heavy ones.
+    return pairs == ND_LONGEST_DUEL || (is_clear && 2 * best_ns >= contest->longest_ns * ND_MIN(pairs, 4));
+}
+
+static void end_duel(nd_contest *contest) {
+    nd_entrant *rival = contest->rival;
+    if (getenv("NDRANGE_DUMP"))
+        (void)fprintf(stderr, "plan %d, %u x %u along %u: %.2f times the best's time in %u launches\n",
+                      (int)(rival - contest->entrants), rival->code->tile.columns, rival->code->tile.rows,
+                      rival->code->tile.dimension, rival->ratio, contest->duel[1].count);
+    if (rival->ratio < MARGIN) {
+        contest->best->ratio = 1 / rival->ratio;
+        contest->best = rival;
+    }
+    contest->rival = NULL;
 }
 
 void nd_time_entrant(nd_contest *contest, nd_entrant *entrant, uint64_t elapsed_ns, double items) {
-    double rate = (double)elapsed_ns / items;
     contest->run_ns += elapsed_ns;
-    if (entrant == contest->best) {
-        contest->rates[contest->best_launches++ % ND_REMEMBERED_LAUNCHES] = (float)rate;
-        contest->longest_ns = ND_MAX(elapsed_ns, contest->longest_ns / 2);
-    } else if (entrant == contest->trial) {
-        contest->tried.launches++;
-        contest->tried.least_rate = ND_MIN(contest->tried.least_rate, rate);
-        contest->tried.rate_sum += rate;
-        contest->tried.elapsed_ns += (double)elapsed_ns;
-        if (contest->tried.elapsed_ns >= SHORTEST_TRIAL_NS)
-            judge(contest);
-    }
+    if (entrant == contest->best)
+        contest->longest_ns = ND_MAX(elapsed_ns, contest->longest_ns - contest->longest_ns / FORGETFULNESS);
+    if (!contest->rival || entrant != nd_next_entrant(contest))
+        return;
+    __typeof__(*contest->duel) *side = &contest->duel[entrant == contest->rival];
+    side->rates[side->count++] = (float)((double)elapsed_ns / items);
+    side->elapsed_ns += elapsed_ns;
+    if (side->count > 1 && contest->duel[0].count == contest->duel[1].count && judge(contest, side->count))
+        end_duel(contest);
 }

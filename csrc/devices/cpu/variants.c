@@ -278,7 +278,7 @@ static void try_another_plan(nd_variants *v, family *f, const uint64_t *slots) {
 }
 
 static nd_choice offer(const nd_variants *v, family *f) {
-    nd_entrant *entrant = f->contest.trial ? f->contest.trial : f->contest.best;
+    nd_entrant *entrant = nd_next_entrant(&f->contest);
     return (nd_choice){entrant->code, entrant->item_ns, f->tier == ND_TIER_QUICK ? 2 * price_of_tuning(v, f) : 0, f,
                        entrant};
 }
