@@ -178,6 +178,21 @@ def test_integer_division_by_zero_warns(queue):
         queue.finish()
 
 
+def test_integer_vectors_are_divided_by_components():
+    divide = nd.kernel("""
+kernel void divide(global long4 *x, global const long4 *y) {
+    int i = get_global_id(0);
+    x[i] = x[i] / y[i] * 1000 + x[i] % y[i] * 100 + x[i] / 7;
+}""")
+    x = np.arange(80).reshape(20, 4)
+    y, expected = x % 5 + 1, x // (x % 5 + 1) * 1000 + x % (x % 5 + 1) * 100 + x // 7
+    divide(x, y, global_size=20)
+    assert_array_equal(x, expected)
+    y[7, 2] = 0
+    with pytest.warns(RuntimeWarning, match="line 4.*by zero"):
+        divide(x, y, global_size=20)
+
+
 def test_printf_goes_to_sys_stdout_in_order_even_after_a_fault(capsys, queue):
     speak = nd.kernel('kernel void speak(global int *x) { int i = get_global_id(0); printf("é%d ", i); x[i] = 1; }')
     x = np.zeros(100, np.int32)

@@ -39,6 +39,21 @@ static LLVMValueRef multiply_add(nd_compilation *c, LLVMValueRef call) {
     return LLVMBuildFAdd(c->builder, LLVMBuildFMul(c->builder, x, y, ""), z, "");
 }
 
+// By components, because LLVM's scalariser cannot split a call of ours.
+static LLVMValueRef divide(nd_compilation *c, LLVMOpcode opcode, LLVMValueRef a, LLVMValueRef b) {
+    if (!nd_is_kind(a, LLVMVectorTypeKind))
+        return nd_is_safe_divisor(opcode, b) ? LLVMBuildBinOp(c->builder, opcode, a, b, "")
+                                             : nd_build_hidden_division(c, opcode, a, b);
+    LLVMValueRef result = LLVMConstNull(LLVMTypeOf(a));
+    for (unsigned i = 0; i < LLVMGetVectorSize(LLVMTypeOf(a)); i++) {
+        LLVMValueRef at = nd_i32(c, i);
+        LLVMValueRef x = LLVMBuildExtractElement(c->builder, a, at, "");
+        LLVMValueRef y = LLVMBuildExtractElement(c->builder, b, at, "");
+        result = LLVMBuildInsertElement(c->builder, result, divide(c, opcode, x, y), at, "");
+    }
+    return result;
+}
+
 void nd_define_behaviour(nd_compilation *c) {
     ND_EACH_INSTRUCTION_OF (instruction, c->function) {
         LLVMOpcode opcode = LLVMGetInstructionOpcode(instruction);
@@ -54,7 +69,7 @@ void nd_define_behaviour(nd_compilation *c) {
             nd_replace(instruction, multiply_add(c, instruction));
         } else if (nd_is_division(opcode) && !nd_is_safe_divisor(opcode, LLVMGetOperand(instruction, 1))) {
             LLVMValueRef a = LLVMGetOperand(instruction, 0), b = LLVMGetOperand(instruction, 1);
-            nd_replace(instruction, nd_build_hidden_division(c, opcode, a, b));
+            nd_replace(instruction, divide(c, opcode, a, b));
         }
     }
 }
