@@ -38,6 +38,7 @@ static void describe_vectors(void) {
     host.has_fma = lists(features, "+fma");
     host.has_mask_registers = host.has_scatter = avx512;
     host.has_gather = avx2;
+    host.gathers_slowly = !avx512 && lists(features, "+sse4a"); // AMD's
     host.least_masked_bytes = avx512 ? 1 : avx2 ? 4 : 16;
     host.sleef_family = avx2 ? "finz" : "cinz";
     host.sleef_suffix = avx512 ? "avx512f" : avx2 ? "avx2" : lists(features, "+sse4.1") ? "sse4" : "sse2";

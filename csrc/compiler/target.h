@@ -12,6 +12,7 @@ typedef struct {
     bool has_fma;
     bool has_mask_registers; // else a mask is best kept as a vector of integers
     bool has_gather, has_scatter;
+    bool gathers_slowly;         // no faster than a load for each lane
     unsigned least_masked_bytes; // the smallest element with masked loads and stores
     const char *sleef_family, *sleef_suffix;
 } nd_target;

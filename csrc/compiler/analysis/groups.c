@@ -3,7 +3,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_TERMS = 6, DEEPEST_EXPRESSION = 12, FARTHEST_NEIGHBOUR = 256, SMALL = 1 << 30, STREAMED_BYTES = 12 << 20 };
+enum {
+    MOST_TERMS = 6,
+    DEEPEST_EXPRESSION = 12,
+    FARTHEST_NEIGHBOUR = 256,
+    WIDEST_GAP = 2,
+    SMALL = 1 << 30,
+    STREAMED_BYTES = 12 << 20
+};
 
 typedef struct {
     LLVMValueRef value;
@@ -42,13 +49,16 @@ int64_t nd_constant_factor(LLVMValueRef value) {
     return opcode == LLVMShl ? (number < 24 ? INT64_C(1) << number : 0) : number < 1 << 24 ? number : 0;
 }
 
+static bool stays_in_range(const nd_shapes *shapes, LLVMValueRef access, const nd_block *block, int64_t extra) {
+    nd_range room = nd_range_at(shapes->ranges, LLVMGetOperand(access, ND_ACCESS_ROOM), block);
+    return room.low > extra &&
+           nd_range_within(nd_range_at(shapes->ranges, LLVMGetOperand(access, ND_ACCESS_OFFSET), block), 0,
+                           room.low - 1 - extra);
+}
+
 bool nd_is_proven(const nd_shapes *shapes, LLVMValueRef access, const nd_block *block) {
     nd_access kind;
-    if (nd_is_access(access, &kind) && kind.is_unchecked)
-        return true;
-    nd_range room = nd_range_at(shapes->ranges, LLVMGetOperand(access, ND_ACCESS_ROOM), block);
-    return room.low > 0 && nd_range_within(nd_range_at(shapes->ranges, LLVMGetOperand(access, ND_ACCESS_OFFSET), block),
-                                           0, room.low - 1);
+    return (nd_is_access(access, &kind) && kind.is_unchecked) || stays_in_range(shapes, access, block, 0);
 }
 
 bool nd_is_worth_streaming(const nd_compilation *c, LLVMValueRef access) {
@@ -168,45 +178,64 @@ static bool can_meet(const finder *f, access_form *const *members, unsigned coun
     return true;
 }
 
-static void record_group(finder *f, access_form *const *members, unsigned count, nd_map *groups) {
-    nd_group group = {.count = count, .is_proven = true};
-    bool loads = members[0]->access.operation == ND_LOAD;
-    unsigned first = 0, last = 0;
-    for (unsigned i = 0; i < count; i++) {
-        group.members[i] = members[i]->instruction;
-        group.is_proven &= nd_is_proven(f->shapes, group.members[i], f->block);
-        first = members[i]->place < members[first]->place ? i : first;
-        last = members[i]->place > members[last]->place ? i : last;
-    }
-    group.leader = loads ? first : last;
-
-    bool is_affine = nd_address_kind(f->shapes, group.members[group.leader]) == ND_AFFINE;
-    // A store that comes between the members would be repeated by a restart.
-    bool can_restart = nd_can_restart_at(f->shapes, group.members[first]);
-    for (size_t place = members[first]->place; !loads && place < members[last]->place; place++) {
-        const access_form *between = &f->forms.items[place];
+// A store that comes between the members would be repeated by a restart.
+static bool can_restart(const finder *f, const nd_group *group, const access_form *first, const access_form *last) {
+    for (const access_form *between = first; first->access.operation == ND_STORE && between < last; between++) {
         bool is_member = false;
-        for (unsigned i = 0; i < count; i++)
-            is_member |= members[i] == between;
-        can_restart &= is_member || between->access.operation == ND_LOAD;
+        for (unsigned i = 0; i < group->count; i++)
+            is_member |= group->members[i] == between->instruction;
+        if (!is_member && between->access.operation != ND_LOAD)
+            return false;
     }
-    if (count < 2 || (f->is_masked && is_affine) || !(group.is_proven || can_restart))
-        return;
-    nd_group *kept = ND_NEW(&f->shapes->c->arena, nd_group, 1);
-    *kept = group;
-    for (unsigned i = 0; i < count; i++) {
-        members[i]->is_grouped = true;
-        nd_map_put(groups, group.members[i], kept);
-    }
+    return nd_can_restart_at(f->shapes, first->instruction);
 }
 
-// Collects the later accesses near this one, and keeps the gapless run that it lies in.
+// `members` may have gaps, and may end in padding.
+static bool record_group(finder *f, access_form *const *members, unsigned count, nd_map *groups) {
+    nd_group group = {.count = count, .is_proven = true};
+    unsigned first = 0, last = 0, present = 0;
+    for (unsigned i = 0; i < count; i++) {
+        if (!members[i])
+            continue;
+        present++;
+        group.members[i] = members[i]->instruction;
+        group.is_proven &= nd_is_proven(f->shapes, group.members[i], f->block);
+        first = members[i] < members[first] ? i : first;
+        last = members[i] > members[last] ? i : last;
+    }
+    group.leader = members[0]->access.operation == ND_LOAD ? first : last;
+    if (!members[count - 1])
+        group.is_proven &= stays_in_range(f->shapes, group.members[0], f->block, (count - 1) * members[0]->size);
+    bool is_affine = nd_address_kind(f->shapes, group.members[group.leader]) == ND_AFFINE;
+    if (present < 2 || (f->is_masked && is_affine) ||
+        !(group.is_proven || can_restart(f, &group, members[first], members[last])))
+        return false;
+    nd_group *kept = ND_NEW(&f->shapes->c->arena, nd_group, 1);
+    *kept = group;
+    for (unsigned i = 0; i < count; i++)
+        if (members[i]) {
+            members[i]->is_grouped = true;
+            nd_map_put(groups, group.members[i], kept);
+        }
+    return true;
+}
+
+// The next member in a direction, past a gap of at most `gap`; else `from`.
+static int64_t next_member(access_form *const *centre, int64_t from, int64_t direction, int64_t gap, int64_t reach) {
+    for (int64_t step = 1; step <= ND_MIN(gap + 1, reach); step++)
+        if (centre[from + direction * step])
+            return from + direction * step;
+    return from;
+}
+
+// Collects the later accesses near this one, and keeps the run that it lies in.
 static void grow_group(finder *f, access_form *seed, nd_map *groups) {
     access_form *near[2 * ND_MOST_GROUP_MEMBERS + 1] = {0}, **centre = near + ND_MOST_GROUP_MEMBERS;
-    access_form *joined[ND_COUNT(near)] = { *centre = seed};
+    access_form *joined[ND_COUNT(near)] = {seed};
     int64_t most = room_for_members(f, seed), low = 0, high = 0;
     unsigned count = 1;
     size_t end = ND_MIN(f->forms.count, seed->place + FARTHEST_NEIGHBOUR);
+    *centre = seed;
     for (access_form *other = seed + 1; most > 1 && other < f->forms.items + end; other++) {
         if (other->access.operation != seed->access.operation || other->size != seed->size ||
             !have_same_terms(seed, other) || !room_for_members(f, other))
@@ -215,11 +244,16 @@ static void grow_group(finder *f, access_form *seed, nd_map *groups) {
         if (distance % seed->size == 0 && llabs(index) < most && !centre[index] && can_meet(f, joined, count, other))
             joined[count++] = centre[index] = other;
     }
-    while (high - low + 1 < most && centre[high + 1])
-        high++;
-    while (high - low + 1 < most && centre[low - 1])
-        low--;
-    record_group(f, centre + low, (unsigned)(high - low + 1), groups);
+    bool loads = seed->access.operation == ND_LOAD;
+    int64_t gap = loads ? WIDEST_GAP : 0;
+    for (int64_t next; (next = next_member(centre, high, 1, gap, most - 1 - high)) != high;)
+        high = next;
+    for (int64_t next; (next = next_member(centre, low, -1, gap, most - 1 - high + low)) != low;)
+        low = next;
+    // Three of four, such as a colour without its alpha, are easier to load with the fourth.
+    access_form *padded[] = {centre[low], centre[low + 1], centre[low + 2], NULL};
+    if (!(loads && high - low == 2 && most >= 4 && record_group(f, padded, ND_COUNT(padded), groups)))
+        record_group(f, centre + low, (unsigned)(high - low + 1), groups);
 }
 
 void nd_find_groups(const nd_shapes *shapes, const nd_block *block, bool is_masked, nd_map *groups) {

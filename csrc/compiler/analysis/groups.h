@@ -8,7 +8,7 @@
 enum { ND_MOST_GROUP_MEMBERS = 32 };
 
 typedef struct {
-    LLVMValueRef members[ND_MOST_GROUP_MEMBERS]; // in the order of their addresses, with no gaps
+    LLVMValueRef members[ND_MOST_GROUP_MEMBERS]; // in the order of their addresses; NULL in a gap between loads
     unsigned count;
     unsigned leader; // the first load or the last store, at which they all happen
 

@@ -3,7 +3,7 @@
 
 #include "compiler/analysis/groups.h"
 
-enum { LONGEST_UNPOLLED_LOOP = 4096, POLL_WEIGHT_OF_A_NEST = 64 };
+enum { LONGEST_UNPOLLED_LOOP = 4096, POLL_WEIGHT_OF_A_NEST = 64, LONGEST_BLOCK = 512 };
 
 typedef struct {
     LLVMBasicBlockRef start;
@@ -233,11 +233,18 @@ static void emit_block(walk *w, const nd_block *block) {
         poll_in_loop(w, block);
     if (w->e.shapes->ranges && w->e.part_lanes > 1)
         nd_find_groups(w->e.shapes, block, w->e.mask, &w->e.groups);
-    ND_EACH_INSTRUCTION (instruction, block->ref)
+    unsigned length = 0;
+    ND_EACH_INSTRUCTION (instruction, block->ref) {
         if (LLVMIsATerminatorInst(instruction))
             emit_terminator(w, instruction);
-        else if (!LLVMIsAPHINode(instruction))
+        else if (LLVMIsAPHINode(instruction))
+            continue;
+        else
             emit_instruction(&w->e, instruction);
+        // LLVM's code generator takes quadratic time on a long block, and would merge the pieces of a plain split.
+        if (++length % LONGEST_BLOCK == 0 && !LLVMIsATerminatorInst(instruction))
+            nd_build_poll(w->e.frame, 1);
+    }
 }
 
 static nd_vector first_lanes(nd_emitter *e, LLVMValueRef count) {

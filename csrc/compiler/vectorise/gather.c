@@ -62,7 +62,9 @@ static nd_vector gather_bytes(nd_emitter *e, const nd_memory_op *op, nd_addressi
 }
 
 nd_vector nd_gather(nd_emitter *e, const nd_memory_op *op, nd_addressing addressing) {
-    if (nd_host_target()->has_gather && e->part_lanes >= 4) {
+    const nd_target *target = nd_host_target();
+    // The instruction is at least quick to compile.
+    if (target->has_gather && e->part_lanes >= 4 && !(target->gathers_slowly && e->shapes->ranges)) {
         if (op->size >= 4) {
             addressing = for_instruction(e, op, addressing);
             return gather_words(e, op->type, &addressing);

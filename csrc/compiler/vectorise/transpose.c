@@ -130,6 +130,8 @@ static void pack_members(matrix *m, const nd_group *group, int64_t size) {
 static void unpack_members(const matrix *m, const nd_group *group, int64_t size) {
     nd_emitter *e = m->e;
     for (unsigned i = 0; i < group->count; i++) {
+        if (!group->members[i])
+            continue;
         nd_vector value = m->column[i * size / m->op.size];
         ND_EACH_PART (p, e)
             value.part[p] = cast_part(e, shift_part(e, LLVMLShr, value.part[p], i * size % m->op.size),
