@@ -103,7 +103,7 @@ static void create_code(nd_compilation *c) {
     c->module = c->scalar = LLVMCloneModule(c->kernel->ir);
     c->function = LLVMGetNamedFunction(c->scalar, c->kernel->signature->name);
     c->machine =
-        nd_target_machine_create(c->request->tier == ND_TIER_TUNED ? LLVMCodeGenLevelDefault : LLVMCodeGenLevelLess);
+        nd_target_machine_create(c->request->tier == ND_TIER_TUNED ? LLVMCodeGenLevelDefault : LLVMCodeGenLevelNone);
     if (!c->machine)
         nd_fail(c, "LLVM cannot generate code for %s", nd_host_target()->triple);
     c->vector = LLVMModuleCreateWithNameInContext("kernel", c->context);

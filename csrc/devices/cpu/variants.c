@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/numbers.h"
 #include "base/stack.h"
+#include "devices/cpu/team.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -235,11 +236,24 @@ static family *add_family(nd_variants *v, nd_tier tier, const uint64_t *slots, u
     return v->families = f;
 }
 
+// Rough figures from ordinary kernels. A launch that would take a fair part of the time to tune it is tuned at once,
+// since more like it tend to follow.
+static bool looks_long(const nd_kernel_ir *ir, const uint64_t *slots) {
+    const double instruction_ns = 0.08, turns_of_a_loop = 50, base_compile_ns = 5e6, instruction_compile_ns = 4e4;
+    double instructions = (double)ir->instruction_count;
+    double run_ns = instructions * instruction_ns * (ir->has_loops ? turns_of_a_loop : 1) / nd_team_size();
+    for (size_t d = 0; d < 3; d++)
+        run_ns *= (double)slots[ND_QUERY_GLOBAL_SIZE + d];
+    return run_ns > (base_compile_ns + instructions * instruction_compile_ns) / 6;
+}
+
 static family *add_first_family(nd_variants *v, const uint64_t *slots, nd_failure *failure) {
     const char *forced = forced_tier(), *plan = strchr(forced, ':');
     nd_tier tier = !v->ir->module->optimise || !strcmp(forced, "oracle") ? ND_TIER_ORACLE
                    : !strncmp(forced, "tuned", strlen("tuned"))          ? ND_TIER_TUNED
                                                                          : ND_TIER_QUICK;
+    if (!*forced && tier == ND_TIER_QUICK && v->launches == 1 && looks_long(v->ir, slots))
+        tier = ND_TIER_TUNED;
     v->is_tuning |= *forced || tier == ND_TIER_ORACLE; // for good
     return add_family(v, tier, slots, plan ? (unsigned)strtoul(plan + 1, NULL, 10) : 0, failure);
 }
@@ -248,7 +262,7 @@ static family *add_first_family(nd_variants *v, const uint64_t *slots, nd_failur
 static uint64_t price_of_tuning(const nd_variants *v, const family *f) {
     if (v->is_tuning || v->tuned_count >= MOST_TUNED_FAMILIES)
         return 0;
-    return f->compile_ns << (v->tuned_count / FREELY_TUNED_FAMILIES);
+    return (f->tier == ND_TIER_QUICK ? 2 : 1) * f->compile_ns << (v->tuned_count / FREELY_TUNED_FAMILIES);
 }
 
 static family *specialise(nd_variants *v, family *f, const uint64_t *slots) {
@@ -279,7 +293,7 @@ static void try_another_plan(nd_variants *v, family *f, const uint64_t *slots) {
 
 static nd_choice offer(const nd_variants *v, family *f) {
     nd_entrant *entrant = nd_next_entrant(&f->contest);
-    return (nd_choice){entrant->code, entrant->item_ns, f->tier == ND_TIER_QUICK ? 2 * price_of_tuning(v, f) : 0, f,
+    return (nd_choice){entrant->code, entrant->item_ns, f->tier == ND_TIER_QUICK ? price_of_tuning(v, f) / 2 : 0, f,
                        entrant};
 }
 

@@ -1,7 +1,8 @@
 // Keeps a kernel's compiled variants, and decides when another is worth compiling.
 //
-// Quick code runs first. Once it has run for about as long as compiling takes, tuned code is made for the slots that
-// have proved stable. As that earns more time, other plans are compiled and timed, and the fastest stays.
+// Quick code runs first, unless the first launch looks long. Once it has run for about as long as compiling takes,
+// tuned code is made for the slots that have proved stable. As that earns more time, other plans are compiled and
+// timed, and the fastest stays.
 #pragma once
 
 #include "devices/cpu/contest.h"
