@@ -32,9 +32,9 @@ add_library(ndrange SHARED)
 target_link_libraries(ndrange PRIVATE ndrange_objects)
 target_include_directories(ndrange INTERFACE include ${OPENCL_INCLUDE_DIR})
 # -Bsymbolic keeps the dispatch table from resolving to the ICD loader's functions of the same names. Our threads may
-# outlive a dlclose, hence nodelete.
+# outlive a dlclose, hence nodelete. The build id is part of the cache's keys.
 target_link_options(ndrange PRIVATE -static-libstdc++ -static-libgcc
-    LINKER:--version-script=${exports},-Bsymbolic,--gc-sections,-z,nodelete,-z,noexecstack)
+    LINKER:--version-script=${exports},-Bsymbolic,--build-id,--gc-sections,-z,nodelete,-z,noexecstack)
 if(NOT CMAKE_C_FLAGS MATCHES -fsanitize)
     target_link_options(ndrange PRIVATE LINKER:--no-undefined)
 endif()

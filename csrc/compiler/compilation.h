@@ -31,6 +31,8 @@ typedef struct {
 
 typedef ND_LIST(LLVMValueRef) nd_values;
 
+enum { ND_LOCAL_ADDRESS_SPACE = 3 };
+
 _Noreturn void nd_fail(nd_compilation *c, const char *format, ...) __attribute__((format(printf, 2, 3)));
 _Noreturn void nd_fail_on(nd_compilation *c, LLVMValueRef unsupported);
 

@@ -1,11 +1,12 @@
 #include "compiler/jit.h"
 
+#include "compiler/llvm/dylib.h"
+
 #include <llvm-c/Core.h>
-#include <llvm-c/LLJIT.h>
 
 #include <dlfcn.h>
 #include <pthread.h>
-#include <stdatomic.h>
+
 #include <stdio.h>
 #include <string.h>
 
@@ -72,31 +73,27 @@ static LLVMErrorRef start(void) {
     return NULL;
 }
 
-static void remove_unit(LLVMOrcResourceTrackerRef unit) {
-    LLVMErrorRef error = LLVMOrcResourceTrackerRemove(unit);
+static void remove_unit(LLVMOrcJITDylibRef unit) {
+    LLVMErrorRef error = nd_llvm_remove_dylib(jit, unit);
     if (error)
         LLVMConsumeError(error);
-    LLVMOrcReleaseResourceTracker(unit);
     LLVMOrcSymbolStringPoolClearDeadEntries(
         LLVMOrcExecutionSessionGetSymbolStringPool(LLVMOrcLLJITGetExecutionSession(jit)));
 }
 
-void nd_jit_name(char name[static 32]) {
-    static atomic_ullong names;
-    (void)snprintf(name, 32, "nd_kernel_%llu", atomic_fetch_add(&names, 1));
-}
-
 nd_jit_unit *nd_jit_load(LLVMMemoryBufferRef object, const char *name, void **function, nd_failure *failure) {
-    LLVMOrcResourceTrackerRef unit = NULL;
-    LLVMOrcExecutorAddress address = 0;
+    static unsigned long long loaded;
+    char unit_name[32];
+    LLVMOrcJITDylibRef unit = NULL;
     take_lock();
     LLVMErrorRef error = jit ? NULL : start();
     if (error) {
         LLVMDisposeMemoryBuffer(object);
     } else {
-        unit = LLVMOrcJITDylibCreateResourceTracker(LLVMOrcLLJITGetMainJITDylib(jit));
-        error = LLVMOrcLLJITAddObjectFileWithRT(jit, unit, object);
-        error = error ? error : LLVMOrcLLJITLookup(jit, &address, name);
+        (void)snprintf(unit_name, sizeof unit_name, "%llu", loaded++);
+        unit = nd_llvm_create_dylib(jit, unit_name);
+        error = LLVMOrcLLJITAddObjectFile(jit, unit, object);
+        error = error ? error : nd_llvm_look_up(jit, unit, name, function);
         if (error)
             remove_unit(unit);
     }
@@ -107,12 +104,12 @@ nd_jit_unit *nd_jit_load(LLVMMemoryBufferRef object, const char *name, void **fu
         LLVMDisposeErrorMessage(message);
         return NULL;
     }
-    *function = (void *)address;
+
     return (nd_jit_unit *)unit;
 }
 
 void nd_jit_unload(nd_jit_unit *unit) {
     take_lock();
-    remove_unit((LLVMOrcResourceTrackerRef)unit);
+    remove_unit((LLVMOrcJITDylibRef)unit);
     release_lock();
 }

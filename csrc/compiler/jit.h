@@ -5,9 +5,6 @@
 
 typedef struct nd_jit_unit nd_jit_unit;
 
-// A function name that no other unit has.
-void nd_jit_name(char name[static 32]);
-
 // Takes the object over, and finds the function `name` in it. NULL on failure.
 nd_jit_unit *nd_jit_load(LLVMMemoryBufferRef object, const char *name, void **function, nd_failure *failure);
 void nd_jit_unload(nd_jit_unit *unit);

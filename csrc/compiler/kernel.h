@@ -1,6 +1,7 @@
 // Turns one kernel of a module into machine code, in as many variants as its launches call for.
 #pragma once
 
+#include "compiler/cache/store.h"
 #include "compiler/module.h"
 #include "compiler/worker.h"
 
@@ -46,6 +47,7 @@ typedef struct {
     bool needs_local_size;
     bool has_loops;
     size_t instruction_count;
+    nd_cache_key identity;
     LLVMModuleRef ir;
     nd_arena arena;
 } nd_kernel_ir;
@@ -110,6 +112,7 @@ typedef struct {
     int64_t identity;
 } nd_tally;
 
+// The cache keeps this as it is, so cache/code.c must know of each pointer in it.
 typedef struct {
     void (*run)(nd_worker *worker);
     nd_tile tile;

@@ -1,6 +1,7 @@
 // From a kernel's IR to machine code.
 #include "compiler/kernel.h"
 
+#include "compiler/cache/code.h"
 #include "compiler/jit.h"
 #include "compiler/llvm/rewrite.h"
 #include "compiler/passes/passes.h"
@@ -16,6 +17,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#define ENTRY "run"
 #define COMBINE "instcombine<no-verify-fixpoint>"
 
 #define UNROLL "loop-unroll<O2;no-partial;no-peeling;no-runtime;no-upperbound;full-unroll-max=0>" // only on request
@@ -63,7 +65,7 @@ static void tune(nd_compilation *c) {
                      ",aggressive-instcombine,simplifycfg,adce");
 }
 
-static void generate(nd_compilation *c, const char *name) {
+static void generate(nd_compilation *c) {
     bool is_tuned = c->request->tier == ND_TIER_TUNED;
     nd_specialise(c);
     if (is_tuned)
@@ -79,7 +81,7 @@ static void generate(nd_compilation *c, const char *name) {
     nd_plan plan = nd_choose_plan(c, &regions);
 
     c->module = c->vector;
-    nd_emit_kernel(c, name, &regions, &plan);
+    nd_emit_kernel(c, ENTRY, &regions, &plan);
     if (getenv("NDRANGE_VERIFY") && LLVMVerifyModule(c->vector, LLVMPrintMessageAction, NULL))
         nd_fail(c, "the vector code is malformed");
     nd_run_passes(c, is_tuned ? "mem2reg,adce,early-cse<memssa>,simplifycfg,loop-mssa(licm),early-cse,adce"
@@ -98,8 +100,7 @@ static LLVMMemoryBufferRef emit(nd_compilation *c, LLVMModuleRef module, LLVMCod
     nd_fail(c, "%s", text);
 }
 
-static void create_code(nd_compilation *c) {
-    c->code->arena.on_failure = &c->on_failure;
+static LLVMMemoryBufferRef create_object(nd_compilation *c) {
     c->module = c->scalar = LLVMCloneModule(c->kernel->ir);
     c->function = LLVMGetNamedFunction(c->scalar, c->kernel->signature->name);
     c->machine =
@@ -112,9 +113,7 @@ static void create_code(nd_compilation *c) {
     LLVMSetModuleDataLayout(c->vector, layout);
     LLVMDisposeTargetData(layout);
 
-    char name[32];
-    nd_jit_name(name);
-    generate(c, name);
+    generate(c);
     if (is_dumped("assembly")) {
         LLVMModuleRef copy = LLVMCloneModule(c->vector);
         LLVMMemoryBufferRef text = emit(c, copy, LLVMAssemblyFile);
@@ -122,7 +121,17 @@ static void create_code(nd_compilation *c) {
         LLVMDisposeMemoryBuffer(text);
         LLVMDisposeModule(copy);
     }
-    c->code->machine_code = nd_jit_load(emit(c, c->vector, LLVMObjectFile), name, (void **)&c->code->run, c->failure);
+    return emit(c, c->vector, LLVMObjectFile);
+}
+
+static void create_code(nd_compilation *c) {
+    c->code->arena.on_failure = &c->on_failure;
+    LLVMMemoryBufferRef object = getenv("NDRANGE_DUMP") || getenv("NDRANGE_VERIFY") ? NULL : nd_recall_code(c);
+    if (!object) {
+        object = create_object(c);
+        nd_remember_code(c, object);
+    }
+    c->code->machine_code = nd_jit_load(object, ENTRY, (void **)&c->code->run, c->failure);
     if (!c->code->machine_code)
         longjmp(c->on_failure, 1);
 }
@@ -137,6 +146,7 @@ static void create_kernel_ir(nd_compilation *c) {
     LLVMSetDataLayout(c->scalar, nd_arena_format(&c->arena, "%s-n8:16:32:64", LLVMGetDataLayoutStr(c->scalar)));
     prepare(c);
     nd_choose_slot_policies(c, kernel);
+    kernel->identity = nd_identify_kernel(c);
     kernel->ir = c->scalar;
     c->scalar = NULL;
 }

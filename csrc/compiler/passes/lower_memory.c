@@ -7,7 +7,7 @@
 #include <string.h>
 
 enum { BASE, OFFSET, SIZE, FIELDS };
-enum { LOCAL_ADDRESS_SPACE = 3, ARRAY_ALIGNMENT = 128 };
+enum { ARRAY_ALIGNMENT = 128 };
 
 // A pointer as integers. One whose origin is lost has only its address, as the base.
 typedef struct {
@@ -50,7 +50,7 @@ static nd_object describe_variable(nd_compilation *c, LLVMValueRef variable) {
         object.kind = ND_OBJECT_PRIVATE;
         object.offset = ND_ROUND_UP(code->private_bytes, alignment);
         code->private_bytes = object.offset + ND_ROUND_UP(object.size, alignment);
-    } else if (LLVMGetPointerAddressSpace(LLVMTypeOf(variable)) == LOCAL_ADDRESS_SPACE) {
+    } else if (LLVMGetPointerAddressSpace(LLVMTypeOf(variable)) == ND_LOCAL_ADDRESS_SPACE) {
         object.kind = ND_OBJECT_LOCAL;
         object.offset = ND_ROUND_UP(code->local_bytes, ND_MAX(alignment, ARRAY_ALIGNMENT));
         code->local_bytes = ND_ROUND_UP(object.offset + object.size, ARRAY_ALIGNMENT);

@@ -13,8 +13,9 @@
 
 enum {
     MOST_TUNED_FAMILIES = 32,
-    FREELY_TUNED_FAMILIES = 8, // each one beyond must earn more time than the last
-    LONGEST_STREAK_BITS = 6,   // a slot that keeps changing is stable after 2^6 launches without
+    FREELY_TUNED_FAMILIES = 8,  // each one beyond must earn more time than the last
+    LONGEST_STREAK_BITS = 6,    // a slot that keeps changing is stable after 2^6 launches without
+    LEAST_COMPILE_NS = 3000000, // what came from the cache says nothing about the next compilation
     RECURRENCES = 61,
     RECURRING_LAUNCHES = 8,
 };
@@ -209,7 +210,7 @@ static bool add_plan(nd_variants *v, family *f, const uint64_t *slots, nd_failur
     uint64_t took = nd_now() - start;
     pthread_mutex_unlock(&v->program->compiling);
     pthread_mutex_lock(&v->lock);
-    f->compile_ns = f->compile_ns ? f->compile_ns : took;
+    f->compile_ns = f->compile_ns ? f->compile_ns : ND_MAX(took, LEAST_COMPILE_NS);
     nd_enter_contest(&f->contest, o.code, took);
     return o.code;
 }
