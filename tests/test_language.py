@@ -52,6 +52,11 @@ def doubling_macros(first, count=60):
             "local int l; int p; x[0] = space(x) * 100 + space(&l) * 10 + space(&p);",
             124,
         ),
+        (
+            "",
+            "local int l; int p, *each[] = {x, &l, &p}; x[0] = !!to_local(each[x[1]]) + !!to_private(each[x[2]]);",
+            2,
+        ),
         ("", "x[0] = " + "!" * 9001 + "x[0];", 1),
         ("constant int table[] = {" + "-1, " * 20000 + "};", "x[0] = table[x[1]];", -1),
     ],
@@ -64,6 +69,13 @@ def test_valid_code(before, body, expected):
 def test_a_users_overload_does_not_reach_into_builtins():
     before = "__attribute__((overloadable)) float tgamma(float a) { return -1; }"
     assert run(kernel_with("x[0] = tgamma(4.0f); x[1] = tgamma((float2)(x[3] + 1)).y + 0.5f;", before))[:2] == [-1, 6]
+
+
+def test_a_pointer_keeps_its_address_space_whoever_made_it():
+    source = """kernel void k(global int *x) {
+        x[0] = !!to_local(*(local int *global *)(x + 2)) + 2 * !!to_global(*(private int *global *)(x + 2));
+    }"""
+    assert run(source)[0] == 1
 
 
 def test_program_scope_variables_persist_and_belong_to_one_program():

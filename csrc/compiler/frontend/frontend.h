@@ -82,6 +82,7 @@ void nd_inline_user_functions(nd_frontend *f);
 void nd_lower_printf(nd_frontend *f);
 void nd_link_builtins(nd_frontend *f);
 void nd_inline_builtins(nd_frontend *f);
+void nd_fold_address_spaces(nd_frontend *f);
 void nd_lay_out_data(nd_frontend *f);
 // Completes the signature from what the code does.
 void nd_describe_usage(nd_frontend *f, LLVMValueRef kernel, nd_signature *signature);

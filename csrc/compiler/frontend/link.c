@@ -153,6 +153,7 @@ void nd_link_executable(nd_frontend *f) {
     nd_link_builtins(f);
     nd_inline_builtins(f);
     tidy_after_inlining(f);
+    nd_fold_address_spaces(f);
 
     nd_lay_out_data(f);
     for (size_t i = 0; i < f->kernels.count; i++)

@@ -83,9 +83,7 @@ static void lower(nd_frontend *f, LLVMValueRef call) {
     for (unsigned i = 1; i < count; i++)
         print_argument(f, LLVMGetOperand(call, i));
 
-    if (LLVMGetFirstUse(call))
-        LLVMReplaceAllUsesWith(call, LLVMConstNull(LLVMTypeOf(call)));
-    LLVMInstructionEraseFromParent(call);
+    nd_replace(call, LLVMGetFirstUse(call) ? LLVMConstNull(LLVMTypeOf(call)) : NULL);
 }
 
 void nd_lower_printf(nd_frontend *f) {
