@@ -127,9 +127,10 @@ static bool start_worker(void) {
     pthread_attr_init(&attributes);
     pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
     pthread_attr_setstacksize(&attributes, STACK_BYTES);
-    // The application's signals belong to its own threads.
+    // The application's signals belong to its own threads, but its crash handler should see a native kernel's fault.
     sigset_t all, previous;
     sigfillset(&all);
+    sigdelset(&all, SIGSEGV);
     pthread_sigmask(SIG_SETMASK, &all, &previous);
     pthread_t thread;
     bool started = pthread_create(&thread, &attributes, work, NULL) == 0;

@@ -1,6 +1,8 @@
 // Buffers, views, images and shared virtual memory.
 #include "harness.h"
 
+#include <stdatomic.h>
+
 static const size_t zeros[3];
 
 static cl_mem view_of(cl_mem buffer, size_t offset, size_t size) {
@@ -9,17 +11,17 @@ static cl_mem view_of(cl_mem buffer, size_t offset, size_t size) {
 
 static void CL_CALLBACK append_one(cl_mem memory, void *history) {
     (void)memory;
-    *(int *)history = *(int *)history * 10 + 1;
+    *(atomic_int *)history = *(atomic_int *)history * 10 + 1;
 }
 
 static void CL_CALLBACK append_two(cl_context gone, void *history) {
     (void)gone;
-    *(int *)history = *(int *)history * 10 + 2;
+    *(atomic_int *)history = *(atomic_int *)history * 10 + 2;
 }
 
 TEST(views_nest_at_any_byte_and_keep_their_buffer) {
     char text[] = "abcdefgh", read[3] = "";
-    int history = 0;
+    atomic_int history = 0;
     cl_mem buffer = buffer_on(text, 8), outer = view_of(buffer, 1, 6), inner = view_of(outer, 2, 2);
     OK(clSetMemObjectDestructorCallback(buffer, append_one, &history));
     REFUSED(STATUS_OF(ndrange_create_view, outer, 0, 5, 2), CL_INVALID_VALUE, "do not fit");
@@ -44,7 +46,8 @@ TEST(sub_buffers_keep_the_rules_of_the_specification) {
 }
 
 TEST(objects_outlive_their_handles_while_commands_need_them) {
-    int history = 0, value = 0;
+    atomic_int history = 0;
+    int value = 0;
     cl_mem buffer = buffer_on(&value, sizeof value);
     cl_kernel kernel = kernel_of("kernel void set(global int *x, int n) { *x = n; }");
     cl_event gate = MAKE(clCreateUserEvent, context);
@@ -59,7 +62,7 @@ TEST(objects_outlive_their_handles_while_commands_need_them) {
     OK(clSetUserEventStatus(gate, CL_COMPLETE) | clWaitForEvents(1, &event));
     CHECK(value == 5 && history % 100 == 1);
     OK(clReleaseEvent(gate) | clReleaseEvent(event));
-    AWAIT(*(volatile int *)&history == 12);
+    AWAIT(history == 12);
 }
 
 TEST(large_copies_and_fills_touch_exactly_their_bytes) {
