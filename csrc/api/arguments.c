@@ -155,6 +155,10 @@ cl_int clGetKernelArgInfo(cl_kernel kernel, cl_uint index, cl_kernel_arg_info na
         [ND_ACCESS_READ_WRITE] = CL_KERNEL_ARG_ACCESS_READ_WRITE,
     };
     ND_TRY(check_index(kernel, index));
+    // The specification always wants the option, but programs that give no options at all count on an answer.
+    const char *options = kernel->program->source ? nd_program_executable(kernel->program)->options : NULL;
+    ND_REQUIRE(!options || strstr(options, "-cl-kernel-arg-info"), CL_KERNEL_ARG_INFO_NOT_AVAILABLE,
+               "the program was built without -cl-kernel-arg-info");
     const nd_parameter *parameter = &kernel->signature->parameters[index];
     nd_info info = {capacity, value, size};
     switch (name) {

@@ -126,9 +126,10 @@ static cl_int make_build(cl_program program, nd_recipe recipe, cl_device_id devi
         recipe.inputs = &loaded;
         recipe.input_count = 1;
     }
-    nd_build made = {.status = CL_BUILD_ERROR, .options = strdup(recipe.options ? recipe.options : "")};
-    cl_int status =
-        made.options ? device->backend->make_binary(device, &recipe, &made.binary, &made.log) : CL_OUT_OF_HOST_MEMORY;
+    nd_build made = {.status = CL_BUILD_ERROR, .options = recipe.options ? strdup(recipe.options) : NULL};
+    cl_int status = CL_OUT_OF_HOST_MEMORY;
+    if (made.options || !recipe.options)
+        status = device->backend->make_binary(device, &recipe, &made.binary, &made.log);
     if (status == CL_SUCCESS)
         made.status = recipe.step == ND_STEP_LOAD ? CL_BUILD_NONE : CL_BUILD_SUCCESS;
     else

@@ -8,7 +8,7 @@ typedef struct nd_build {
     struct nd_build *next;
     cl_device_id root;
     cl_build_status status;
-    char *options, *log;
+    char *options, *log; // either may be NULL
     nd_binary *binary;
 } nd_build;
 

@@ -67,6 +67,18 @@ TEST(a_signature_has_the_layout_and_the_use_of_each_parameter) {
     CHECK(item->size == 32 && item->fields[1].offset == 16 && parameters[0].type->size == 32);
 }
 
+TEST(argument_info_is_withheld_by_options_that_do_not_ask_for_it) {
+    const char *options[] = {NULL, "-w -cl-kernel-arg-info", "-w"};
+    for (int i = 0; i < 3; i++) {
+        cl_program program = program_of(ADD);
+        OK(clBuildProgram(program, 0, NULL, options[i], NULL, NULL));
+        char name[8] = "";
+        EQUAL(clGetKernelArgInfo(first_kernel(program), 1, CL_KERNEL_ARG_NAME, sizeof name, name, NULL),
+              i < 2 ? CL_SUCCESS : CL_KERNEL_ARG_INFO_NOT_AVAILABLE);
+        CHECK(!strcmp(name, i < 2 ? "n" : ""));
+    }
+}
+
 static cl_int enqueue(cl_kernel kernel, size_t offset, size_t global_size, size_t local_size) {
     return clEnqueueNDRangeKernel(queue, kernel, 1, &offset, &global_size, &local_size, 0, NULL, NULL);
 }
@@ -137,7 +149,8 @@ TEST(a_bad_read_is_told_once_and_only_a_bad_write_fails) {
     nd_outcome outcome;
     int real_errors = dup(STDERR_FILENO);
     FILE *errors = capture(STDERR_FILENO);
-    cl_int statuses = run_copy(queue, copy, 5, &outcome) | run_copy(queue, copy, 5, &outcome);
+    cl_int statuses = run_copy(queue, copy, 5, &outcome);
+    statuses |= run_copy(queue, copy, 5, &outcome);
     CHECK(real_errors >= 0 && dup2(real_errors, STDERR_FILENO) >= 0);
     const char *first = strstr(captured(errors), "reads from[4]");
     CHECK(statuses == CL_COMPLETE && first && !strstr(first + 1, "reads from[4]"));
