@@ -215,9 +215,9 @@ nd_plan nd_choose_plan(nd_compilation *c, const nd_regions *regions) {
         offer(&p, (choice){0, 1, 1, 1, 1, false, false});
     else
         list_choices(&p);
-    choice chosen = p.choices[c->request->choice % p.count];
+    choice chosen = p.choices[(ND_MAX(c->request->choice, 1) - 1) % p.count];
     nd_code *code = c->code;
-    code->choice_count = p.count;
+    code->choice_count = p.count + 1;
     code->tile =
         c->request->tier == ND_TIER_TUNED ? fast_tile(&p, chosen, p.extent) : general_tile(chosen, ND_MAX_LANES);
     code->private_items = c->kernel->signature->uses_barriers ? 0 : code->tile.columns * code->tile.rows;

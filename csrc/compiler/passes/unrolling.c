@@ -6,7 +6,7 @@
 
 // Instructions after unrolling. More are worth it where counters index a private array, which may then become
 // registers, or set the strides between barriers.
-enum { UNROLLED_SIZE = 400, PROMISING_SIZE = 2000, MOST_TRIPS = 64, GUESSED_TRIPS = 5 };
+enum { UNROLLED_SIZE = 400, PROMISING_SIZE = 2000, FIRST_PLAN_SIZE = 500, MOST_TRIPS = 64, GUESSED_TRIPS = 5 };
 enum { ROW_STRETCH = 4, ROW_LOOP_SIZE = 40 };
 
 typedef struct {
@@ -46,8 +46,12 @@ bool nd_choose_unrolling(nd_compilation *c) {
             continue;
         loop_survey s = survey(flow, header);
         bool is_short = trips <= 2 * GUESSED_TRIPS || !s.has_other_inner_loop;
-        if (!s.has_fixed_inner_loop && (!s.has_other_inner_loop || s.is_promising) && is_short &&
-            s.size * trips <= (s.is_promising ? PROMISING_SIZE : UNROLLED_SIZE)) {
+        if (s.has_fixed_inner_loop || (s.has_other_inner_loop && !s.is_promising) || !is_short ||
+            s.size * trips > (s.is_promising ? PROMISING_SIZE : UNROLLED_SIZE))
+            continue;
+        if (!c->request->choice && s.size * trips > FIRST_PLAN_SIZE) {
+            c->code->is_draft = true;
+        } else {
             nd_llvm_request_unrolling(header->latch->ref, 0);
             any = true;
         }

@@ -159,6 +159,7 @@ static void store_lanes(nd_emitter *e, const nd_memory_op *op, nd_vector value, 
     const nd_target *target = nd_host_target();
     bool is_contiguous = nd_is_contiguous(e, op, offsets),
          has_masked_store = is_contiguous && op->size >= target->least_masked_bytes;
+    nd_addressing scattered = {start, nd_spread(e, nd_i64(e->c, 0), offsets), 1, true, NULL, NULL};
     if (!e->mask && is_contiguous && e->frame->streams && nd_is_worth_streaming(e->c, op->instruction)) {
         stream_parts(e, op, value, start, offsets);
     } else if (!e->mask) {
@@ -167,6 +168,8 @@ static void store_lanes(nd_emitter *e, const nd_memory_op *op, nd_vector value, 
         nd_move_masked(e, op, start, offsets, value);
     } else if (can_write_back(e, op, offsets)) {
         store_parts(e, op, nd_blend(e, e->mask, value, nd_load_pattern(e, op, start, offsets)), start, offsets);
+    } else if (!is_contiguous && e->block->waiting.count) {
+        nd_scatter(e, op, value, &scattered);
     } else {
         nd_fork_point fork = nd_fork(e, nd_all(e, e->mask), ND_OFTEN_SLOW);
         store_parts(e, op, value, start, offsets);
@@ -175,8 +178,7 @@ static void store_lanes(nd_emitter *e, const nd_memory_op *op, nd_vector value, 
         if (has_masked_store)
             nd_move_masked(e, op, start, offsets, value);
         else
-            nd_scatter(e, op, value,
-                       &(nd_addressing){start, nd_spread(e, nd_i64(e->c, 0), offsets), 1, true, NULL, NULL});
+            nd_scatter(e, op, value, &scattered);
         nd_merge(e, &fork, (nd_vector){0}, (nd_vector){0});
     }
 }

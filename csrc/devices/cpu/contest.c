@@ -41,14 +41,14 @@ bool nd_contest_wants_entrant(nd_contest *contest) {
         return false;
     if (contest->invited < ND_MIN(contest->best->code->choice_count, ND_MOST_PLANS))
         return contest->run_ns >= contest->compile_ns &&
-               contest->run_ns >= contest->longest_ns * LAUNCHES_PER_DUEL * contest->invited;
+               contest->run_ns >= contest->longest_ns * LAUNCHES_PER_DUEL * contest->count;
     review(contest);
     return false;
 }
 
 void nd_enter_contest(nd_contest *contest, nd_code *code, uint64_t compile_ns) {
     contest->compile_ns += compile_ns;
-    contest->invited++;
+    contest->invited += !contest->invited && code && !code->is_draft ? 2 : 1;
     if (!code)
         return;
     nd_entrant *entrant = &contest->entrants[contest->count++];

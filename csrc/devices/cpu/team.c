@@ -19,7 +19,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-enum { SPIN_NS = 300000, NAP_NS = 50000, SPINS_PER_LOOK = 32 };
+enum { SPIN_NS = 300000, SELFISH_NS = 3000, NAP_NS = 50000, SPINS_PER_LOOK = 32 };
 enum { OPEN = 1 << 30 }; // in `joined`: members may still join
 
 static struct {
@@ -69,13 +69,23 @@ unsigned nd_team_size(void) {
     return atomic_load_explicit(&known_size, memory_order_relaxed);
 }
 
-static unsigned await_job(unsigned seen, bool may_spin) {
-    for (uint64_t start = nd_now(); may_spin && nd_now() - start < SPIN_NS;)
+// Spins while the word is `value`, or is not, giving way to any thread that wants the core. False if it gave up.
+static bool spin_while(const atomic_uint *word, unsigned value, bool is_equal) {
+    for (uint64_t start = 0, now = 0; now - start < SPIN_NS; now = nd_now(), start = start ? start : now) {
+        if (now - start > SELFISH_NS)
+            sched_yield();
         for (int i = 0; i < SPINS_PER_LOOK; i++) {
-            if (team.generation != seen)
-                return team.generation;
+            if ((*word == value) != is_equal)
+                return true;
             nd_spin_once();
         }
+    }
+    return false;
+}
+
+static unsigned await_job(unsigned seen, bool may_spin) {
+    if (may_spin && spin_while(&team.generation, seen, true))
+        return team.generation;
     team.sleepers++;
     while (team.generation == seen)
         syscall(SYS_futex, &team.generation, FUTEX_WAIT_PRIVATE, seen, NULL, NULL, 0);
@@ -124,14 +134,9 @@ static void start(void) {
 }
 
 static void await_members(const nd_team_job *job) {
-    for (uint64_t start = 0; team.joined;) {
-        for (int i = 0; i < SPINS_PER_LOOK && team.joined; i++)
-            nd_spin_once();
-        if (!team.joined)
-            return;
-        start = start ? start : nd_now();
-        if (nd_now() - start < SPIN_NS)
-            continue;
+    if (spin_while(&team.joined, 0, false))
+        return;
+    while (team.joined) {
         if (job->idle)
             job->idle(job->context);
         nanosleep(&(struct timespec){.tv_nsec = NAP_NS}, NULL);
