@@ -33,7 +33,7 @@ typedef struct {
 typedef struct {
     const nd_shapes *shapes;
     const nd_block *block;
-    bool is_masked;
+
     ND_LIST(access_form) forms;
 } finder;
 
@@ -146,9 +146,9 @@ static bool are_apart(const nd_compilation *c, const access_form *a, const acces
 // How many elements a work-item has before the next one's begin; 0 if the access is better left alone.
 static int64_t room_for_members(const finder *f, const access_form *form) {
     const nd_shape *offset = nd_shape_of(f->shapes, operand(form, ND_ACCESS_OFFSET));
-    bool is_plain = form->access.operation == ND_LOAD || (form->access.operation == ND_STORE && !f->is_masked);
+    bool is_plain = form->access.operation == ND_LOAD || form->access.operation == ND_STORE;
     if (!form->has_terms || form->is_grouped || !is_plain || form->access.is_atomic || form->access.is_volatile ||
-        operand(form, ND_ACCESS_POSITION) != operand(form, ND_ACCESS_OFFSET) || offset->is_conditional ||
+        operand(form, ND_ACCESS_POSITION) != operand(form, ND_ACCESS_OFFSET) ||
         nd_shape_of(f->shapes, operand(form, ND_ACCESS_BASE))->kind != ND_UNIFORM ||
         nd_shape_of(f->shapes, operand(form, ND_ACCESS_ROOM))->kind != ND_UNIFORM)
         return 0;
@@ -191,7 +191,7 @@ static bool can_restart(const finder *f, const nd_group *group, const access_for
 }
 
 // `members` may have gaps, and may end in padding.
-static bool record_group(finder *f, access_form *const *members, unsigned count, nd_map *groups) {
+static void record_group(finder *f, access_form *const *members, unsigned count, nd_map *groups) {
     nd_group group = {.count = count, .is_proven = true};
     unsigned first = 0, last = 0, present = 0;
     for (unsigned i = 0; i < count; i++) {
@@ -206,10 +206,9 @@ static bool record_group(finder *f, access_form *const *members, unsigned count,
     group.leader = members[0]->access.operation == ND_LOAD ? first : last;
     if (!members[count - 1])
         group.is_proven &= stays_in_range(f->shapes, group.members[0], f->block, (count - 1) * members[0]->size);
-    bool is_affine = nd_address_kind(f->shapes, group.members[group.leader]) == ND_AFFINE;
-    if (present < 2 || (f->is_masked && is_affine) ||
-        !(group.is_proven || can_restart(f, &group, members[first], members[last])))
-        return false;
+    group.can_restart = can_restart(f, &group, members[first], members[last]);
+    if (present < 2)
+        return;
     nd_group *kept = ND_NEW(&f->shapes->c->arena, nd_group, 1);
     *kept = group;
     for (unsigned i = 0; i < count; i++)
@@ -217,7 +216,6 @@ static bool record_group(finder *f, access_form *const *members, unsigned count,
             members[i]->is_grouped = true;
             nd_map_put(groups, group.members[i], kept);
         }
-    return true;
 }
 
 // The next member in a direction, past a gap of at most `gap`; else `from`.
@@ -252,12 +250,14 @@ static void grow_group(finder *f, access_form *seed, nd_map *groups) {
         low = next;
     // Three of four, such as a colour without its alpha, are easier to load with the fourth.
     access_form *padded[] = {centre[low], centre[low + 1], centre[low + 2], NULL};
-    if (!(loads && high - low == 2 && most >= 4 && record_group(f, padded, ND_COUNT(padded), groups)))
+    if (loads && high - low == 2 && most >= 4)
+        record_group(f, padded, ND_COUNT(padded), groups);
+    else
         record_group(f, centre + low, (unsigned)(high - low + 1), groups);
 }
 
-void nd_find_groups(const nd_shapes *shapes, const nd_block *block, bool is_masked, nd_map *groups) {
-    finder f = {shapes, block, is_masked, {0}};
+void nd_find_groups(const nd_shapes *shapes, const nd_block *block, nd_map *groups) {
+    finder f = {shapes, block, {0}};
     ND_EACH_INSTRUCTION (instruction, block->ref) {
         access_form form = {instruction, .place = f.forms.count};
         if (LLVMIsAFenceInst(instruction) || nd_calls(instruction, "__nd_print"))

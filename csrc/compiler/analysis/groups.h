@@ -12,11 +12,11 @@ typedef struct {
     unsigned count;
     unsigned leader; // the first load or the last store, at which they all happen
 
-    bool is_proven;
+    bool is_proven, can_restart;
 } nd_group;
 
-// Maps each member to its group. Only accesses that are proven, or that can restart, are grouped.
-void nd_find_groups(const nd_shapes *shapes, const nd_block *block, bool is_masked, nd_map *groups);
+// Maps each member to its group.
+void nd_find_groups(const nd_shapes *shapes, const nd_block *block, nd_map *groups);
 
 // Whether no work-item that runs `block` can be out of range.
 bool nd_is_proven(const nd_shapes *shapes, LLVMValueRef access, const nd_block *block);

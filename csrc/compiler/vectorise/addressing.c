@@ -117,7 +117,7 @@ static nd_addressing address_linear(nd_emitter *e, const nd_memory_op *op, linea
                            all_below(e, form.index, nd_broadcast(e, count))};
 }
 
-static nd_vector moved_back(nd_emitter *e, LLVMValueRef offset, int64_t bytes) {
+nd_vector nd_offsets_before(nd_emitter *e, LLVMValueRef offset, int64_t bytes) {
     nd_vector vector = nd_vector_of(e, offset);
     ND_EACH_PART (p, e)
         if (bytes)
@@ -135,10 +135,10 @@ nd_addressing nd_address_lanes(nd_emitter *e, const nd_memory_op *op) {
         result = address_linear(e, op, form, base);
     } else {
         result.start = base;
-        result.index = moved_back(e, op->position, op->before);
+        result.index = nd_offsets_before(e, op->position, op->before);
         if (!op->is_proven)
             result.all_good = all_below(
-                e, moved_back(e, op->offset, op->before),
+                e, nd_offsets_before(e, op->offset, op->before),
                 has_one_object ? nd_broadcast(e, nd_build_difference_or_zero(c, nd_base_of(e, op->room), op->extra))
                                : nd_vector_of(e, op->room));
     }

@@ -232,7 +232,7 @@ static void emit_block(walk *w, const nd_block *block) {
     if (block->loop == block)
         poll_in_loop(w, block);
     if (w->e.shapes->ranges && w->e.part_lanes > 1)
-        nd_find_groups(w->e.shapes, block, w->e.mask, &w->e.groups);
+        nd_find_groups(w->e.shapes, block, &w->e.groups);
     unsigned length = 0;
     ND_EACH_INSTRUCTION (instruction, block->ref) {
         if (LLVMIsATerminatorInst(instruction))

@@ -53,7 +53,7 @@ LLVMValueRef nd_all_in_range(nd_emitter *e, const nd_memory_op *op) {
     const nd_shape *shape = nd_shape_of(e->shapes, op->offset);
     int64_t span = shape->high - shape->low;
     bool idle_lanes_are_safe =
-        !e->mask || !span || (op->access.space == ND_SPACE_LOCAL && span < ND_SCRATCH_MARGIN - 8);
+        !e->mask || !span || (op->access.space == ND_SPACE_LOCAL && span + op->extra < ND_SCRATCH_MARGIN - 8);
     if (op->is_proven && idle_lanes_are_safe)
         return NULL;
     LLVMValueRef first = nd_base_of(e, op->offset);
@@ -71,7 +71,7 @@ LLVMValueRef nd_serve_access(nd_emitter *e, const nd_memory_op *op, nd_service s
     nd_call call = {.site = op->access.site, .service = (uint8_t)service};
     call.scattered = !nd_is_uniform(e, op->base) || !nd_is_uniform(e, op->room) ||
                      (op->position != op->offset && service != ND_SERVICE_CHECK);
-    pass_lanes(e, nd_vector_of(e, op->offset), offsetof(nd_worker, offset));
+    pass_lanes(e, nd_offsets_before(e, op->offset, op->before), offsetof(nd_worker, offset));
     if (service == ND_SERVICE_STORE)
         pass_lanes(e, nd_vector_of(e, op->value), offsetof(nd_worker, data));
     LLVMValueRef lanes = nd_mask_bits(e, e->mask);
@@ -153,19 +153,25 @@ static nd_vector move_affine(nd_emitter *e, const nd_memory_op *op) {
     return nd_merge(e, &fork, fast, slow);
 }
 
+nd_memory_op nd_describe_access(nd_emitter *e, LLVMValueRef instruction) {
+    nd_memory_op op = {instruction, .type = nd_access_type(instruction),
+                       .is_proven = nd_is_proven(e->shapes, instruction, e->block)};
+    nd_is_access(instruction, &op.access);
+    op.size = nd_bits(op.type) / 8;
+    op.base = LLVMGetOperand(instruction, ND_ACCESS_BASE);
+    op.position = LLVMGetOperand(instruction, ND_ACCESS_POSITION);
+    op.offset = LLVMGetOperand(instruction, ND_ACCESS_OFFSET);
+    op.room = LLVMGetOperand(instruction, ND_ACCESS_ROOM);
+    op.value = op.access.operation == ND_LOAD ? NULL : LLVMGetOperand(instruction, ND_ACCESS_VALUE);
+    return op;
+}
+
+nd_vector nd_move_lanes(nd_emitter *e, const nd_memory_op *op) {
+    return nd_address_kind(e->shapes, op->instruction) == ND_AFFINE ? move_affine(e, op) : nd_gather_or_scatter(e, op);
+}
+
 void nd_emit_access(nd_emitter *e, LLVMValueRef instruction, nd_access access) {
-    nd_memory_op op = {instruction,
-                       access,
-                       nd_access_type(instruction),
-                       nd_bits(nd_access_type(instruction)) / 8,
-                       LLVMGetOperand(instruction, ND_ACCESS_BASE),
-                       LLVMGetOperand(instruction, ND_ACCESS_POSITION),
-                       LLVMGetOperand(instruction, ND_ACCESS_OFFSET),
-                       LLVMGetOperand(instruction, ND_ACCESS_ROOM),
-                       access.operation == ND_LOAD ? NULL : LLVMGetOperand(instruction, ND_ACCESS_VALUE),
-                       nd_is_proven(e->shapes, instruction, e->block),
-                       0,
-                       0};
+    nd_memory_op op = nd_describe_access(e, instruction);
     const nd_group *group = nd_map_get(&e->groups, instruction);
     if (group) {
         if (group->members[group->leader] == instruction)
@@ -178,5 +184,5 @@ void nd_emit_access(nd_emitter *e, LLVMValueRef instruction, nd_access access) {
     else if (kind == ND_UNIFORM)
         move_uniform(e, &op);
     else
-        nd_define(e, instruction)->vector = kind == ND_AFFINE ? move_affine(e, &op) : nd_gather_or_scatter(e, &op);
+        nd_define(e, instruction)->vector = nd_move_lanes(e, &op);
 }

@@ -15,6 +15,9 @@ typedef struct {
 } nd_memory_op;
 
 // memory.c
+nd_memory_op nd_describe_access(nd_emitter *e, LLVMValueRef instruction);
+// For an address that is not uniform.
+nd_vector nd_move_lanes(nd_emitter *e, const nd_memory_op *op);
 LLVMValueRef nd_uniform_address(nd_emitter *e, const nd_memory_op *op);
 // Whether every lane, idle or not, is in range, for an offset that is not varying. NULL if that is certain.
 LLVMValueRef nd_all_in_range(nd_emitter *e, const nd_memory_op *op);
@@ -53,6 +56,7 @@ typedef struct {
     LLVMValueRef all_good;   // of the lanes that are here; NULL if certain
 } nd_addressing;
 
+nd_vector nd_offsets_before(nd_emitter *e, LLVMValueRef offset, int64_t bytes);
 nd_addressing nd_address_lanes(nd_emitter *e, const nd_memory_op *op);
 // Of one index or a vector of them.
 LLVMValueRef nd_address_at(nd_emitter *e, const nd_addressing *addressing, LLVMValueRef index);

@@ -89,7 +89,7 @@ static void move_matrix(matrix *m) {
             m->offsets ? nd_load_pattern(e, &m->op, m->start, m->offsets) : nd_gather(e, &m->op, m->addressing);
         return;
     }
-    if (e->mask && !m->offsets)
+    if (e->mask && !m->offsets && !m->op.value)
         m->addressing.index = nd_blend(e, e->mask, m->addressing.index, nd_broadcast(e, m->addressing.safe_index));
     unsigned side = ND_MIN((unsigned)(BLOCK_BYTES / m->op.size), e->part_lanes);
     ND_EACH_PART (p, e) {
@@ -140,30 +140,71 @@ static void unpack_members(const matrix *m, const nd_group *group, int64_t size)
     }
 }
 
+// A later load's own offset has not been computed yet, so it goes by the leader's.
+static nd_vector move_alone(nd_emitter *e, const nd_memory_op *leader, const nd_group *group, unsigned index) {
+    nd_memory_op op = nd_describe_access(e, group->members[index]);
+    if (op.value)
+        return e->mask && e->block->waiting.count ? nd_move_lanes(e, &op) : nd_move_in_runtime(e, &op);
+    op.offset = op.position = leader->offset;
+    op.before = leader->before - index * op.size;
+    return nd_move_in_runtime(e, &op);
+}
+
+// The slow way, if there is one.
+static void move_apart(nd_emitter *e, nd_fork_point *fork, const nd_memory_op *leader, const nd_group *group) {
+    nd_vector slow[ND_MOST_GROUP_MEMBERS];
+    if (!nd_else(e, fork))
+        return;
+    for (unsigned i = 0; i < group->count; i++)
+        if (group->members[i])
+            slow[i] = move_alone(e, leader, group, i);
+    LLVMBasicBlockRef slow_end = LLVMGetInsertBlock(e->b);
+    nd_merge(e, fork, (nd_vector){0}, (nd_vector){0});
+    for (unsigned i = 0; i < group->count && !leader->value; i++)
+        ND_EACH_PART (p, e)
+            if (group->members[i]) {
+                LLVMValueRef *part = &nd_define(e, group->members[i])->vector.part[p];
+                *part = nd_build_phi(e->c, *part, fork->fast_end, slow[i].part[p], slow_end);
+            }
+}
+
 void nd_move_group(nd_emitter *e, nd_memory_op op, const nd_group *group) {
     int64_t size = op.size, bytes = size * group->count;
     op.is_proven = group->is_proven;
     op.before = size * group->leader;
     op.extra = bytes - size;
     matrix *m = ND_NEW(&e->c->arena, matrix, 1);
-    if (nd_address_kind(e->shapes, op.instruction) == ND_AFFINE) {
-        nd_assume(e, nd_all_in_range(e, &op));
-        m->offsets = nd_shape_of(e->shapes, op.offset)->offsets;
+    const nd_shape *shape = nd_shape_of(e->shapes, op.offset);
+    bool has_diverged = e->mask && e->block->waiting.count;
+    LLVMValueRef is_fast;
+    // Idle lanes may well be out of range, and only a gather can leave them out.
+    if (shape->kind == ND_AFFINE && !shape->often_fails &&
+        !(has_diverged && !op.value && op.access.space == ND_SPACE_GLOBAL)) {
+        is_fast = nd_both(e, nd_holds(e, op.offset), nd_all_in_range(e, &op));
+        m->offsets = shape->offsets;
         m->start = nd_build_offset(e->c, nd_uniform_address(e, &op), nd_i64(e->c, -op.before));
     } else {
         m->addressing = nd_address_lanes(e, &op);
-        nd_assume(e, m->addressing.all_good);
+        is_fast = m->addressing.all_good;
     }
-    if (size < WORD_BYTES && bytes % WORD_BYTES == 0) {
-        op.type = e->c->i32;
-        op.size = WORD_BYTES;
+    bool needs_all = op.value && e->mask;
+    is_fast = nd_both(e, is_fast, needs_all ? nd_all(e, e->mask) : NULL);
+    if (group->can_restart && !needs_all) {
+        nd_assume(e, is_fast);
+        is_fast = NULL;
     }
+    nd_fork_point fork = nd_fork(e, is_fast, needs_all && has_diverged ? ND_OFTEN_SLOW : ND_RARELY_SLOW);
     m->e = e;
     m->op = op;
-    m->columns = (unsigned)(bytes / op.size);
+    if (size < WORD_BYTES && bytes % WORD_BYTES == 0) {
+        m->op.type = e->c->i32;
+        m->op.size = WORD_BYTES;
+    }
+    m->columns = (unsigned)(bytes / m->op.size);
     if (op.value)
         pack_members(m, group, size);
     move_matrix(m);
     if (!op.value)
         unpack_members(m, group, size);
+    move_apart(e, &fork, &op, group);
 }
