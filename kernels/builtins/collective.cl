@@ -14,14 +14,6 @@ ND_HELPER local ulong *group_slots(void) {
     return __nd_exchange() + ND_MAX_GROUP_SIZE;
 }
 
-ND_HELPER local ulong *lane_slots(void) {
-    return __nd_exchange() + get_sub_group_id() * ND_SUB_GROUP_SIZE;
-}
-
-ND_HELPER local ulong *own_lane_slot(void) {
-    return __nd_exchange() + get_local_linear_id();
-}
-
 ND_HELPER uint highest_lane(uint lanes) {
     return ND_SUB_GROUP_SIZE - 1 - clz(lanes);
 }
@@ -41,12 +33,12 @@ ND_HELPER ulong from_work_item(ulong bits, size_t id) {
 
 // Returns the active lanes.
 ND_HELPER uint offer(ulong bits) {
-    *own_lane_slot() = bits;
+    __nd_exchange()[get_local_linear_id()] = bits;
     return __nd_sub_group_barrier();
 }
 
 ND_HELPER ulong take(uint lane) {
-    ulong bits = lane_slots()[lane % ND_SUB_GROUP_SIZE];
+    ulong bits = __nd_exchange()[get_sub_group_id() * ND_SUB_GROUP_SIZE + lane % ND_SUB_GROUP_SIZE];
     __nd_sub_group_barrier();
     return bits;
 }
@@ -93,9 +85,15 @@ ND_HELPER ulong take(uint lane) {
     DEFINE_BROADCAST(T, sub_group_non_uniform_broadcast)
 ND_NUMBERS(DEFINE_MOVES)
 
-// Reductions and scans. The first work-item scans the slots in order, so a sum has the same bits on every run.
+// Reductions and scans. Values are combined in a fixed order, so a sum has the same bits on every run.
 
-#define DEFINE_FOLDS(T, lowest, highest, Arithmetic)                                                                   \
+#define DEFINE_OPERATIONS(T, lowest, highest, Arithmetic)                                                              \
+    ND_HELPER T identity_##T(enum operation operation) {                                                               \
+        return operation == OP_min   ? highest                                                                         \
+               : operation == OP_max ? lowest                                                                          \
+               : operation == OP_and ? (T) - 1                                                                         \
+                                     : (T)(operation == OP_mul);                                                       \
+    }                                                                                                                  \
     ND_HELPER T combined(T a, T b, enum operation operation) {                                                         \
         switch (operation) {                                                                                           \
         case OP_add:                                                                                                   \
@@ -103,9 +101,9 @@ ND_NUMBERS(DEFINE_MOVES)
         case OP_mul:                                                                                                   \
             return (Arithmetic)a * (Arithmetic)b;                                                                      \
         case OP_min:                                                                                                   \
-            return b < a ? b : a;                                                                                      \
+            return ((b < a) | (a != a)) ? b : a;                                                                       \
         case OP_max:                                                                                                   \
-            return b > a ? b : a;                                                                                      \
+            return ((b > a) | (a != a)) ? b : a;                                                                       \
         case OP_and:                                                                                                   \
             return FROM_SLOT(T, TO_SLOT(T, a) & TO_SLOT(T, b));                                                        \
         case OP_or:                                                                                                    \
@@ -113,46 +111,53 @@ ND_NUMBERS(DEFINE_MOVES)
         default:                                                                                                       \
             return FROM_SLOT(T, TO_SLOT(T, a) ^ TO_SLOT(T, b));                                                        \
         }                                                                                                              \
-    }                                                                                                                  \
-    ND_HELPER void scan_##T(local ulong *slots, uint first, uint end, uint lanes, enum operation operation,            \
-                            enum result result) {                                                                      \
-        T total = operation == OP_min   ? highest                                                                      \
-                  : operation == OP_max ? lowest                                                                       \
-                  : operation == OP_and ? (T) - 1                                                                      \
-                                        : (T)(operation == OP_mul);                                                    \
-        for (uint i = first; i < end; i++) {                                                                           \
-            if (lanes != ALL_LANES && !(lanes >> i & 1))                                                               \
-                continue;                                                                                              \
-            T before = total;                                                                                          \
-            total = combined(total, FROM_SLOT(T, slots[i]), operation);                                                \
-            slots[i] = TO_SLOT(T, (T)(result == SCAN_EXCLUSIVE ? before : total));                                     \
-        }                                                                                                              \
-    }                                                                                                                  \
+    }
+#define DEFINE_INTEGER_OPERATIONS(T, ...) DEFINE_OPERATIONS(T, ND_LOWEST(T), ND_HIGHEST(T), ulong)
+#define DEFINE_FLOAT_OPERATIONS(T, ...) DEFINE_OPERATIONS(T, (T) - INFINITY, (T)INFINITY, T)
+ND_INTEGERS(DEFINE_INTEGER_OPERATIONS)
+ND_FLOATS(DEFINE_FLOAT_OPERATIONS)
+
+// One thread runs the whole group, so the first work-item scans all the slots.
+#define DEFINE_FOLD_GROUP(T, ...)                                                                                      \
     ND_HELPER T fold_group(T x, enum operation operation, enum result result) {                                        \
+        local ulong *slots = group_slots();                                                                            \
         size_t id = get_local_linear_id();                                                                             \
-        group_slots()[id] = TO_SLOT(T, x);                                                                             \
+        slots[id] = TO_SLOT(T, x);                                                                                     \
         __nd_barrier();                                                                                                \
-        if (id == 0)                                                                                                   \
-            scan_##T(group_slots(), 0, nd_group_size(), ALL_LANES, operation, result);                                 \
+        if (id == 0) {                                                                                                 \
+            T total = identity_##T(operation);                                                                         \
+            for (uint i = 0; i < nd_group_size(); i++) {                                                               \
+                T before = total;                                                                                      \
+                total = combined(total, FROM_SLOT(T, slots[i]), operation);                                            \
+                slots[i] = TO_SLOT(T, (T)(result == SCAN_EXCLUSIVE ? before : total));                                 \
+            }                                                                                                          \
+        }                                                                                                              \
         __nd_barrier();                                                                                                \
-        ulong bits = group_slots()[result == REDUCE ? nd_group_size() - 1 : id];                                       \
+        ulong bits = slots[result == REDUCE ? nd_group_size() - 1 : id];                                               \
         if (result == REDUCE)                                                                                          \
             __nd_barrier();                                                                                            \
         return FROM_SLOT(T, bits);                                                                                     \
-    }                                                                                                                  \
+    }
+ND_NUMBERS(DEFINE_FOLD_GROUP)
+
+// A butterfly. Before each step, every active lane holds the total of its aligned block of `size` lanes, so any active
+// lane of the neighbouring block can supply that block's. Where all are known to be active, the search folds away.
+#define DEFINE_FOLD_LANES(T, ...)                                                                                      \
     ND_HELPER T fold_lanes(T x, enum operation operation, enum result result, uint cluster_size) {                     \
         uint lane = get_sub_group_local_id();                                                                          \
-        uint cluster = ALL_LANES >> (ND_SUB_GROUP_SIZE - cluster_size) << (lane & -cluster_size);                      \
-        uint lanes = offer(TO_SLOT(T, x)) & cluster;                                                                   \
-        if (lane == ctz(lanes))                                                                                        \
-            scan_##T(lane_slots(), lane, highest_lane(lanes) + 1, lanes, operation, result);                           \
-        __nd_sub_group_barrier();                                                                                      \
-        return FROM_SLOT(T, result == REDUCE ? take(highest_lane(lanes)) : *own_lane_slot());                          \
+        T total = x, prefix = result == SCAN_EXCLUSIVE ? identity_##T(operation) : x;                                  \
+        _Pragma("nounroll") for (uint size = 1; size < cluster_size; size *= 2) {                                      \
+            uint active = offer(TO_SLOT(T, total));                                                                    \
+            uint neighbours = active & ((1U << size) - 1) << ((lane ^ size) & -size);                                  \
+            T other = FROM_SLOT(T, take(active == ALL_LANES ? lane ^ size : ctz(neighbours)));                         \
+            bool exists = (active == ALL_LANES) | (neighbours != 0), is_below = lane & size;                           \
+            T lower = is_below ? other : total, upper = is_below ? total : other;                                      \
+            total = exists ? combined(lower, upper, operation) : total;                                                \
+            prefix = (exists & is_below) ? combined(other, prefix, operation) : prefix;                                \
+        }                                                                                                              \
+        return result == REDUCE ? total : prefix;                                                                      \
     }
-#define DEFINE_INTEGER_FOLDS(T, ...) DEFINE_FOLDS(T, ND_LOWEST(T), ND_HIGHEST(T), ulong)
-#define DEFINE_FLOAT_FOLDS(T, ...) DEFINE_FOLDS(T, (T) - INFINITY, (T)INFINITY, T)
-ND_INTEGERS(DEFINE_INTEGER_FOLDS)
-ND_FLOATS(DEFINE_FLOAT_FOLDS)
+ND_NUMBERS(DEFINE_FOLD_LANES)
 
 // `fold` is an expression in `x` and `result`.
 #define DEFINE_FOLD(T, name, which, fold)                                                                              \
