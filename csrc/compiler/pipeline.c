@@ -76,6 +76,9 @@ static void generate(nd_compilation *c) {
     nd_lower_memory(c);
     nd_run_passes(c, "early-cse,adce," ND_CANONICAL_FORM);
     nd_regions regions = nd_cut_at_barriers(c);
+    ND_EACH (region, regions.list)
+        if (is_tuned)
+            nd_hoist_checks(c, region->function);
     if (is_dumped("scalar"))
         LLVMDumpModule(c->scalar);
     nd_plan plan = nd_choose_plan(c, &regions);

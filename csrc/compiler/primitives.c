@@ -36,13 +36,17 @@ bool nd_has_fixed_groups(const nd_compilation *c) {
     return nd_fixed_local_size(c, 0) && nd_fixed_local_size(c, 1) && nd_fixed_local_size(c, 2);
 }
 
+LLVMValueRef nd_pack_access(nd_compilation *c, nd_access access) {
+    int64_t packed;
+    memcpy(&packed, &access, sizeof packed);
+    return nd_i64(c, packed);
+}
+
 LLVMValueRef nd_build_access(nd_compilation *c, nd_access access, LLVMTypeRef type, const LLVMValueRef *operands) {
     unsigned count = access.operation == ND_LOAD               ? ND_ACCESS_VALUE
                      : access.operation == ND_COMPARE_EXCHANGE ? ND_ACCESS_OPERANDS
                                                                : ND_ACCESS_EXPECTED;
-    int64_t packed;
-    memcpy(&packed, &access, sizeof packed);
-    LLVMValueRef arguments[ND_ACCESS_OPERANDS] = {nd_i64(c, packed)};
+    LLVMValueRef arguments[ND_ACCESS_OPERANDS] = {nd_pack_access(c, access)};
     for (unsigned i = 1; i < count; i++)
         arguments[i] = operands[i - 1];
     bool only_reads = access.operation == ND_LOAD && !access.is_atomic && !access.is_volatile;

@@ -46,9 +46,11 @@ typedef struct {
     uint8_t update;    // LLVMAtomicRMWBinOp
     uint8_t space;     // nd_space: private, local, or else global
     bool is_atomic : 1, is_volatile : 1, is_unchecked : 1;
-    bool is_scratch : 1; // nothing outlives a work-item that starts again
+    bool is_foreseen : 1; // see nd_hoist_checks
+    bool is_scratch : 1;  // nothing outlives a work-item that starts again
 } nd_access;
 
+LLVMValueRef nd_pack_access(nd_compilation *c, nd_access access);
 // `operands` lacks the first; a load's ends with the room, and a store's or update's with the value.
 LLVMValueRef nd_build_access(nd_compilation *c, nd_access access, LLVMTypeRef type, const LLVMValueRef *operands);
 bool nd_is_access(LLVMValueRef instruction, nd_access *access);

@@ -15,6 +15,13 @@ bool nd_loop_holds(const nd_block *header, const nd_block *block) {
     return loop == header;
 }
 
+bool nd_is_innermost(const nd_flow *flow, const nd_block *header) {
+    for (unsigned i = header->index; i <= header->latch->index; i++)
+        if (flow->blocks.items[i]->loop != header)
+            return false;
+    return true;
+}
+
 static void link_block(nd_compilation *c, nd_flow *flow, nd_block *block) {
     LLVMValueRef terminator = LLVMGetBasicBlockTerminator(block->ref);
     block->successor_count = LLVMGetNumSuccessors(terminator);

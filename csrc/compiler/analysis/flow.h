@@ -39,6 +39,8 @@ nd_flow *nd_flow_create(nd_compilation *c, LLVMValueRef function);
 nd_block *nd_block_of(const nd_flow *flow, LLVMValueRef instruction);
 bool nd_loop_holds(const nd_block *header, const nd_block *block);
 
+bool nd_is_innermost(const nd_flow *flow, const nd_block *header);
+
 // Whose turn it is after lanes have gone from `from` to `to`; with NULL, after `from` had none.
 nd_block *nd_next_turn(const nd_block *from, nd_block *to);
 

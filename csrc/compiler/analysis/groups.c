@@ -49,16 +49,11 @@ int64_t nd_constant_factor(LLVMValueRef value) {
     return opcode == LLVMShl ? (number < 24 ? INT64_C(1) << number : 0) : number < 1 << 24 ? number : 0;
 }
 
-static bool stays_in_range(const nd_shapes *shapes, LLVMValueRef access, const nd_block *block, int64_t extra) {
-    nd_range room = nd_range_at(shapes->ranges, LLVMGetOperand(access, ND_ACCESS_ROOM), block);
-    return room.low > extra &&
-           nd_range_within(nd_range_at(shapes->ranges, LLVMGetOperand(access, ND_ACCESS_OFFSET), block), 0,
-                           room.low - 1 - extra);
-}
-
 bool nd_is_proven(const nd_shapes *shapes, LLVMValueRef access, const nd_block *block) {
     nd_access kind;
-    return (nd_is_access(access, &kind) && kind.is_unchecked) || stays_in_range(shapes, access, block, 0);
+    nd_is_access(access, &kind);
+    return kind.is_unchecked || (kind.is_foreseen && nd_is_foreseen(shapes, block->loop)) ||
+           nd_stays_in_range(shapes->ranges, access, block, 0);
 }
 
 bool nd_is_worth_streaming(const nd_compilation *c, LLVMValueRef access) {
@@ -205,7 +200,8 @@ static void record_group(finder *f, access_form *const *members, unsigned count,
     }
     group.leader = members[0]->access.operation == ND_LOAD ? first : last;
     if (!members[count - 1])
-        group.is_proven &= stays_in_range(f->shapes, group.members[0], f->block, (count - 1) * members[0]->size);
+        group.is_proven &=
+            nd_stays_in_range(f->shapes->ranges, group.members[0], f->block, (count - 1) * members[0]->size);
     group.can_restart = can_restart(f, &group, members[first], members[last]);
     if (present < 2)
         return;

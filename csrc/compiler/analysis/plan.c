@@ -7,14 +7,17 @@
 
 enum { MOST_CHOICES = 16, LONG_KERNEL = 400, HUGE_KERNEL = 4000 }; // instructions
 
+enum { GATHER_WORTH = 4 }; // other instructions that it takes to make up for one in a half-empty vector
+
 typedef struct {
     unsigned dimension, row_dimension, part_lanes, parts, rows;
     bool assumes, streams;
 } choice;
 
 typedef struct {
-    double cost;       // of memory accesses, for each lane
-    double by_size[9]; // of varying arithmetic, by the bytes of its type
+    double cost;                              // of memory accesses, for each lane
+    double by_size[9];                        // of varying arithmetic, by the bytes of its type
+    double ragged_gathers, ragged_arithmetic; // in loops that lanes leave at different times
     bool shares_loads_between_rows;
 } estimate;
 
@@ -91,6 +94,11 @@ static void estimate_block(planner *p, const nd_shapes *shapes, const nd_block *
     p->has_loops |= block->loop != NULL;
     ND_EACH_INSTRUCTION (instruction, block->ref) {
         p->instructions++;
+        if (block->loop && block->loop->latch->diverges && nd_is_access(instruction, &access))
+            sum->ragged_gathers += weight_of(block) * (nd_address_kind(shapes, instruction) == ND_VARYING);
+        else if (block->loop && block->loop->latch->diverges && !LLVMIsAPHINode(instruction) &&
+                 LLVMTypeOf(instruction) != p->c->i64)
+            sum->ragged_arithmetic += weight_of(block);
         p->can_stream |= nd_is_worth_streaming(p->c, instruction);
         unsigned bytes = nd_is_kind(instruction, LLVMVoidTypeKind) ? 0 : nd_bits(LLVMTypeOf(instruction)) / 8;
         if (nd_is_access(instruction, &access))
@@ -156,11 +164,14 @@ static void list_choices(planner *p) {
                      : p->has_loops || p->instructions < LONG_KERNEL ? 4
                                                                      : 2;
     bool streams = p->can_stream;
+    choice one_by_one = {best, across, 1, 1, 1, true, false};
+    if (is_tuned && GATHER_WORTH * estimates[best].ragged_gathers > estimates[best].ragged_arithmetic)
+        offer(p, one_by_one);
     if (estimates[best].shares_loads_between_rows && p->has_loops && parts == 4)
         offer(p, (choice){best, across, lanes, 8, 4, true, false});
     offer(p, (choice){best, across, lanes, parts, 1, true, streams});
     offer(p, (choice){best, across, lanes, parts, 1, true, false});
-    offer(p, (choice){best, across, 1, 1, 1, false, false});
+    offer(p, one_by_one);
     offer(p, (choice){best, across, lanes, ND_MAX(parts / 2, 1), 1, true, streams});
     offer(p, (choice){best, across, lanes, 2 * parts, 1, true, streams});
     offer(p, (choice){best, across, lanes, parts, 1, false, streams});
@@ -192,7 +203,7 @@ static nd_region_plan plan_region(const planner *p, choice chosen, LLVMValueRef 
             extent[d] = ND_MIN(extent[d], power_of_two_from((uint64_t)(bound + plan.bounds[d].slack)));
     }
     nd_tile fast = fast_tile(p, chosen, extent), general = general_tile(chosen, is_tuned ? fast.columns : ND_MAX_LANES);
-    if (is_tuned && fast.columns * fast.rows > 1)
+    if (is_tuned && (fast.columns * fast.rows > 1 || (chosen.assumes && p->has_loops)))
         plan.fast = nd_find_shapes(c, function, &fast, chosen.assumes);
     plan.general = nd_find_shapes(c, function, &general, false);
     return plan;

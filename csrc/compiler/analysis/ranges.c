@@ -125,3 +125,9 @@ static nd_range find(nd_ranges *ranges, LLVMValueRef value, const nd_block *bloc
 nd_range nd_range_at(nd_ranges *ranges, LLVMValueRef value, const nd_block *block) {
     return find(ranges, value, block, 0);
 }
+
+bool nd_stays_in_range(nd_ranges *ranges, LLVMValueRef access, const nd_block *block, int64_t extra) {
+    nd_range room = nd_range_at(ranges, LLVMGetOperand(access, ND_ACCESS_ROOM), block);
+    return room.low > extra && nd_range_within(nd_range_at(ranges, LLVMGetOperand(access, ND_ACCESS_OFFSET), block), 0,
+                                               room.low - 1 - extra);
+}

@@ -22,6 +22,14 @@ nd_shape_kind nd_address_kind(const nd_shapes *shapes, LLVMValueRef access) {
     return nd_shape_of(shapes, LLVMGetOperand(access, ND_ACCESS_ROOM))->kind == ND_UNIFORM ? kind : ND_VARYING;
 }
 
+bool nd_is_foreseen(const nd_shapes *shapes, const nd_block *header) {
+    LLVMValueRef jump = LLVMGetBasicBlockTerminator(shapes->flow->blocks.items[header->index - 1]->ref);
+    for (LLVMValueRef before = jump; before; before = LLVMGetPreviousInstruction(before))
+        if (nd_calls(before, "__nd_foresee"))
+            return nd_can_restart_at(shapes, before);
+    return false;
+}
+
 static unsigned trailing_zeros(uint64_t value) {
     return value ? (unsigned)__builtin_ctzll(value) : 64;
 }

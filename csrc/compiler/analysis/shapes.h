@@ -60,6 +60,9 @@ static inline bool nd_can_restart_at(const nd_shapes *shapes, LLVMValueRef instr
     return nd_map_get(&shapes->restartable, instruction);
 }
 
+// Whether this code makes sure of the `__nd_foresee` before a loop.
+bool nd_is_foreseen(const nd_shapes *shapes, const nd_block *header);
+
 // The number that a division, right shift or mask divides by, if it is a constant; else 0.
 uint64_t nd_constant_divisor(LLVMValueRef instruction);
 

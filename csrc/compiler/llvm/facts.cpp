@@ -9,6 +9,7 @@
 #include <llvm/Analysis/TargetLibraryInfo.h>
 #include <llvm/IR/Dominators.h>
 #include <llvm/IR/Module.h>
+#include <llvm/Transforms/Utils/ScalarEvolutionExpander.h>
 
 #include <new>
 
@@ -71,6 +72,27 @@ int64_t nd_llvm_step(nd_llvm_facts *facts, LLVMValueRef value, LLVMBasicBlockRef
     const auto *step =
         recurrence && recurrence->getLoop() == loop ? dyn_cast<SCEVConstant>(recurrence->getOperand(1)) : nullptr;
     return step ? step->getAPInt().getSExtValue() : 0;
+}
+
+static LLVMValueRef expand(nd_llvm_facts *facts, const SCEV *expression, LLVMValueRef place) {
+    SCEVExpander expander(facts->evolution, "");
+    bool can_expand = !isa<SCEVCouldNotCompute>(expression) && expression->getType()->getScalarSizeInBits() <= 64 &&
+                      expander.isSafeToExpandAt(expression, unwrap<Instruction>(place));
+    return can_expand ? wrap(expander.expandCodeFor(expression, nullptr, unwrap<Instruction>(place))) : nullptr;
+}
+
+LLVMValueRef nd_llvm_build_last_turn(nd_llvm_facts *facts, LLVMBasicBlockRef header, LLVMValueRef place) {
+    return expand(facts, facts->evolution.getBackedgeTakenCount(facts->loops.getLoopFor(unwrap(header))), place);
+}
+
+LLVMValueRef nd_llvm_build_start(nd_llvm_facts *facts, LLVMValueRef value, LLVMBasicBlockRef header, LLVMValueRef place,
+                                 int64_t *step) {
+    const auto *recurrence = dyn_cast<SCEVAddRecExpr>(facts->evolution.getSCEV(unwrap(value)));
+    if (!recurrence || recurrence->getLoop()->getHeader() != unwrap(header) || !recurrence->isAffine() ||
+        !isa<SCEVConstant>(recurrence->getOperand(1)))
+        return nullptr;
+    *step = cast<SCEVConstant>(recurrence->getOperand(1))->getAPInt().getSExtValue();
+    return expand(facts, recurrence->getStart(), place);
 }
 
 void nd_llvm_known_range(nd_llvm_facts *facts, LLVMValueRef value, LLVMBasicBlockRef block, int64_t *low,

@@ -27,6 +27,12 @@ unsigned nd_llvm_exact_trip_count(nd_llvm_facts *facts, LLVMBasicBlockRef header
 // What each turn of the loop adds to a value, if that is a constant; else 0.
 int64_t nd_llvm_step(nd_llvm_facts *facts, LLVMValueRef value, LLVMBasicBlockRef header);
 
+// These build their result before `place`, ahead of the loop, and give NULL if they cannot. The first gives the number
+// of the last turn, counted from 0. The second gives the first value of one that each turn adds a constant to.
+LLVMValueRef nd_llvm_build_last_turn(nd_llvm_facts *facts, LLVMBasicBlockRef header, LLVMValueRef place);
+LLVMValueRef nd_llvm_build_start(nd_llvm_facts *facts, LLVMValueRef value, LLVMBasicBlockRef header, LLVMValueRef place,
+                                 int64_t *step);
+
 // Signed bounds of an integer of at most 64 bits, given the conditions under which `block` runs.
 void nd_llvm_known_range(nd_llvm_facts *facts, LLVMValueRef value, LLVMBasicBlockRef block, int64_t *low,
                          int64_t *high);

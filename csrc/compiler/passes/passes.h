@@ -36,3 +36,7 @@ bool nd_choose_partial_unrolling(nd_compilation *c);
 
 // Replaces pointers by integers, and their uses by checked accesses.
 void nd_lower_memory(nd_compilation *c);
+
+// Puts `__nd_foresee(holds, last turn)` before each counted inner loop of a region. Where it holds, the loop is short
+// enough to need no poll, and its accesses that are marked as foreseen need no check.
+void nd_hoist_checks(nd_compilation *c, LLVMValueRef region);

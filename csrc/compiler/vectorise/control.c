@@ -117,12 +117,10 @@ static void clear_landing(walk *w, const nd_block *block) {
 
 static void poll_in_loop(walk *w, const nd_block *header) {
     const nd_shapes *shapes = w->e.shapes;
-    bool is_innermost = true;
-    for (unsigned i = header->index; i <= header->latch->index; i++)
-        is_innermost &= shapes->flow->blocks.items[i]->loop == header;
+    bool is_innermost = nd_is_innermost(shapes->flow, header);
     unsigned trips = shapes->ranges && is_innermost ? nd_llvm_max_trip_count(shapes->flow->facts, header->ref) : 0;
-    if (!trips || trips > LONGEST_UNPOLLED_LOOP)
-        nd_build_poll(w->e.frame, is_innermost ? 1 : POLL_WEIGHT_OF_A_NEST);
+    if ((!trips || trips > LONGEST_UNPOLLED_LOOP) && !nd_is_foreseen(shapes, header))
+        nd_build_poll(w->e.frame, nd_i64(w->e.c, is_innermost ? 1 : POLL_WEIGHT_OF_A_NEST));
 }
 
 static LLVMBasicBlockRef next_start(walk *w, nd_block *to) {
@@ -172,6 +170,19 @@ static void emit_terminator(walk *w, LLVMValueRef terminator) {
     }
 }
 
+static void foresee(nd_emitter *e, LLVMValueRef call) {
+    if (!nd_can_restart_at(e->shapes, call))
+        return;
+    LLVMValueRef holds = LLVMGetOperand(call, 0), last_turn = LLVMGetOperand(call, 1);
+    if (nd_is_uniform(e, holds)) {
+        nd_assume(e, nd_base_of(e, holds));
+    } else {
+        nd_vector fails = nd_where(e, nd_vector_of(e, holds), false);
+        nd_assume(e, LLVMBuildNot(e->b, nd_any(e, &fails), ""));
+    }
+    nd_build_poll(e->frame, nd_is_uniform(e, last_turn) ? nd_base_of(e, last_turn) : nd_i64(e->c, ND_POLL_BUDGET / 16));
+}
+
 static void emit_instruction(nd_emitter *e, LLVMValueRef instruction) {
     nd_access access;
     int64_t word;
@@ -182,6 +193,8 @@ static void emit_instruction(nd_emitter *e, LLVMValueRef instruction) {
         nd_emit_access(e, instruction, access);
     else if (nd_calls(instruction, "__nd_keep") && nd_is_constant(LLVMGetOperand(instruction, 0), &word))
         LLVMBuildStore(e->b, nd_shared_value(e, LLVMGetOperand(instruction, 1)), e->frame->kept[word]);
+    else if (nd_calls(instruction, "__nd_foresee"))
+        foresee(e, instruction);
     else if (LLVMIsAFenceInst(instruction))
         LLVMBuildFence(e->b, LLVMGetOrdering(instruction), false, "");
     else if (nd_emit_service(e, instruction) || nd_calls(instruction, "llvm.assume"))
@@ -243,7 +256,7 @@ static void emit_block(walk *w, const nd_block *block) {
             emit_instruction(&w->e, instruction);
         // LLVM's code generator takes quadratic time on a long block, and would merge the pieces of a plain split.
         if (++length % LONGEST_BLOCK == 0 && !LLVMIsATerminatorInst(instruction))
-            nd_build_poll(w->e.frame, 1);
+            nd_build_poll(w->e.frame, nd_i64(w->e.c, 1));
     }
 }
 

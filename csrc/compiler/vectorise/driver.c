@@ -213,7 +213,7 @@ static void go_to_next_region(driver *d, unsigned current, const LLVMBasicBlockR
     ND_EACH (next, region->next)
         may_go_back |= *next && *next <= current;
     if (may_go_back)
-        nd_build_poll(&d->frame, ND_SUB_GROUP_SIZE);
+        nd_build_poll(&d->frame, nd_i64(c, ND_SUB_GROUP_SIZE));
     if (region->next.count == 1 && d->regions->sync == ND_SYNC_TOGETHER) {
         LLVMBuildBr(c->builder, starts[region->next.items[0]]);
         return;
@@ -246,7 +246,7 @@ static void emit_regions(driver *d) {
     }
     if (dispatch) {
         LLVMPositionBuilderAtEnd(c->builder, dispatch);
-        nd_build_poll(frame, ND_SUB_GROUP_SIZE);
+        nd_build_poll(frame, nd_i64(c, ND_SUB_GROUP_SIZE));
         LLVMValueRef choice = LLVMBuildSwitch(c->builder, choose_barrier(d), starts[0], 0);
         for (size_t i = 1; i < count; i++)
             LLVMAddCase(choice, nd_i64(c, (int64_t)i), starts[i]);

@@ -57,7 +57,7 @@ LLVMValueRef nd_build_service(nd_frame *frame, nd_call call, LLVMValueRef lanes,
 // Tells the runtime the global id in lane 0.
 void nd_tell_position(nd_frame *frame, const LLVMValueRef *global_id);
 // Counts a turn of a loop, and now and then asks whether to stop.
-void nd_build_poll(nd_frame *frame, int64_t weight);
+void nd_build_poll(nd_frame *frame, LLVMValueRef weight);
 
 // values.c
 typedef struct {

@@ -95,11 +95,11 @@ void nd_tell_position(nd_frame *frame, const LLVMValueRef *global_id) {
                        nd_worker_field(frame, offsetof(nd_worker, first_item) + 8 * i));
 }
 
-void nd_build_poll(nd_frame *frame, int64_t weight) {
+void nd_build_poll(nd_frame *frame, LLVMValueRef weight) {
     nd_compilation *c = frame->c;
     LLVMBuilderRef b = c->builder;
     LLVMBasicBlockRef ask = nd_new_block(c, "poll"), go_on = nd_new_block(c, "polled");
-    LLVMValueRef budget = LLVMBuildSub(b, nd_read_variable(c, frame->poll_budget), nd_i64(c, weight), "");
+    LLVMValueRef budget = LLVMBuildSub(b, nd_read_variable(c, frame->poll_budget), weight, "");
     LLVMBuildStore(b, budget, frame->poll_budget);
     nd_branch_likely(c, LLVMBuildICmp(b, LLVMIntSGE, budget, nd_i64(c, 0), ""), go_on, ask);
     LLVMPositionBuilderAtEnd(b, ask);

@@ -12,6 +12,7 @@ enum {
     LAUNCHES_PER_REVIEW = 48,
     REVIEW_GROWTH = 3,
     LONGEST_DUEL_NS = 40000000,
+    SHORT_LAUNCH_NS = 400000,
     FORGETFULNESS = 32, // launches over which the longest one fades
 };
 
@@ -36,13 +37,24 @@ static void review(nd_contest *contest) {
         start_duel(contest, entrant);
 }
 
+// Moving data between the cores' caches may cost a short launch more than the cores save.
+static void try_fewer_threads(nd_contest *contest) {
+    nd_entrant *entrant = &contest->entrants[contest->count++];
+    *entrant = *contest->best;
+    entrant->is_frugal = contest->has_tried_frugal = true;
+    start_duel(contest, entrant);
+}
+
 bool nd_contest_wants_entrant(nd_contest *contest) {
     if (contest->rival)
         return false;
     if (contest->invited < ND_MIN(contest->best->code->choice_count, ND_MOST_PLANS))
         return contest->run_ns >= contest->compile_ns &&
                contest->run_ns >= contest->longest_ns * LAUNCHES_PER_DUEL * contest->count;
-    review(contest);
+    if (!contest->has_tried_frugal && contest->longest_ns < SHORT_LAUNCH_NS)
+        try_fewer_threads(contest);
+    else
+        review(contest);
     return false;
 }
 
@@ -52,7 +64,7 @@ void nd_enter_contest(nd_contest *contest, nd_code *code, uint64_t compile_ns) {
     if (!code)
         return;
     nd_entrant *entrant = &contest->entrants[contest->count++];
-    *entrant = (nd_entrant){code, contest->best ? contest->best->item_ns : 0, 1};
+    *entrant = (nd_entrant){code, false, contest->best ? contest->best->item_ns : 0, 1};
     if (contest->best)
         start_duel(contest, entrant);
     else

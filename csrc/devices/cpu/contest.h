@@ -7,15 +7,17 @@ enum { ND_MOST_PLANS = 16, ND_LONGEST_DUEL = 64 };
 
 typedef struct {
     nd_code *code;
+    bool is_frugal; // runs an earlier entrant's code, on fewer threads
     double item_ns; // one thread's time for a work-item lately; 0 if unknown
     double ratio;   // of its time to the best's, when they last met
 } nd_entrant;
 
 typedef struct {
-    nd_entrant entrants[ND_MOST_PLANS];
+    nd_entrant entrants[ND_MOST_PLANS + 1];
     unsigned count, invited; // plans that were compiled, and that were asked for
     nd_entrant *best, *rival;
     uint64_t compile_ns, run_ns, longest_ns;
+    bool has_tried_frugal;
     unsigned reviewed;     // entrants that this round of reviews has got through
     uint64_t review_at_ns; // of running
     struct {

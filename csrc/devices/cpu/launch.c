@@ -19,6 +19,7 @@ enum {
     CHUNKS_PER_MEMBER = 32,
     SOLO_PATIENCE_NS = 40000, // after which a launch that looked small calls the team
     SOLO_CHUNKS = 4,
+    FRUGALITY = 4,
 };
 
 typedef struct {
@@ -140,6 +141,7 @@ static unsigned divide_work(job *j, double item_ns, unsigned most_members) {
 static void execute(job *j, nd_variants *variants, nd_choice choice) {
     nd_run *run = &j->run;
     unsigned limit = run->launch->thread_limit, most_members = limit ? ND_MIN(limit, nd_team_size()) : nd_team_size();
+    most_members = choice.is_frugal ? ND_DIVIDE_UP(most_members, FRUGALITY) : most_members;
     run->code = choice.code;
     bool is_alone = divide_work(j, choice.item_ns, most_members) == 1;
     uint64_t start = j->now = run->asked_at = nd_now();

@@ -101,7 +101,8 @@ nd_cpu_program *nd_cpu_program_create(const nd_module *module) {
 
 static void destroy_family(family *f) {
     for (unsigned i = 0; i < f->contest.count; i++)
-        nd_code_destroy(f->contest.entrants[i].code);
+        if (!f->contest.entrants[i].is_frugal)
+            nd_code_destroy(f->contest.entrants[i].code);
     free(f->fixed);
     free(f->values);
     free(f);
@@ -294,7 +295,11 @@ static void try_another_plan(nd_variants *v, family *f, const uint64_t *slots) {
 
 static nd_choice offer(const nd_variants *v, family *f) {
     nd_entrant *entrant = nd_next_entrant(&f->contest);
-    return (nd_choice){entrant->code, entrant->item_ns, f->tier == ND_TIER_QUICK ? price_of_tuning(v, f) / 2 : 0, f,
+    return (nd_choice){entrant->code,
+                       entrant->is_frugal,
+                       entrant->item_ns,
+                       f->tier == ND_TIER_QUICK ? price_of_tuning(v, f) / 2 : 0,
+                       f,
                        entrant};
 }
 

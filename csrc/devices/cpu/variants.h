@@ -12,6 +12,7 @@ typedef struct nd_variants nd_variants;
 
 typedef struct {
     const nd_code *code;
+    bool is_frugal;       // with threads
     double item_ns;       // one thread's time for a work-item in the last launch; 0 if there was none
     uint64_t patience_ns; // after which a launch should stop to ask for tuned code; 0 for never
     struct nd_family *family;
