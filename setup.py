@@ -22,7 +22,14 @@ from setuptools.errors import PlatformError
 ROOT = Path(__file__).resolve().parent
 CONDA_PACKAGES = (ROOT / "toolchain/conda-forge.txt").read_text().split()
 DEBIAN_PACKAGES = (ROOT / "toolchain/debian.txt").read_text().split()
-SIGNS_OF_A_MISSING_TOOL = ("Cannot find", "Could NOT find", "_COMPILER", "not able to compile", "or higher is required")
+SIGNS_OF_A_MISSING_TOOL = (
+    "No module named",
+    "Cannot find",
+    "Could NOT find",
+    "_COMPILER",
+    "not able to compile",
+    "or higher is required",
+)
 NO_TOOLCHAIN = f"""ndrange needs LLVM 22 to build. Either install it, which on Debian is
 
     sudo apt-get install {" ".join(DEBIAN_PACKAGES)}
