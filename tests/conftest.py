@@ -29,6 +29,24 @@ kernel void spin(volatile global int *flags) { flags[1] = 1; while (!flags[0]) {
 """)
 
 
+@pytest.fixture(params=["oracle", "quick", "tuned", "tuned:3"])
+def tier(request, monkeypatch):
+    """Holds the kernels that the test first launches to one tier, and to one of the tuned plans."""
+    monkeypatch.setenv("NDRANGE_TIER", request.param)
+    monkeypatch.setenv("NDRANGE_VERIFY", "1")
+    return request.param
+
+
+@pytest.fixture
+def launch(tier):
+    """Builds a source's only kernel and runs it, in each tier."""
+
+    def run(source, size, local, *arguments, bounds="raise", **geometry):
+        nd.kernel(source, bounds=bounds)(*arguments, global_size=size, local_size=local, **geometry)
+
+    return run
+
+
 @pytest.fixture
 def queue():
     return nd.Queue()
