@@ -1,0 +1,1 @@
+"""Random valid kernels, run in every tier and on another OpenCL driver. `python -m tests.fuzzing -h` says how."""
