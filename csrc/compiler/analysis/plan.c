@@ -215,7 +215,8 @@ static void find_grain(nd_compilation *c) {
     if (c->is_flat && !c->kernel->is_flat) {
         uint64_t size = nd_fixed_local_size(c, grain->dimension);
         grain->columns /= (unsigned)ND_MIN(size & -size, grain->columns);
-        grain->rows = (unsigned)ND_DIVIDE_UP(grain->rows, nd_fixed_local_size(c, grain->row_dimension));
+        size = nd_fixed_local_size(c, grain->row_dimension);
+        grain->rows /= (unsigned)ND_MIN(size & -size, grain->rows);
     }
 }
 

@@ -2,6 +2,8 @@
 
 #include "base/numbers.h"
 
+enum { USUAL_ROWS = 4 }; // of a tuned tile that has several
+
 void nd_cut_chunks(nd_chunks *chunks, const nd_tile *tile, unsigned widest, double wanted, unsigned share_count) {
     unsigned x = tile->dimension, y = tile->row_dimension;
     const unsigned order[] = {x, y, 3 - x - y};
@@ -12,6 +14,7 @@ void nd_cut_chunks(nd_chunks *chunks, const nd_tile *tile, unsigned widest, doub
         if (wanted > 1 && size > 1) {
             step = ND_DIVIDE_UP(size, (uint64_t)ND_MIN(wanted + 0.5, (double)ND_MIN(size, UINT64_C(1) << 40)));
             granule = !i && step >= widest ? ND_MAX(widest, granule) : granule;
+            granule = i == 1 ? ND_MAX(ND_MIN(widest, USUAL_ROWS), granule) : granule;
             step = ND_ROUND_UP(step, granule);
         }
         chunks->step[d] = step;
@@ -27,7 +30,9 @@ void nd_cut_chunks(nd_chunks *chunks, const nd_tile *tile, unsigned widest, doub
 }
 
 bool nd_chunks_suit(const nd_chunks *chunks, const nd_tile *tile) {
-    return chunks->count[tile->dimension] == 1 || chunks->step[tile->dimension] % tile->columns == 0;
+    unsigned x = tile->dimension, y = tile->row_dimension;
+    return (chunks->count[x] == 1 || chunks->step[x] % tile->columns == 0) &&
+           (chunks->count[y] == 1 || chunks->step[y] % tile->rows == 0);
 }
 
 static void describe(const nd_chunks *chunks, uint64_t index, nd_worker *worker) {
