@@ -18,6 +18,33 @@ def test_vectors_of_integers_divide(launch):
     same(out, np.trunc(a / 7) + np.fmod(1000, a | 1))
 
 
+@pytest.mark.parametrize(("type_name", "count"), [("uchar", 256), ("ushort", 65536)])
+def test_float_out_of_range_still_gives_a_narrow_index(launch, type_name, count):
+    x = np.tile(np.array([3, 300, 70000, 1e9, -5, -1e9, 255, 2e9], np.float32), 8)
+    table, out = Fenced(np.arange(count, dtype=np.int32), at_end=True).array, np.zeros(64, np.int32)
+    source = f"""kernel void k(global const float *x, global const int *table, global int *out) {{
+        out[get_global_id(0)] = table[({type_name})x[get_global_id(0)]];
+    }}"""
+    launch(source, 64, None, x, table, out)
+    same(out, x.astype(np.int64) % count)
+
+
+@pytest.mark.parametrize("real", [np.float32, np.float64])
+def test_floats_convert_to_integers_alike_at_every_width(launch, real):
+    x = np.tile(np.array([2.5, -2.5, 3e9, 5e9, 1e19, -1e30, np.inf, np.nan], real), 5)
+    out = np.zeros((40, 4), np.int64)
+    source = f"""kernel void k(global const {"float" if real is np.float32 else "double"} *x, global long4 *out) {{
+        int i = get_global_id(0);
+        out[i] = (long4)((int)x[i], (uint)x[i], (long)x[i], (ulong)x[i]);
+    }}"""
+    launch(source, 40, None, x, out)
+    same(out, np.tile(out[:8], (5, 1)))
+    same(out[:8, 0], [2, -2] + [-(2**31)] * 6)
+    same(out[:8, 1], [2, 2**32 - 2, int(x[2])] + [2**31] * 5)
+    same(out[:8, 2], [int(each) for each in x[:4]] + [-(2**63)] * 4)
+    same(out[:8, 3].view(np.uint64), np.array([int(each) % 2**64 for each in x[:5]] + [2**63] * 3, np.uint64))
+
+
 def test_wide_product_crosses_a_barrier(launch):
     x = np.arange(32, dtype=np.uint64) << np.uint64(58)
     expected = [sum(int(each) * (turn << 40) >> 64 for turn in range(100)) for each in x]

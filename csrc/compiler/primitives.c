@@ -107,6 +107,13 @@ bool nd_is_safe_divisor(LLVMOpcode opcode, LLVMValueRef divisor) {
     return nd_is_constant(divisor, &value) && value && (value != -1 || opcode == LLVMUDiv || opcode == LLVMURem);
 }
 
+LLVMValueRef nd_build_truncation(nd_compilation *c, LLVMValueRef x, LLVMTypeRef type) {
+    if (!LLVMIsAConstant(x))
+        return nd_build_call(c, "__nd_truncate", ND_SPECULATABLE, type, &x, 1);
+    LLVMValueRef folded = LLVMBuildFPToSI(c->builder, x, type, "");
+    return LLVMIsUndef(folded) ? nd_constant(type, (int64_t)(UINT64_C(1) << (nd_bits(type) - 1))) : folded;
+}
+
 bool nd_is_min_or_max(LLVMValueRef instruction, LLVMIntPredicate *picks_first) {
     static const struct {
         const char *name;

@@ -66,6 +66,10 @@ LLVMOpcode nd_opcode(LLVMValueRef value);
 bool nd_is_division(LLVMOpcode opcode);
 bool nd_is_safe_divisor(LLVMOpcode opcode, LLVMValueRef divisor);
 
+// LLVM also takes a float that does not fit an integer for impossible. `__nd_truncate(x)` has 32 or 64 bits, and gives
+// the least signed number then, as the processor does at every width. It is built as a constant if `x` is one.
+LLVMValueRef nd_build_truncation(nd_compilation *c, LLVMValueRef x, LLVMTypeRef type);
+
 // For smin, smax, umin and umax: the comparison under which the first operand is the result.
 bool nd_is_min_or_max(LLVMValueRef instruction, LLVMIntPredicate *picks_first);
 bool nd_is_signed(LLVMIntPredicate predicate);

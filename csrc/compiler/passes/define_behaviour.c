@@ -54,6 +54,23 @@ static LLVMValueRef divide(nd_compilation *c, LLVMOpcode opcode, LLVMValueRef a,
     return result;
 }
 
+// Left to LLVM, `(uchar)x` could exceed 255 and still be trusted as an index, and would differ between widths.
+static LLVMValueRef convert_to_integer(nd_compilation *c, LLVMValueRef cast) {
+    LLVMBuilderRef b = c->builder;
+    LLVMValueRef x = LLVMGetOperand(cast, 0);
+    LLVMTypeRef type = LLVMTypeOf(cast), wide = nd_bits(type) > 32 ? c->i64 : c->i32;
+    if (nd_is_kind(x, LLVMHalfTypeKind))
+        x = LLVMBuildFPExt(b, x, LLVMFloatTypeInContext(c->context), "");
+    LLVMValueRef result = nd_build_truncation(c, x, wide);
+    if (LLVMIsAFPToUIInst(cast) && type == wide) {
+        LLVMValueRef top_bit = LLVMConstReal(LLVMTypeOf(x), wide == c->i64 ? 0x1p63 : 0x1p31);
+        LLVMValueRef rest = nd_build_truncation(c, LLVMBuildFSub(b, x, top_bit, ""), wide);
+        LLVMValueRef is_large = LLVMBuildAShr(b, result, nd_constant(wide, nd_bits(wide) - 1), "");
+        result = LLVMBuildOr(b, result, LLVMBuildAnd(b, rest, is_large, ""), "");
+    }
+    return LLVMBuildIntCast2(b, result, type, true, "");
+}
+
 void nd_define_behaviour(nd_compilation *c) {
     ND_EACH_INSTRUCTION_OF (instruction, c->function) {
         LLVMOpcode opcode = LLVMGetInstructionOpcode(instruction);
@@ -67,6 +84,8 @@ void nd_define_behaviour(nd_compilation *c) {
             nd_replace(instruction, NULL);
         } else if (nd_calls(instruction, "llvm.fmuladd.")) {
             nd_replace(instruction, multiply_add(c, instruction));
+        } else if ((opcode == LLVMFPToSI || opcode == LLVMFPToUI) && !nd_is_kind(instruction, LLVMVectorTypeKind)) {
+            nd_replace(instruction, convert_to_integer(c, instruction));
         } else if (nd_is_division(opcode) && !nd_is_safe_divisor(opcode, LLVMGetOperand(instruction, 1))) {
             LLVMValueRef a = LLVMGetOperand(instruction, 0), b = LLVMGetOperand(instruction, 1);
             nd_replace(instruction, divide(c, opcode, a, b));
@@ -76,6 +95,10 @@ void nd_define_behaviour(nd_compilation *c) {
 
 void nd_reveal_divisions(nd_compilation *c) {
     ND_EACH_INSTRUCTION_OF (call, c->function) {
+        if (nd_calls(call, "__nd_truncate") && LLVMIsAConstant(LLVMGetOperand(call, 0))) {
+            nd_replace(call, nd_build_truncation(c, LLVMGetOperand(call, 0), LLVMTypeOf(call)));
+            continue;
+        }
         if (!nd_calls(call, "__nd_divide") || !nd_is_safe_divisor(nd_opcode(call), LLVMGetOperand(call, 1)))
             continue;
         nd_insert_before(c, call);

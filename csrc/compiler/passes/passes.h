@@ -22,7 +22,7 @@ void nd_specialise(nd_compilation *c);
 // Turns `group_id * local_size + local_id` back into a global id, which may leave the kernel flat.
 void nd_recover_global_ids(nd_compilation *c);
 
-// Hands LLVM the divisions whose divisor has become a safe constant.
+// Hands LLVM the divisions whose divisor has become a safe constant, and the truncations of constants.
 void nd_reveal_divisions(nd_compilation *c);
 
 // Tells LLVM which accesses cannot alias.

@@ -100,6 +100,10 @@ LLVMValueRef nd_apply(nd_emitter *e, LLVMValueRef instruction, LLVMValueRef *ope
     LLVMOpcode opcode = nd_opcode(instruction);
     if (nd_is_division(opcode))
         return divide(e, instruction, operands[0], operands[1]);
+    if (nd_calls(instruction, "__nd_truncate"))
+        return LLVMIsAConstant(operands[0]) && !is_vector(operands[0])
+                   ? nd_build_truncation(e->c, operands[0], LLVMTypeOf(instruction))
+                   : LLVMBuildFPToSI(e->b, operands[0], shaped_like(operands[0], LLVMTypeOf(instruction)), "");
     if (LLVMIsABinaryOperator(instruction))
         return LLVMBuildBinOp(e->b, opcode, operands[0], operands[1], "");
     // LLVM prefers the unsigned form for a value that is not negative, but processors lack it.
