@@ -179,6 +179,8 @@ void nd_emit_access(nd_emitter *e, LLVMValueRef instruction, nd_access access) {
         return;
     }
     nd_shape_kind kind = nd_address_kind(e->shapes, instruction);
+    if (e->mask && !nd_is_uniform(e, op.base)) // no check of the offset says that an idle lane's base is good
+        kind = ND_VARYING;
     if (access.operation > ND_STORE || (access.is_atomic && kind != ND_UNIFORM))
         nd_emit_atomic(e, &op);
     else if (kind == ND_UNIFORM)
