@@ -45,6 +45,18 @@ def test_floats_convert_to_integers_alike_at_every_width(launch, real):
     same(out[:8, 3].view(np.uint64), np.array([int(each) % 2**64 for each in x[:5]] + [2**63] * 3, np.uint64))
 
 
+def test_idle_lanes_stay_within_private_memory(launch):
+    out = np.zeros((100, 9), np.int32)
+    source = """kernel void k(global int *out, int n) {
+        int i = get_local_id(0), j = get_local_id(1), mine[4000];
+        ((char *)mine)[n] = 1;
+        barrier(CLK_LOCAL_MEM_FENCE);
+        for (int turn = 0; turn < n; turn++) out[i * 9 + j] += mine[turn];
+    }"""
+    launch(source, (100, 9), (100, 9), out, 40)
+    same(out, 1)
+
+
 def test_wide_product_crosses_a_barrier(launch):
     x = np.arange(32, dtype=np.uint64) << np.uint64(58)
     expected = [sum(int(each) * (turn << 40) >> 64 for turn in range(100)) for each in x]

@@ -36,6 +36,15 @@ static uint64_t group_size(const nd_run *run) {
     return size[0] * size[1] * size[2];
 }
 
+// Idle lanes at the end of a group may touch shares of private memory beyond it.
+static uint64_t idle_shares(const nd_run *run) {
+    const nd_tile *tile = &run->code->tile;
+    const uint64_t *size = &run->slots[ND_QUERY_ENQUEUED_LOCAL_SIZE];
+    if (run->code->private_items || (tile->dimension && size[tile->dimension] % tile->part_lanes == 0))
+        return 0;
+    return tile->part_lanes * (tile->dimension > 0 ? size[0] : 1) * (tile->dimension > 1 ? size[1] : 1);
+}
+
 static bool follows_a_failure(const nd_run *run, const nd_worker *worker) {
     uint64_t failed = atomic_load_explicit(&run->failed_item, memory_order_relaxed), first[3];
     if (failed == UINT64_MAX)
@@ -85,9 +94,7 @@ static void work(void *context, unsigned number) {
     member.fault.kind = member.warning.kind = ND_FAULT_NONE;
     member.local_bytes = code->local_bytes + j->run.local_bytes;
     member.private_items = code->private_items ? code->private_items : group_size(&j->run);
-    // Idle lanes at the end of a group may touch shares beyond it.
-    member.private_bytes =
-        code->private_bytes * (member.private_items + (code->private_items ? 0 : code->tile.part_lanes));
+    member.private_bytes = code->private_bytes * (member.private_items + idle_shares(&j->run));
 
     struct nd_scratch *scratch = NULL;
     if ((member.local_bytes || member.private_bytes) && !(scratch = nd_take_scratch(&member))) {
