@@ -37,12 +37,18 @@ static const char *source_name(nd_compilation *c, LLVMValueRef variable) {
     return nd_arena_format(&c->code->arena, "%.*s", (int)strcspn(name, "."), name);
 }
 
+// How Clang types an array whose initialiser ends in many zeros.
+static bool is_split_array(LLVMTypeRef type) {
+    return LLVMGetTypeKind(type) == LLVMStructTypeKind && LLVMIsLiteralStruct(type) && LLVMIsPackedStruct(type) &&
+           LLVMCountStructElementTypes(type);
+}
+
 static nd_object describe_variable(nd_compilation *c, LLVMValueRef variable) {
     nd_code *code = c->code;
     nd_object object = {.name = source_name(c, variable)};
     LLVMTypeRef type = LLVMIsAAllocaInst(variable) ? LLVMGetAllocatedType(variable) : LLVMGlobalGetValueType(variable);
-    while (LLVMGetTypeKind(type) == LLVMArrayTypeKind)
-        type = LLVMGetElementType(type);
+    while (LLVMGetTypeKind(type) == LLVMArrayTypeKind || is_split_array(type))
+        type = is_split_array(type) ? LLVMStructGetTypeAtIndex(type, 0) : LLVMGetElementType(type);
     object.element_size = nd_size_of(c, type);
     nd_static_size(c, variable, &object.size);
     size_t alignment = ND_MAX(LLVMGetAlignment(variable), 8);

@@ -1,0 +1,202 @@
+"""A wrong kernel harms nothing, and every tier explains it alike."""
+
+import numpy as np
+import pytest
+from fuzzing.case import Fenced
+from numpy.testing import assert_array_equal as same
+
+import ndrange as nd
+
+PRELUDE = """\
+constant int table[50] = {1, 2, 3};
+global int counts[50];
+typedef struct { int values[50]; } Row;
+kernel void k(global int *x, constant int *c, local int *shared, global int *out, Row row, int far) {
+    int i = get_global_id(0), mine[50];
+    local int tile[50];
+    for (int j = 0; j < 50; j++) mine[j] = j + far;
+"""
+LINE = PRELUDE.count("\n") + 1
+
+
+@pytest.fixture
+def fault(launch):
+    """Runs a statement for 100 work-items, with arrays of 50 elements, and returns the error."""
+
+    def run(statement, **keywords):
+        x, c = (Fenced(np.zeros(50, np.int32), at_end=False) for _ in range(2))
+        row = np.zeros((), [("values", np.int32, 50)])[()]
+        source = f"{PRELUDE}{statement}\nout[i] += mine[i % 50] + tile[i % 50]; }}"
+        with pytest.raises(nd.KernelError) as caught:
+            launch(source, 100, 100, x.array, c.array, nd.Local(50), np.zeros(100, np.int32), row, 1 << 30, **keywords)
+        assert x.is_intact() and c.is_intact()
+        assert caught.value.line == LINE
+        assert statement in str(caught.value)
+        return caught.value
+
+    return run
+
+
+def summary(error):
+    return error.kind, error.argument, error.index, *np.ravel(error.work_item)
+
+
+@pytest.mark.parametrize(
+    ("statement", "expected"),
+    [
+        ("out[i] = x[i];", ("read", "x", 50, 50)),
+        ("x[i] = 1;", ("write", "x", 50, 50)),
+        ("out[i] = x[i - 1];", ("read", "x", -1, 0)),
+        ("x[40 - i] = 1;", ("write", "x", -1, 41)),
+        ("x[i * i] = 1;", ("write", "x", 64, 8)),
+        ("if (i == 77) x[far] = 1;", ("write", "x", 1 << 30, 77)),
+        ("if (i > 2) x[(long)i << 32] = 1;", ("write", "x", 3 << 32, 3)),
+        ("x[(uint)(i - 1)] = 1;", ("write", "x", 2**32 - 1, 0)),
+        ("out[i] = c[3 * i];", ("read", "c", 51, 17)),
+        ("out[i] = table[i];", ("read", "table", 50, 50)),
+        ("counts[i] = 1;", ("write", "counts", 50, 50)),
+        ("shared[i] = 1;", ("write", "shared", 50, 50)),
+        ("tile[i + 5] = 1;", ("write", "tile", 50, 45)),
+        ("mine[i] = 1;", ("write", "mine", 50, 50)),
+        ("out[i] = mine[50];", ("read", "mine", 50, 0)),
+        ("for (int j = 0; j <= 50; j++) out[i] += mine[j];", ("read", "mine", 50, 0)),
+        ("out[i] = row.values[i];", ("read", "row", 200, 50)),
+        ("out[i] = vload4(i, x).w;", ("read", "x", 51, 12)),
+        ("vstore2((int2)(1), i, x);", ("write", "x", 50, 25)),
+        ("out[i] = ((global long *)(x + 1))[i] >> 30;", ("read", "x", 50, 24)),
+        ("atomic_inc(x + i);", ("write", "x", 50, 50)),
+        ("out[i] = atomic_add(x + 50, i);", ("write", "x", 50, 0)),
+        ("atomic_cmpxchg(tile + i, 0, 1);", ("write", "tile", 50, 50)),
+        ("*(i % 2 ? x + i : out + i) = 1;", ("write", "x", 51, 51)),
+        ("int *p = i % 2 ? (int *)mine : (int *)out; p[i] = 1;", ("write", "mine", 51, 51)),
+        ("global int *p = x; for (int j = 0; j < i; j++) p += 1 + (j == far); *p = 1;", ("write", "x", 50, 50)),
+    ],
+)
+def test_access_out_of_range(fault, statement, expected):
+    assert summary(fault(statement)) == expected
+
+
+@pytest.mark.parametrize(
+    ("statement", "words"),
+    [
+        ("if (i == 9) *(global int *)0 = 1;", "writes through a null pointer"),
+        ("out[i] = *(i < 9 ? x : 0);", "reads through a null pointer"),
+        ("if (i >= 9) *(global int *)(ulong)far = 1;", "writes address 0x40000000"),
+        ("*(global int *)((ulong)x + 164 + 4 * i) = 1;", "in none of the kernel's memory"),
+        ("global int *p[] = {x, out}; p[far & 1][i + 41] = 1;", "writes"),
+    ],
+)
+def test_null_and_forged_pointers(fault, statement, words):
+    error = fault(statement)
+    assert words in str(error)
+    assert summary(error)[-1] == 9
+
+
+@pytest.mark.parametrize(
+    ("copy", "kind", "argument"), [("tile, x + 10, 50", "read", "x"), ("x + 10, tile, 50", "write", "x")]
+)
+def test_async_copy_out_of_range(fault, copy, kind, argument):
+    error = fault(f"event_t done = async_work_group_copy({copy}, 0); wait_group_events(1, &done);")
+    assert summary(error)[:3] == (kind, argument, 50)
+
+
+def test_write_faults_even_if_reads_give_zero(fault):
+    assert summary(fault("x[i] = c[i + 20];", bounds="zero")) == ("write", "x", 50, 50)
+
+
+def test_reads_may_give_zero(launch):
+    x, out = Fenced(np.arange(1, 38, dtype=np.int32), at_end=True).array, np.zeros((100, 2), np.int32)
+    source = """kernel void k(global const int *x, global int2 *out) {
+        int i = get_global_id(0);
+        out[i] = (int2)(x[i - 3], x[i * i]);
+    }"""
+    launch(source, 100, None, x, out, bounds="zero")
+    index = np.column_stack([np.arange(100) - 3, np.arange(100) ** 2])
+    same(out, np.where((index >= 0) & (index < 37), index + 1, 0))
+
+
+def test_lowest_work_item_is_named_in_each_dimension(launch):
+    source = """kernel void k(global int *x) {
+        int i = get_global_id(0), j = get_global_id(1), k = get_global_id(2);
+        x[(i - 5) * 40 + (j - 6) * 2 + (k - 7)] = 1;
+    }"""
+    with pytest.raises(nd.KernelError) as caught:
+        launch(source, (20, 20, 2), None, np.zeros(771, np.int32), offset=(5, 6, 7))
+    assert summary(caught.value) == ("write", "x", 772, 24, 12, 7)
+
+
+def test_different_barriers(launch):
+    source = """kernel void k(global int *out) {
+        if (get_global_id(0) < 37) {
+            out[get_global_id(0)] = 1;
+            barrier(CLK_LOCAL_MEM_FENCE);
+        } else {
+            barrier(CLK_LOCAL_MEM_FENCE);
+            out[get_global_id(0)] = 2;
+        }
+    }"""
+    with pytest.raises(nd.KernelError, match=r"line 4: work-item 32 waits .* work-item 37 .* line 6") as caught:
+        launch(source, 64, 16, np.zeros(64, np.int32))
+    assert caught.value.kind == "barrier"
+
+
+def test_different_barriers_are_not_merged(launch):
+    source = """kernel void k(global int *out) {
+        if (get_local_id(0) % 2)
+            barrier(CLK_LOCAL_MEM_FENCE);
+        else
+            barrier(CLK_LOCAL_MEM_FENCE);
+        out[get_global_id(0)] = 1;
+    }"""
+    with pytest.raises(nd.KernelError, match=r"line 5: work-item 0 waits .* work-item 1 .* line 3"):
+        launch(source, 16, 16, np.zeros(16, np.int32))
+
+
+def test_finished_items_count_as_arrived(launch):
+    out = np.zeros(64, np.int32)
+    source = """kernel void k(global int *out, int n) {
+        local int tile[32];
+        int i = get_global_id(0), l = get_local_id(0);
+        if (i >= n) return;
+        for (int turn = 0; turn <= l % 3; turn++) { tile[l] = i + turn; barrier(CLK_LOCAL_MEM_FENCE); }
+        out[i] = tile[l];
+    }"""
+    launch(source, 64, 32, out, 45)
+    i = np.arange(64)
+    same(out, np.where(i < 45, i + i % 32 % 3, 0))
+
+
+def test_endless_search_ends_at_its_bad_write(launch):
+    source = "kernel void k(global int *x) { for (long i = 0;; i++) x[i] = 1; }"
+    with pytest.raises(nd.KernelError, match=r"x\[10\]"):
+        launch(source, 1, None, np.zeros(10, np.int32))
+
+
+def test_local_and_private_memory_show_nothing_of_another_launch(tier):
+    kernel = nd.kernel("""kernel void k(local int *shared, global int *out, int secret, int n) {
+        local int tile[64];
+        int l = get_local_id(0), mine[64];
+        if (secret) {
+            shared[l] = tile[l] = secret;
+            for (int j = 0; j < n; j++) mine[j] = secret;
+        }
+        barrier(CLK_LOCAL_MEM_FENCE);
+        out[l] = shared[l] + tile[l] + mine[l];
+    }""")
+    out = np.zeros(64, np.int32)
+    for secret in (7, 0, 7, 0):
+        kernel(nd.Local(64), out, secret, 64, global_size=64, local_size=64)
+        same(out, 3 * secret)
+
+
+@pytest.mark.parametrize("type_name", ["int", "uchar", "ulong", "int4"])
+def test_division_by_zero_warns_and_gives_zero(launch, type_name):
+    out = np.zeros(40, np.int32)
+    source = f"""kernel void k(global int *out) {{
+        {type_name} a = 100, b = (int)get_global_id(0) % 20 != 13 ? 7 : 0;
+        {type_name} result = a / b + a % b;
+        out[get_global_id(0)] = result{".z" * type_name.endswith("4")};
+    }}"""
+    with pytest.warns(RuntimeWarning, match="line 3: work-item 13 divides an integer by zero"):
+        launch(source, 40, None, out)
+    same(out, np.where(np.arange(40) % 20 == 13, 0, 16))
