@@ -126,10 +126,7 @@ class Indices:
         if not depth:
             return self.from_data(uniform) if rng.random() < 0.07 else self.leaf(uniform)
         a = self.any(depth - 1, uniform)
-        if rng.random() < 0.4:
-            b = self.any(rng.randrange(depth), uniform or rng.random() < 0.5)
-        else:
-            b = self.small()
+        b = self.any(rng.randrange(depth), uniform or rng.random() < 0.5) if rng.random() < 0.4 else self.small()
         divisor = self.positive()
         divisor = self.small() if uniform and not divisor.is_uniform else divisor
         type_name = rng.choice(WIDE_TYPES) if rng.random() < 0.2 else None
