@@ -92,15 +92,30 @@ nd_vector nd_move_in_runtime(nd_emitter *e, const nd_memory_op *op) {
                      : nd_read_lanes(e, op->type, nd_worker_field(e->frame, offsetof(nd_worker, data)));
 }
 
+// Many work-items raise one flag. Looking first lets the cores share its cache line.
+static void raise_flag(nd_emitter *e, LLVMValueRef value, LLVMValueRef address) {
+    LLVMValueRef is_raised =
+        LLVMBuildICmp(e->b, LLVMIntEQ, nd_load_unaligned(e, LLVMTypeOf(value), address), value, "");
+    LLVMBasicBlockRef raise = nd_new_block(e->c, "raise"), raised = nd_new_block(e->c, "raised");
+    nd_branch_likely(e->c, is_raised, raised, raise);
+    LLVMPositionBuilderAtEnd(e->b, raise);
+    nd_store_unaligned(e, value, address);
+    LLVMBuildBr(e->b, raised);
+    LLVMPositionBuilderAtEnd(e->b, raised);
+}
+
 static void move_uniform(nd_emitter *e, const nd_memory_op *op) {
     nd_fork_point fork = nd_fork(e, nd_all_in_range(e, op), ND_RESTART_IF_POSSIBLE);
     nd_vector result = {0};
-    LLVMValueRef address = nd_uniform_address(e, op), move;
-    if (op->value)
-        move = nd_store_unaligned(e, nd_shared_value(e, op->value), address);
+    LLVMValueRef address = nd_uniform_address(e, op);
+    bool is_flag = op->value && LLVMIsAConstantInt(op->value) && LLVMIsAConstantInt(op->offset) &&
+                   op->access.space == ND_SPACE_GLOBAL;
+    if (is_flag && !op->access.is_atomic && !op->access.is_volatile && e->shapes->ranges)
+        raise_flag(e, op->value, address);
+    else if (op->value)
+        nd_order_access(op, nd_store_unaligned(e, nd_shared_value(e, op->value), address));
     else
-        move = result.part[0] = nd_load_unaligned(e, op->type, address);
-    nd_order_access(op, move);
+        nd_order_access(op, result.part[0] = nd_load_unaligned(e, op->type, address));
     if (nd_else(e, &fork)) {
         nd_serve_access(e, op, ND_SERVICE_CHECK);
         result = nd_merge(e, &fork, result, (nd_vector){{LLVMConstNull(op->type)}});

@@ -159,7 +159,11 @@ static void store_lanes(nd_emitter *e, const nd_memory_op *op, nd_vector value, 
     const nd_target *target = nd_host_target();
     bool is_contiguous = nd_is_contiguous(e, op, offsets),
          has_masked_store = is_contiguous && op->size >= target->least_masked_bytes;
-    nd_addressing scattered = {start, nd_spread(e, nd_i64(e->c, 0), offsets), 1, true, NULL, NULL};
+    bool is_near = true;
+    for (unsigned lane = 0; lane < e->lanes; lane++)
+        is_near &= offsets[lane] == (int32_t)offsets[lane];
+    nd_addressing scattered = {
+        start, nd_spread(e, nd_constant(is_near ? e->c->i32 : e->c->i64, 0), offsets), 1, true, NULL, NULL};
     if (!e->mask && is_contiguous && e->frame->streams && nd_is_worth_streaming(e->c, op->instruction)) {
         stream_parts(e, op, value, start, offsets);
     } else if (!e->mask) {
