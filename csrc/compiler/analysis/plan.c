@@ -11,7 +11,7 @@ enum { GATHER_WORTH = 4 }; // other instructions that it takes to make up for on
 
 typedef struct {
     unsigned dimension, row_dimension, part_lanes, parts, rows;
-    bool assumes, streams;
+    bool assumes, streams, goes_down;
 } choice;
 
 typedef struct {
@@ -19,6 +19,7 @@ typedef struct {
     double by_size[9];                        // of varying arithmetic, by the bytes of its type
     double ragged_gathers, ragged_arithmetic; // in loops that lanes leave at different times
     bool shares_loads_between_rows;
+    bool runs_down; // some access is contiguous only along the rows' dimension
 } estimate;
 
 typedef struct {
@@ -86,6 +87,7 @@ static void estimate_access(const nd_shapes *shapes, LLVMValueRef access, double
     bool is_regular = nd_address_kind(shapes, access) != ND_VARYING;
     double lane_cost = !is_regular || step > 4 * size || step < -4 * size ? 1 : step == size || !step ? 0.1 : 0.4;
     sum->cost += weight * lane_cost * (nd_is_kind(access, LLVMVoidTypeKind) ? 2 : 1);
+    sum->runs_down |= is_regular && lane_cost == 1 && shapes->tile.rows > 1 && position->offsets[columns] == size;
     sum->shares_loads_between_rows |= is_regular && step && shapes->tile.rows > 1 && !position->offsets[columns];
 }
 
@@ -113,7 +115,7 @@ static estimate estimate_dimension(planner *p, unsigned dimension) {
     estimate sum = {0};
     unsigned lanes = nd_host_target()->vector_bits / 32;
     nd_tile tile =
-        fast_tile(p, (choice){dimension, other_dimension(p, dimension), lanes, 2, 2, false, false}, p->extent);
+        fast_tile(p, (choice){dimension, other_dimension(p, dimension), lanes, 2, 2, false, false, false}, p->extent);
     p->instructions = 0;
     ND_EACH (region, p->regions->list) {
         const nd_shapes *shapes = nd_find_shapes(p->c, region->function, &tile, false);
@@ -137,7 +139,7 @@ static unsigned choose_part_lanes(const estimate *e) {
 static bool is_same_choice(const planner *p, choice x, choice y) {
     nd_tile a = fast_tile(p, x, p->extent), b = fast_tile(p, y, p->extent);
     return a.columns == b.columns && a.rows == b.rows && a.part_lanes == b.part_lanes && a.dimension == b.dimension &&
-           x.assumes == y.assumes && x.streams == y.streams;
+           x.assumes == y.assumes && x.streams == y.streams && x.goes_down == y.goes_down;
 }
 
 static void offer(planner *p, choice offered) {
@@ -164,23 +166,27 @@ static void list_choices(planner *p) {
                      : p->has_loops || p->instructions < LONG_KERNEL ? 4
                                                                      : 2;
     bool streams = p->can_stream;
-    choice one_by_one = {best, across, 1, 1, 1, true, false};
+    choice one_by_one = {best, across, 1, 1, 1, true, false, false};
     if (is_tuned && GATHER_WORTH * estimates[best].ragged_gathers > estimates[best].ragged_arithmetic)
         offer(p, one_by_one);
-    if (estimates[best].shares_loads_between_rows && p->has_loops && parts == 4)
-        offer(p, (choice){best, across, lanes, 8, 4, true, false});
-    offer(p, (choice){best, across, lanes, parts, 1, true, streams});
-    offer(p, (choice){best, across, lanes, parts, 1, true, false});
+    if (estimates[best].shares_loads_between_rows && p->has_loops && parts == 4) {
+        offer(p, (choice){best, across, lanes, 8, 4, true, false, true});
+        offer(p, (choice){best, across, lanes, 8, 4, true, false, false});
+    }
+    if (estimates[best].runs_down && is_tuned)
+        offer(p, (choice){best, across, lanes, 8, 8, true, false, false});
+    offer(p, (choice){best, across, lanes, parts, 1, true, streams, false});
+    offer(p, (choice){best, across, lanes, parts, 1, true, false, false});
     offer(p, one_by_one);
-    offer(p, (choice){best, across, lanes, ND_MAX(parts / 2, 1), 1, true, streams});
-    offer(p, (choice){best, across, lanes, 2 * parts, 1, true, streams});
-    offer(p, (choice){best, across, lanes, parts, 1, false, streams});
-    offer(p, (choice){best, across, lanes, 1, 1, true, streams});
-    offer(p, (choice){best, across, usual, parts, 1, true, streams});
+    offer(p, (choice){best, across, lanes, ND_MAX(parts / 2, 1), 1, true, streams, false});
+    offer(p, (choice){best, across, lanes, 2 * parts, 1, true, streams, false});
+    offer(p, (choice){best, across, lanes, parts, 1, false, streams, false});
+    offer(p, (choice){best, across, lanes, 1, 1, true, streams, false});
+    offer(p, (choice){best, across, usual, parts, 1, true, streams, false});
     if (!is_linear && can_turn(p)) {
-        offer(p, (choice){best, across, lanes, 2 * parts, 4, true, false});
-        offer(p, (choice){best, across, lanes, parts, parts, true, false});
-        offer(p, (choice){across, best, lanes, parts, 1, true, false});
+        offer(p, (choice){best, across, lanes, 2 * parts, 4, true, false, false});
+        offer(p, (choice){best, across, lanes, parts, parts, true, false, false});
+        offer(p, (choice){across, best, lanes, parts, 1, true, false, false});
     }
 }
 
@@ -224,7 +230,7 @@ nd_plan nd_choose_plan(nd_compilation *c, const nd_regions *regions) {
     planner p = {.c = c, .regions = regions};
     find_extents(&p);
     if (c->request->tier == ND_TIER_ORACLE)
-        offer(&p, (choice){0, 1, 1, 1, 1, false, false});
+        offer(&p, (choice){0, 1, 1, 1, 1, false, false, false});
     else
         list_choices(&p);
     choice chosen = p.choices[(ND_MAX(c->request->choice, 1) - 1) % p.count];
@@ -235,7 +241,7 @@ nd_plan nd_choose_plan(nd_compilation *c, const nd_regions *regions) {
     code->private_items = c->kernel->signature->uses_barriers ? 0 : code->tile.columns * code->tile.rows;
     find_grain(c);
 
-    nd_plan plan = {ND_NEW(&c->arena, nd_region_plan, regions->list.count), chosen.streams};
+    nd_plan plan = {ND_NEW(&c->arena, nd_region_plan, regions->list.count), chosen.goes_down, chosen.streams};
     for (size_t i = 0; i < regions->list.count; i++)
         plan.regions[i] = plan_region(&p, chosen, regions->list.items[i].function);
     return plan;

@@ -103,10 +103,11 @@ static void emit_tiles(driver *d, const nd_region_plan *plan) {
     LLVMBuilderRef b = c->builder;
     const nd_tile *tile = &plan->fast->tile;
     unsigned x = tile->dimension, y = tile->row_dimension;
-    loop down = begin_loop(c, d->begin[y], d->end[y], tile->rows),
-         across = begin_loop(c, d->begin[x], d->end[x], tile->columns);
-    d->at[y] = down.counter;
-    d->at[x] = across.counter;
+    unsigned outer = d->plan->goes_down ? x : y, inner = x + y - outer;
+    loop slow = begin_loop(c, d->begin[outer], d->end[outer], outer == x ? tile->columns : tile->rows);
+    loop quick = begin_loop(c, d->begin[inner], d->end[inner], inner == x ? tile->columns : tile->rows);
+    d->at[outer] = slow.counter;
+    d->at[inner] = quick.counter;
     LLVMValueRef columns = nd_i64(c, tile->columns), rows = nd_i64(c, tile->rows), is_whole = NULL;
     if (!divides(d, x, tile->columns)) {
         LLVMValueRef left = LLVMBuildSub(b, d->end[x], d->at[x], "");
@@ -132,8 +133,8 @@ static void emit_tiles(driver *d, const nd_region_plan *plan) {
         emit_general(d, plan, columns, rows, divides(d, x, plan->general->tile.columns));
     LLVMBuildBr(b, done);
     LLVMPositionBuilderAtEnd(b, done);
-    end_loop(c, across);
-    end_loop(c, down);
+    end_loop(c, quick);
+    end_loop(c, slow);
 }
 
 static void emit_items(driver *d, const nd_region_plan *plan) {

@@ -64,6 +64,11 @@ LLVMValueRef nd_address_at(nd_emitter *e, const nd_addressing *addressing, LLVMV
 // transpose.c: `op` is the leader's.
 void nd_move_group(nd_emitter *e, nd_memory_op op, const nd_group *group);
 
+// For an access that is contiguous down the tile and not along it. A load ignores `value`, and a store returns it.
+bool nd_runs_down_the_tile(const nd_emitter *e, const nd_memory_op *op, const int64_t *offsets);
+nd_vector nd_move_turned(nd_emitter *e, const nd_memory_op *op, nd_vector value, LLVMValueRef start,
+                         const int64_t *offsets);
+
 // gather.c
 nd_vector nd_gather(nd_emitter *e, const nd_memory_op *op, nd_addressing addressing);
 nd_vector nd_gather_or_scatter(nd_emitter *e, const nd_memory_op *op);

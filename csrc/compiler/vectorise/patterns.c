@@ -89,6 +89,8 @@ static LLVMValueRef load_part(nd_emitter *e, const nd_memory_op *op, LLVMValueRe
 
 nd_vector nd_load_pattern(nd_emitter *e, const nd_memory_op *op, LLVMValueRef start, const int64_t *offsets) {
     nd_vector result = {0};
+    if (nd_runs_down_the_tile(e, op, offsets))
+        return nd_move_turned(e, op, result, start, offsets);
     ND_EACH_PART (p, e)
         result.part[p] = load_part(e, op, start, &offsets[(size_t)p * e->part_lanes]);
     return result;
@@ -166,6 +168,8 @@ static void store_lanes(nd_emitter *e, const nd_memory_op *op, nd_vector value, 
         start, nd_spread(e, nd_constant(is_near ? e->c->i32 : e->c->i64, 0), offsets), 1, true, NULL, NULL};
     if (!e->mask && is_contiguous && e->frame->streams && nd_is_worth_streaming(e->c, op->instruction)) {
         stream_parts(e, op, value, start, offsets);
+    } else if (!e->mask && nd_runs_down_the_tile(e, op, offsets)) {
+        nd_move_turned(e, op, value, start, offsets);
     } else if (!e->mask) {
         store_parts(e, op, value, start, offsets);
     } else if (has_masked_store && target->has_mask_registers) {

@@ -1,6 +1,8 @@
 // Moves a group: a row of neighbouring elements for each lane, which is a vector for each member.
 #include "compiler/vectorise/memory.h"
 
+#include <stdlib.h>
+
 enum { BLOCK_BYTES = 16, WORD_BYTES = 4 }; // shuffles are cheapest within blocks of this size
 
 typedef struct {
@@ -207,4 +209,30 @@ void nd_move_group(nd_emitter *e, nd_memory_op op, const nd_group *group) {
     if (!op.value)
         unpack_members(m, group, size);
     move_apart(e, &fork, &op, group);
+}
+
+bool nd_runs_down_the_tile(const nd_emitter *e, const nd_memory_op *op, const int64_t *offsets) {
+    const nd_tile *tile = &e->shapes->tile;
+    bool runs_down = tile->rows > 1 && tile->rows <= ND_MOST_GROUP_MEMBERS && tile->columns >= e->part_lanes &&
+                     op->size >= WORD_BYTES && llabs(offsets[1]) >= tile->rows * op->size;
+    for (unsigned lane = tile->columns; lane < e->lanes && runs_down; lane++)
+        runs_down = offsets[lane] == offsets[lane - tile->columns] + op->size;
+    return runs_down;
+}
+
+// The tile's rows play the part of a group's members.
+nd_vector nd_move_turned(nd_emitter *e, const nd_memory_op *op, nd_vector value, LLVMValueRef start,
+                         const int64_t *offsets) {
+    unsigned rows = e->shapes->tile.rows, across = e->parts / rows;
+    unsigned side = ND_MIN((unsigned)(BLOCK_BYTES / op->size), e->part_lanes);
+    matrix *m = ND_NEW(&e->c->arena, matrix, 1);
+    *m = (matrix){e, *op, rows, start, offsets, {0}, {{{0}}}};
+    ND_EACH_PART (p, e)
+        m->column[p / across].part[p % across] = value.part[p];
+    for (unsigned p = 0; p < across; p++)
+        for (unsigned first = 0; first < rows; first += side)
+            move_block(m, p, first, ND_MIN(side, rows - first), side);
+    ND_EACH_PART (p, e)
+        value.part[p] = m->column[p / across].part[p % across];
+    return value;
 }
