@@ -3,7 +3,7 @@
 
 #include "all.h"
 
-// Within 3e-6 relatively. Results that would be denormal are coarse or zero, and those above 2^127.5 infinite.
+// Within 4e-6 relatively. Results that would be denormal are coarse or zero, and those above 2^127.5 infinite.
 ND_BUILTIN float native_exp2(float x) {
     word field;
     x = at_least(at_most(x, BIAS + 1), -BIAS);
@@ -24,7 +24,7 @@ ND_BUILTIN float native_powr(float x, float y) {
     return native_exp2(y * log2(x));
 }
 
-// sin(x - n pi), negated if `count` is odd. Within 2e-6 absolutely, for |x| up to HUGE_ANGLE.
+// sin(x - n pi), negated if `count` is odd. Within 2e-6 for |x| < HUGE_ANGLE, plus an ulp of x without FMA.
 INLINE float rough_sine(float x, float n, word count) {
     float r = multiply_add(n, -PI_MIDDLE, multiply_add(n, -PI_HIGH, x));
     // sin(r) / r in r^2, for |r| <= pi/2.

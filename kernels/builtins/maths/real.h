@@ -120,10 +120,21 @@ INLINE real square_root(real x) {
     return __builtin_elementwise_sqrt(x);
 }
 
-INLINE real horner(real x, private const real *coefficients, int count) {
-    real sum = coefficients[count - 1];
+// Horner's rule on every `stride`th coefficient, from `first` on.
+INLINE real horner_chain(real x, private const real *coefficients, int count, int first, int stride) {
+    int last = first + (count - 1 - first) / stride * stride;
+    real sum = coefficients[last];
 #pragma unroll
-    for (int i = count - 2; i >= 0; i--)
+    for (int i = last - stride; i >= first; i -= stride)
         sum = multiply_add(sum, x, coefficients[i]);
     return sum;
+}
+
+// A long chain would wait on itself, so all but its first two terms, which decide the rounding, run as two in x^2.
+INLINE real horner(real x, private const real *coefficients, int count) {
+    if (count <= 12)
+        return horner_chain(x, coefficients, count, 0, 1);
+    real even = horner_chain(x * x, coefficients, count, 2, 2);
+    real odd = horner_chain(x * x, coefficients, count, 3, 2);
+    return multiply_add(multiply_add(multiply_add(odd, x, even), x, coefficients[1]), x, coefficients[0]);
 }
