@@ -95,12 +95,13 @@ def test_formats(dtype, channels, suffix, written, stored, read):
     np.testing.assert_array_equal(colour, np.array(read, colour_type))
 
 
-def test_outside_an_image_reads_give_the_border_and_writes_are_dropped():
-    kernel = nd.kernel("""
+def test_outside_an_unchecked_image_reads_give_the_border_and_writes_are_dropped():
+    text = """
     kernel void shift(read_only image2d_t from, write_only image2d_t to) {
         int2 at = (int2)(get_global_id(0), get_global_id(1)) - 2;
         write_imagei(to, at, read_imagei(from, at - 1) + get_image_dim(from).y);
-    }""")
+    }"""
+    kernel = nd.kernel(text, bounds="off")
     source = np.arange(1, 36, dtype=np.int32).reshape(5, 7)
     target = np.zeros_like(source)
     kernel(nd.Image(source), nd.Image(target), global_size=(16, 16))

@@ -125,6 +125,22 @@ def test_lowest_work_item_is_named_in_each_dimension(launch):
     assert summary(caught.value) == ("write", "x", 772, 24, 12, 7)
 
 
+@pytest.mark.parametrize(
+    ("statement", "kind"),
+    [("write_imagef(to, (int2)(i, 1), 1.0f);", "write"), ("out[i] = read_imagef(from, (int2)(i, 1)).x;", "read")],
+)
+def test_image_access_out_of_range(launch, statement, kind):
+    pixels = [Fenced(np.zeros((3, 20, 4), np.float32), at_end=False) for _ in range(2)]
+    source = f"""kernel void k(read_only image2d_t from, write_only image2d_t to, global float *out) {{
+        int i = get_global_id(0);
+        {statement}
+    }}"""
+    with pytest.raises(nd.KernelError, match="outside the image") as caught:
+        launch(source, 32, None, *(nd.Image(each.array) for each in pixels), np.zeros(32, np.float32))
+    assert (caught.value.kind, caught.value.line, summary(caught.value)[-1]) == (kind, 3, 20)
+    assert not pixels[1].array[2].any() and pixels[1].is_intact()
+
+
 def test_different_barriers(launch):
     source = """kernel void k(global int *out) {
         if (get_global_id(0) < 37) {

@@ -1,7 +1,7 @@
 // Reading, sampling, writing and querying images.
 //
-// Every image is taken as three-dimensional, with an array's layers along z. As on GPUs, a read outside the image gives
-// the border colour and a write there is dropped.
+// Every image is taken as three-dimensional, with an array's layers along z. Where no address mode says what lies
+// outside, a read there gives the border colour and a write is dropped, and both are faults.
 #include "pixel.h"
 
 enum { ADDRESS_MODE = 0xe };
@@ -25,11 +25,24 @@ INLINE global uchar *pixel_at(const private view *image, int3 at) {
            (ulong)at.x * pixel_bytes(image->order, image->type);
 }
 
+// Touches the byte before the pixels, which the bounds check refuses and reports.
+INLINE void fault(const private view *image, bool writes) {
+    volatile global uchar *outside = image->pixels - 1;
+    if (__nd_checks_bounds() && writes)
+        *outside = 0;
+    else if (__nd_checks_bounds())
+        (void)*outside;
+}
+
 // Fields of zeros decode to the border colour.
 INLINE uint4 fetch(const private view *image, int3 at, uint sampler) {
     bool has_border = (sampler & ADDRESS_MODE) == CLK_ADDRESS_NONE || (sampler & ADDRESS_MODE) == CLK_ADDRESS_CLAMP;
-    if (has_border && !is_inside(image, at))
+    if (has_border && !is_inside(image, at)) {
+        // A filter's window reaches past the edge even from a point inside.
+        if ((sampler & ADDRESS_MODE) == CLK_ADDRESS_NONE && !(sampler & CLK_FILTER_LINEAR))
+            fault(image, false);
         return 0;
+    }
     return load_fields(pixel_at(image, at), image->order, image->type);
 }
 
@@ -203,6 +216,8 @@ DEPTH_IMAGES(DEFINE_READS, read_write, WITHOUT_SAMPLER, DEFINE_DEPTH_READS)
         uint4 fields = from_colour(encode(values, v.type), v.order);                                                   \
         if (is_inside(&v, (int3)as_three))                                                                             \
             store_fields(pixel_at(&v, (int3)as_three), v.order, v.type, fields);                                       \
+        else                                                                                                           \
+            fault(&v, true);                                                                                           \
     }
 #define DEFINE_WRITES(access)                                                                                          \
     COLOUR_IMAGES(DEFINE_WRITE, access, f, float4, colour)                                                             \

@@ -18,6 +18,9 @@ __attribute__((const)) local ulong *__nd_exchange(void);
 // Which space a generic address lies in: 0 private, 1 global or none, 3 local.
 __attribute__((const)) uint __nd_address_space(ulong address);
 
+// False under -nd-bounds=off.
+__attribute__((const)) bool __nd_checks_bounds(void);
+
 // Appends a word to this work-item's printf stream.
 void __nd_print(ulong word);
 

@@ -60,6 +60,10 @@ static LLVMValueRef build_sampler_flags(nd_compilation *c, LLVMValueRef sampler,
 static void bind_images_and_samplers(nd_compilation *c) {
     ND_EACH_INSTRUCTION_OF (call, c->function) {
         const char *callee = nd_callee(call);
+        if (nd_calls(call, "__nd_checks_bounds")) {
+            nd_replace(call, nd_constant(c->i1, c->kernel->module->bounds != ND_BOUNDS_OFF));
+            continue;
+        }
         if (!strstr(callee, "__nd_image_") && !strstr(callee, "__nd_sampler_flags"))
             continue;
         LLVMValueRef operand = LLVMGetOperand(call, 0);

@@ -81,7 +81,10 @@ static void append_access(const nd_run *run, nd_fault *fault, const nd_incident 
         if (parameter->kind != ND_PARAMETER_POINTER) {
             (void)snprintf(fault->argument, sizeof fault->argument, "%s", object->name);
             fault->index = offset;
-            append(fault, "byte %" PRId64 " of %s, but that has %" PRIu64 " bytes", offset, object->name, size);
+            if (parameter->kind == ND_PARAMETER_IMAGE)
+                append(fault, "outside the image %s", object->name);
+            else
+                append(fault, "byte %" PRId64 " of %s, but that has %" PRIu64 " bytes", offset, object->name, size);
             return;
         }
     }
