@@ -55,7 +55,7 @@ static PyObject *import_other(PyObject *subject, PyObject *object) {
     bool is_number = PyArray_IsScalar(object, Generic) || PyLong_Check(object) || PyFloat_Check(object);
     if (!is_number && PyObject_CheckBuffer(object))
         return import_buffer(object);
-    if (PyObject_HasAttrString(object, "__dlpack__"))
+    if (!is_number && PyObject_HasAttrString(object, "__dlpack__"))
         return import_dlpack(subject, object);
     bool is_convertible = PyList_Check(object) || PyTuple_Check(object) || PyObject_HasAttrString(object, "__array__");
     nd_refuse_type(subject, "an array or a Buffer", object,
