@@ -70,13 +70,13 @@ def test_wide_product_crosses_a_barrier(launch):
 
 
 def test_idle_items_do_not_follow_an_unchecked_pointer(launch):
-    x, out = Fenced(np.arange(9, dtype=np.int32), at_end=True).array, np.zeros(64, np.int32)
+    x, out = Fenced(np.arange(5, dtype=np.int32), at_end=True).array, np.zeros(64, np.int32)
     source = """kernel void k(global const int *x, global int *out, global const int *wanted, ulong zero) {
         size_t i = get_global_id(0);
         if (wanted[i]) out[i] = ((global const int *)((ulong)x ^ zero))[2 * i];
     }"""
-    launch(source, 64, None, x, out, (np.arange(64) < 5).astype(np.int32), 0, bounds="off")
-    same(out, [0, 2, 4, 6, 8] + [0] * 59)
+    launch(source, 64, None, x, out, (np.arange(64) < 3).astype(np.int32), 0, bounds="off")
+    same(out, [0, 2, 4] + [0] * 61)
 
 
 COUNTING = """kernel void k(global int *counts, global const int *column, int turns) {

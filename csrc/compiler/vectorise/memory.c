@@ -182,7 +182,10 @@ nd_memory_op nd_describe_access(nd_emitter *e, LLVMValueRef instruction) {
 }
 
 nd_vector nd_move_lanes(nd_emitter *e, const nd_memory_op *op) {
-    return nd_address_kind(e->shapes, op->instruction) == ND_AFFINE ? move_affine(e, op) : nd_gather_or_scatter(e, op);
+    // No check of the offset says that an idle lane's base is good.
+    bool is_affine =
+        nd_address_kind(e->shapes, op->instruction) == ND_AFFINE && (!e->mask || nd_is_uniform(e, op->base));
+    return is_affine ? move_affine(e, op) : nd_gather_or_scatter(e, op);
 }
 
 void nd_emit_access(nd_emitter *e, LLVMValueRef instruction, nd_access access) {
@@ -194,8 +197,6 @@ void nd_emit_access(nd_emitter *e, LLVMValueRef instruction, nd_access access) {
         return;
     }
     nd_shape_kind kind = nd_address_kind(e->shapes, instruction);
-    if (e->mask && !nd_is_uniform(e, op.base)) // no check of the offset says that an idle lane's base is good
-        kind = ND_VARYING;
     if (access.operation > ND_STORE || (access.is_atomic && kind != ND_UNIFORM))
         nd_emit_atomic(e, &op);
     else if (kind == ND_UNIFORM)

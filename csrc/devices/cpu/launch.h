@@ -7,7 +7,7 @@
 
 #include <stdint.h>
 
-enum { ND_CPU_MAX_LOCAL_BYTES = 1 << 20, ND_CPU_MAX_PRIVATE_BYTES = 1 << 20, ND_CPU_PRINTF_BYTES = 1 << 20 };
+enum { ND_CPU_MAX_LOCAL_BYTES = 256 << 10, ND_CPU_MAX_PRIVATE_BYTES = 1 << 20, ND_CPU_PRINTF_BYTES = 1 << 20 };
 
 typedef struct {
     void *address; // of a buffer or an image's first pixel (may be NULL), or of a value's or sampler's bytes
