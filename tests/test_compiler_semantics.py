@@ -57,6 +57,18 @@ def test_idle_lanes_stay_within_private_memory(launch):
     same(out, 1)
 
 
+def test_zeros_of_either_sign_are_picked_alike_at_every_width(launch):
+    x = np.tile(np.array([[0.0, -0.0], [-0.0, 0.0], [np.nan, -1], [1, np.nan]], np.float32), (10, 1))
+    out = np.zeros((40, 4), np.float32)
+    source = """kernel void k(global const float2 *x, global float4 *out) {
+        float2 v = x[get_global_id(0)];
+        out[get_global_id(0)] = (float4)(fmin(v.x, v.y), fmax(v.x, v.y), fmin(v.x, 0.0f), fmax(0.0f, v.x));
+    }"""
+    launch(source, 40, None, x, out)
+    expected = np.array([[-0.0, -0.0, 0, 0], [0, 0, 0, 0], [-1, -1, 0, 0], [1, 1, 0, 1]], np.float32)
+    same(out.view(np.uint32), np.tile(expected, (10, 1)).view(np.uint32))
+
+
 def test_wide_product_crosses_a_barrier(launch):
     x = np.arange(32, dtype=np.uint64) << np.uint64(58)
     expected = [sum(int(each) * (turn << 40) >> 64 for turn in range(100)) for each in x]

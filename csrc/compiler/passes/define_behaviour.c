@@ -71,6 +71,15 @@ static LLVMValueRef convert_to_integer(nd_compilation *c, LLVMValueRef cast) {
     return LLVMBuildIntCast2(b, result, type, true, "");
 }
 
+// LLVM picks either of two zeros. This is the processor's own instruction, which is all it takes for a constant `y`.
+static LLVMValueRef pick_number(nd_compilation *c, LLVMValueRef call) {
+    LLVMBuilderRef b = c->builder;
+    unsigned first = LLVMIsAConstant(LLVMGetOperand(call, 0)) != NULL;
+    LLVMValueRef x = LLVMGetOperand(call, first), y = LLVMGetOperand(call, !first);
+    LLVMValueRef wins = LLVMBuildFCmp(b, nd_calls(call, "llvm.minnum.") ? LLVMRealOLT : LLVMRealOGT, x, y, "");
+    return LLVMBuildSelect(b, LLVMBuildFCmp(b, LLVMRealUNO, y, y, ""), x, LLVMBuildSelect(b, wins, x, y, ""), "");
+}
+
 void nd_define_behaviour(nd_compilation *c) {
     ND_EACH_INSTRUCTION_OF (instruction, c->function) {
         LLVMOpcode opcode = LLVMGetInstructionOpcode(instruction);
@@ -84,6 +93,8 @@ void nd_define_behaviour(nd_compilation *c) {
             nd_replace(instruction, NULL);
         } else if (nd_calls(instruction, "llvm.fmuladd.")) {
             nd_replace(instruction, multiply_add(c, instruction));
+        } else if (nd_calls(instruction, "llvm.minnum.") || nd_calls(instruction, "llvm.maxnum.")) {
+            nd_replace(instruction, pick_number(c, instruction));
         } else if ((opcode == LLVMFPToSI || opcode == LLVMFPToUI) && !nd_is_kind(instruction, LLVMVectorTypeKind)) {
             nd_replace(instruction, convert_to_integer(c, instruction));
         } else if (nd_is_division(opcode) && !nd_is_safe_divisor(opcode, LLVMGetOperand(instruction, 1))) {
