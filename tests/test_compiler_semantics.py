@@ -69,6 +69,19 @@ def test_zeros_of_either_sign_are_picked_alike_at_every_width(launch):
     same(out.view(np.uint32), np.tile(expected, (10, 1)).view(np.uint32))
 
 
+@pytest.mark.parametrize("acquire", ["while (atomic_cmpxchg(lock, 0, 1)) {}", "while (atomic_xchg(lock, 1)) {}"])
+def test_work_items_take_turns_at_a_lock(launch, acquire):
+    cells = np.zeros((3, 2), np.int32)
+    source = f"""kernel void k(volatile global int *cells) {{
+        volatile global int *lock = cells + get_global_id(0) % 3 * 2;
+        {acquire}
+        lock[1] += 2;
+        atomic_xchg(lock, 0);
+    }}"""
+    launch(source, 300, None, cells)
+    same(cells[:, 1], 200)
+
+
 def test_wide_product_crosses_a_barrier(launch):
     x = np.arange(32, dtype=np.uint64) << np.uint64(58)
     expected = [sum(int(each) * (turn << 40) >> 64 for turn in range(100)) for each in x]

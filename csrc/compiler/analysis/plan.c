@@ -6,6 +6,7 @@
 #include "compiler/target.h"
 
 enum { MOST_CHOICES = 16, LONG_KERNEL = 400, HUGE_KERNEL = 4000 }; // instructions
+enum { DEEPEST_ADDRESS = 12 };
 
 enum { GATHER_WORTH = 4 }; // other instructions that it takes to make up for one in a half-empty vector
 
@@ -226,10 +227,41 @@ static void find_grain(nd_compilation *c) {
     }
 }
 
+static bool stays_put(const nd_flow *flow, const nd_block *header, LLVMValueRef value, int depth) {
+    if (!LLVMIsAInstruction(value) || !nd_loop_holds(header, nd_block_of(flow, value)) || nd_query_of(value) >= 0)
+        return true;
+    bool stays = depth < DEEPEST_ADDRESS && !LLVMIsAPHINode(value);
+    for (unsigned i = 0; stays && i < nd_operand_count(value); i++)
+        stays = stays_put(flow, header, LLVMGetOperand(value, i), depth + 1);
+    return stays;
+}
+
+// A loop that offers one value to one place until it is taken waits for a lock. A lane that held the lock would in turn
+// wait for the other lanes to leave the loop.
+static bool takes_a_lock(nd_compilation *c, const nd_regions *regions) {
+    ND_EACH (region, regions->list) {
+        const nd_flow *flow = NULL;
+        ND_EACH_INSTRUCTION_OF (swap, region->function) {
+            nd_access access;
+            if (!nd_is_access(swap, &access) || !LLVMGetFirstUse(swap) ||
+                (access.operation != ND_COMPARE_EXCHANGE &&
+                 (access.operation != ND_UPDATE || access.update != LLVMAtomicRMWBinOpXchg)))
+                continue;
+            flow = flow ? flow : nd_flow_create(c, region->function);
+            const nd_block *header = nd_block_of(flow, swap)->loop;
+            if (header && stays_put(flow, header, LLVMGetOperand(swap, ND_ACCESS_OFFSET), 0) &&
+                stays_put(flow, header, LLVMGetOperand(swap, ND_ACCESS_VALUE), 0) &&
+                (access.operation == ND_UPDATE || LLVMIsAConstant(LLVMGetOperand(swap, ND_ACCESS_EXPECTED))))
+                return true;
+        }
+    }
+    return false;
+}
+
 nd_plan nd_choose_plan(nd_compilation *c, const nd_regions *regions) {
     planner p = {.c = c, .regions = regions};
     find_extents(&p);
-    if (c->request->tier == ND_TIER_ORACLE)
+    if (c->request->tier == ND_TIER_ORACLE || takes_a_lock(c, regions))
         offer(&p, (choice){0, 1, 1, 1, 1, false, false, false});
     else
         list_choices(&p);
