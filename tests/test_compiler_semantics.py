@@ -82,6 +82,16 @@ def test_work_items_take_turns_at_a_lock(launch, acquire):
     same(cells[:, 1], 200)
 
 
+def test_overlapping_move(launch):
+    x = np.tile(np.arange(8, dtype=np.int32), (20, 1))
+    source = """kernel void k(global int *x) {
+        int i = get_global_id(0);
+        __builtin_memmove(x + 8 * i + i % 2, x + 8 * i + 1 - i % 2, 28);
+    }"""
+    launch(source, 20, None, x)
+    same(x, [[1, 2, 3, 4, 5, 6, 7, 7], [0, 0, 1, 2, 3, 4, 5, 6]] * 10)
+
+
 def test_wide_product_crosses_a_barrier(launch):
     x = np.arange(32, dtype=np.uint64) << np.uint64(58)
     expected = [sum(int(each) * (turn << 40) >> 64 for turn in range(100)) for each in x]

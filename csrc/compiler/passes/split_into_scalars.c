@@ -131,7 +131,9 @@ static void split_copy(nd_compilation *c, LLVMValueRef call) {
     unsigned size = move_size(call);
     int64_t length;
     nd_insert_before(c, call);
-    if (nd_is_constant(LLVMGetOperand(call, 2), &length) && length <= (int64_t)size * MOST_UNROLLED_MOVES) {
+    bool may_overlap = LLVMIsAMemMoveInst(call);
+    if (!may_overlap && nd_is_constant(LLVMGetOperand(call, 2), &length) &&
+        length <= (int64_t)size * MOST_UNROLLED_MOVES) {
         for (int64_t at = 0; at < length; at += size)
             move_once(c, call, size, nd_i64(c, at));
         nd_replace(call, NULL);
@@ -146,6 +148,11 @@ static void split_copy(nd_compilation *c, LLVMValueRef call) {
     LLVMPositionBuilderAtEnd(b, loop);
     LLVMValueRef at = LLVMBuildPhi(b, c->i64, ""), next = LLVMBuildAdd(b, at, nd_i64(c, size), "");
     LLVMAddIncoming(at, (LLVMValueRef[]){nd_i64(c, 0), next}, (LLVMBasicBlockRef[]){before, loop}, 2);
+    if (may_overlap) {
+        LLVMValueRef to = nd_build_reinterpret(c, LLVMGetOperand(call, 0), c->i64);
+        LLVMValueRef from = nd_build_reinterpret(c, LLVMGetOperand(call, 1), c->i64);
+        at = LLVMBuildSelect(b, LLVMBuildICmp(b, LLVMIntUGT, to, from, ""), LLVMBuildSub(b, end, next, ""), at, "");
+    }
     move_once(c, call, size, at);
     LLVMBuildCondBr(b, LLVMBuildICmp(b, LLVMIntULT, next, end, ""), loop, after);
     nd_replace(call, NULL);
