@@ -41,7 +41,7 @@ def ways_for(case, peers=()):
 
 
 def _decoy(case):
-    """The same kernel with other sizes and numbers, with which it may well fault."""
+    """The same kernel with other sizes and numbers, which returns at once."""
     rng, geometry = random.Random(case.seed), case.geometry
     share = rng.choice([0.3, 1])
 
@@ -58,7 +58,8 @@ def _decoy(case):
         return sizes and tuple(max(each + step, 1) if rng.random() < share else each for each in sizes)
 
     geometry = Geometry(others(geometry.size, 1), others(geometry.local, -1), others(geometry.offset, 1))
-    return replace(case, arguments={name: changed(each) for name, each in case.arguments.items()}, geometry=geometry)
+    arguments = {name: changed(each) for name, each in case.arguments.items()}
+    return replace(case, arguments=arguments | {"zero": np.int32(1)}, geometry=geometry)
 
 
 def _launch(kernel, case):
@@ -94,8 +95,7 @@ def run(case, way):
     warnings.simplefilter("ignore", RuntimeWarning)
     kernel = nd.kernel(case.source, options="-w", bounds=way.bounds)
     if way.is_unstable:
-        with suppress(nd.KernelError):
-            _launch(kernel, _decoy(case))
+        _launch(kernel, _decoy(case))
     return _launch(kernel, case)
 
 

@@ -187,7 +187,7 @@ class Kernel(Statements):
         head = ["#pragma OPENCL FP_CONTRACT OFF"] * self.is_portable + [MACROS]
         head += [MACROS_FOR_PEERS] * (self.has_barriers and self.leaves_early and self.is_portable)
         head += [RECORD, f"kernel void k({', '.join(memory.parameters)}) {{"]
-        opening = [*memory.prologue, "uint h = 1; bool is_live = true;", *self.opening]
+        opening = ["if (zero) return;", *memory.prologue, "uint h = 1; bool is_live = true;", *self.opening]
         kernel = Statement("\n".join(head), [Statement("\n".join(opening), needed=True), *body], "}")
         return Case(seed, kernel, memory.arguments, memory.geometry, self.is_portable, is_wild)
 
