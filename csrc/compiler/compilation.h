@@ -24,6 +24,7 @@ typedef struct {
     LLVMModuleRef module;         // the one of those that is being written
     LLVMValueRef function;        // the kernel in `scalar`
     bool is_flat;                 // this variant cannot tell one group from another
+    bool has_barriers;            // the kernel's own, or those that keep a loop in step
     LLVMTargetMachineRef machine;
     LLVMTypeRef i1, i8, i32, i64, pointer, nothing;
     ND_LIST(nd_llvm_facts *) facts; // kept here so that a failure frees them

@@ -117,7 +117,7 @@ typedef struct {
     void (*run)(nd_worker *worker);
     nd_tile tile;
     nd_tile grain; // the same in the units of a box, which must start at a multiple of its sides
-    bool is_draft; // plan 0 leaves out the unrolling that is slow to compile; plan 1 differs from it only in that
+    bool is_draft; // plan 0 leaves out rewrites that are slow to compile or may not pay; plan 1 differs only in those
     unsigned choice_count; // of tuned plans for this request
     size_t local_bytes;    // before the `local` parameters
     size_t private_bytes;  // for each work-item

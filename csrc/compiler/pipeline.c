@@ -40,6 +40,7 @@ static void prepare(nd_compilation *c) {
     nd_resolve_constant_accesses(c);
     nd_run_passes(c, "sroa<modify-cfg>");
     nd_define_behaviour(c);
+    nd_truncate_early(c);
     nd_run_passes(c, "early-cse,simplifycfg,adce," ND_CANONICAL_FORM);
 }
 
@@ -73,6 +74,7 @@ static void generate(nd_compilation *c) {
     else
         nd_run_passes(c, "sccp,simplifycfg,loop(loop-rotate)," COMBINE ",simplifycfg");
     c->is_flat = c->kernel->is_flat || (is_tuned && nd_has_fixed_groups(c) && nd_is_flat(c));
+    nd_restore_extensions(c);
     nd_lower_memory(c);
     nd_run_passes(c, "early-cse,adce," ND_CANONICAL_FORM);
     nd_regions regions = nd_cut_at_barriers(c);

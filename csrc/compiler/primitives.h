@@ -47,7 +47,6 @@ typedef struct {
     uint8_t space;     // nd_space: private, local, or else global
     bool is_atomic : 1, is_volatile : 1, is_unchecked : 1;
     bool is_foreseen : 1; // see nd_hoist_checks
-    bool is_scratch : 1;  // nothing outlives a work-item that starts again
 } nd_access;
 
 LLVMValueRef nd_pack_access(nd_compilation *c, nd_access access);

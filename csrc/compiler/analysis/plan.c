@@ -51,7 +51,7 @@ static void find_extents(planner *p) {
 
 // Work-items' shares of private memory lie at constant distances only along dimension 0, unless the group is fixed.
 static bool can_turn(const planner *p) {
-    return !p->c->kernel->signature->uses_barriers || nd_has_fixed_groups(p->c);
+    return !p->c->has_barriers || nd_has_fixed_groups(p->c);
 }
 
 static unsigned other_dimension(const planner *p, unsigned dimension) {
@@ -98,7 +98,8 @@ static void estimate_block(planner *p, const nd_shapes *shapes, const nd_block *
     ND_EACH_INSTRUCTION (instruction, block->ref) {
         p->instructions++;
         if (block->loop && block->loop->latch->diverges && nd_is_access(instruction, &access))
-            sum->ragged_gathers += weight_of(block) * (nd_address_kind(shapes, instruction) == ND_VARYING);
+            sum->ragged_gathers +=
+                weight_of(block) * (access.operation <= ND_STORE && nd_address_kind(shapes, instruction) == ND_VARYING);
         else if (block->loop && block->loop->latch->diverges && !LLVMIsAPHINode(instruction) &&
                  LLVMTypeOf(instruction) != p->c->i64)
             sum->ragged_arithmetic += weight_of(block);
@@ -200,8 +201,7 @@ static nd_region_plan plan_region(const planner *p, choice chosen, LLVMValueRef 
     nd_region_plan plan = {0};
     bool is_tuned = c->request->tier == ND_TIER_TUNED;
     uint64_t extent[] = {p->extent[0], p->extent[1], p->extent[2]};
-    if (c->kernel->signature->uses_barriers && p->regions->sync == ND_SYNC_TOGETHER &&
-        c->request->tier != ND_TIER_ORACLE)
+    if (c->has_barriers && p->regions->sync == ND_SYNC_TOGETHER && c->request->tier != ND_TIER_ORACLE)
         nd_find_bounds(c, function, plan.bounds);
     for (unsigned d = 0; d < 3; d++) {
         int64_t bound;
@@ -219,6 +219,8 @@ static nd_region_plan plan_region(const planner *p, choice chosen, LLVMValueRef 
 static void find_grain(nd_compilation *c) {
     nd_tile *grain = &c->code->grain;
     *grain = c->is_flat ? c->code->tile : (nd_tile){0, 1, 1, 1, 1};
+    if (c->is_flat && c->has_barriers)
+        grain->columns = ND_MAX_GROUP_SIZE;
     if (c->is_flat && !c->kernel->is_flat) {
         uint64_t size = nd_fixed_local_size(c, grain->dimension);
         grain->columns /= (unsigned)ND_MIN(size & -size, grain->columns);
@@ -270,7 +272,7 @@ nd_plan nd_choose_plan(nd_compilation *c, const nd_regions *regions) {
     code->choice_count = p.count + 1;
     code->tile =
         c->request->tier == ND_TIER_TUNED ? fast_tile(&p, chosen, p.extent) : general_tile(chosen, ND_MAX_LANES);
-    code->private_items = c->kernel->signature->uses_barriers ? 0 : code->tile.columns * code->tile.rows;
+    code->private_items = c->has_barriers ? (c->is_flat ? ND_MAX_GROUP_SIZE : 0) : code->tile.columns * code->tile.rows;
     find_grain(c);
 
     nd_plan plan = {ND_NEW(&c->arena, nd_region_plan, regions->list.count), chosen.goes_down, chosen.streams};

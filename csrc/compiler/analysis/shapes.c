@@ -102,7 +102,7 @@ static nd_shape of_query(const nd_shapes *shapes, int64_t query, int64_t *offset
         across = dimension == tile->dimension;
         down = dimension == tile->row_dimension;
         shape.alignment = across ? id_alignment(shapes, query < ND_QUERY_LOCAL_ID) : 0;
-    } else if (shapes->c->kernel->signature->uses_barriers) {
+    } else if (shapes->c->has_barriers) {
         across = item_stride(shapes, tile->dimension);
         down = item_stride(shapes, tile->row_dimension);
     }
@@ -234,10 +234,11 @@ static void find_indexing(nd_shapes *shapes) {
     }
 }
 
-static bool cannot_be_repeated(LLVMValueRef instruction) {
+// Without barriers, nothing in private memory outlives a work-item that starts again.
+static bool cannot_be_repeated(const nd_shapes *shapes, LLVMValueRef instruction) {
     nd_access access;
     if (nd_is_access(instruction, &access))
-        return access.operation != ND_LOAD && !access.is_scratch;
+        return access.operation != ND_LOAD && (access.space != ND_SPACE_PRIVATE || shapes->c->has_barriers);
     return nd_calls(instruction, "__nd_print");
 }
 
@@ -245,7 +246,7 @@ static void find_restartable(nd_shapes *shapes) {
     const nd_block *first_effect = &shapes->flow->exit;
     ND_EACH (block, shapes->flow->blocks)
         ND_EACH_INSTRUCTION (instruction, (*block)->ref)
-            if (first_effect == &shapes->flow->exit && cannot_be_repeated(instruction))
+            if (first_effect == &shapes->flow->exit && cannot_be_repeated(shapes, instruction))
                 first_effect = *block;
     const nd_block *repeats_effect = first_effect->loop;
     while (repeats_effect && repeats_effect->outer)
@@ -255,7 +256,7 @@ static void find_restartable(nd_shapes *shapes) {
             return;
         ND_EACH_INSTRUCTION (instruction, (*block)->ref) {
             nd_map_put(&shapes->restartable, instruction, instruction);
-            if (cannot_be_repeated(instruction))
+            if (cannot_be_repeated(shapes, instruction))
                 return;
         }
     }

@@ -4,6 +4,7 @@
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/Module.h>
 #include <llvm/IR/ReplaceConstant.h>
+
 #include <llvm/Transforms/Utils/Cloning.h>
 #include <llvm/Transforms/Utils/Local.h>
 
@@ -18,6 +19,22 @@ LLVMModuleRef nd_llvm_extract_function(LLVMModuleRef module, const char *name) {
 LLVMBasicBlockRef nd_llvm_split_block(LLVMValueRef first) {
     auto *instruction = unwrap<Instruction>(first);
     return wrap(instruction->getParent()->splitBasicBlock(instruction));
+}
+
+void nd_llvm_copy_blocks(LLVMBasicBlockRef *blocks, size_t block_count, LLVMValueRef *values, size_t value_count,
+                         LLVMBasicBlockRef was, LLVMBasicBlockRef now) {
+    ValueToValueMapTy map;
+    SmallVector<BasicBlock *> copies;
+    map[unwrap(was)] = unwrap(now);
+    for (LLVMBasicBlockRef &block : MutableArrayRef(blocks, block_count)) {
+        copies.push_back(CloneBasicBlock(unwrap(block), map, "", unwrap(block)->getParent()));
+        map[unwrap(block)] = copies.back();
+        block = wrap(copies.back());
+    }
+    remapInstructionsInBlocks(copies, map);
+    for (LLVMValueRef &value : MutableArrayRef(values, value_count))
+        if (Value *copy = map.lookup(unwrap(value)))
+            value = wrap(copy);
 }
 
 void nd_llvm_remove_unreachable_blocks(LLVMValueRef function) {

@@ -11,6 +11,10 @@ LLVMModuleRef nd_llvm_extract_function(LLVMModuleRef module, const char *name);
 // Moves `first` and all after it to a new block, to which the old one jumps.
 LLVMBasicBlockRef nd_llvm_split_block(LLVMValueRef first);
 
+// Replaces each of `blocks`, and each of `values`, by its copy. In the copies, phis name `now` where they named `was`.
+void nd_llvm_copy_blocks(LLVMBasicBlockRef *blocks, size_t block_count, LLVMValueRef *values, size_t value_count,
+                         LLVMBasicBlockRef was, LLVMBasicBlockRef now);
+
 void nd_llvm_remove_unreachable_blocks(LLVMValueRef function);
 
 // Turns constant expressions over the module's variables into instructions.

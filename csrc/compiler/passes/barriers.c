@@ -2,6 +2,7 @@
 
 #include "compiler/llvm/rewrite.h"
 #include "compiler/passes/crossing.h"
+#include "compiler/passes/keep_in_step.h"
 #include "compiler/primitives.h"
 
 #include <llvm-c/DebugInfo.h>
@@ -209,15 +210,20 @@ static nd_region copy_region(nd_compilation *c, LLVMBasicBlockRef start, const n
 
 nd_regions nd_cut_at_barriers(nd_compilation *c) {
     nd_regions regions = {.state_words = 1};
-    if (!c->kernel->signature->uses_barriers) {
-        if (c->request->tier == ND_TIER_TUNED && c->kernel->has_loops &&
-            nd_separate_counters(nd_find_shapes(c, c->function, NULL, false)))
+    bool is_tuned = c->request->tier == ND_TIER_TUNED && c->kernel->has_loops;
+    c->has_barriers = c->kernel->signature->uses_barriers;
+    nd_shapes *shapes = c->has_barriers || is_tuned ? nd_find_shapes(c, c->function, NULL, false) : NULL;
+    regions.sync = c->has_barriers ? find_sync(c, shapes->flow) : ND_SYNC_TOGETHER;
+    if (is_tuned && regions.sync == ND_SYNC_TOGETHER && nd_keep_in_step(shapes)) {
+        c->has_barriers = true;
+        shapes = nd_find_shapes(c, c->function, NULL, false);
+    }
+    if (!c->has_barriers) {
+        if (is_tuned && nd_separate_counters(shapes))
             nd_run_passes(c, "adce,lcssa");
         ND_PUSH(&c->arena, regions.list, (nd_region){c->function, {0}});
         return regions;
     }
-    nd_shapes *shapes = nd_find_shapes(c, c->function, NULL, false);
-    regions.sync = find_sync(c, shapes->flow);
     if (regions.sync == ND_SYNC_SCATTERED)
         meet_at_latches(c, shapes->flow);
     else if (nd_separate_counters(shapes))

@@ -288,7 +288,7 @@ static nd_access classify(nd_compilation *c, LLVMValueRef instruction, const nd_
         access.is_atomic = access.operation > ND_STORE || LLVMGetOrdering(instruction) != LLVMAtomicOrderingNotAtomic;
         access.is_volatile = LLVMGetVolatile(instruction);
     }
-    access.is_scratch = access.space == ND_SPACE_PRIVATE && !c->kernel->signature->uses_barriers;
+
     access.is_unchecked = c->kernel->module->bounds == ND_BOUNDS_OFF;
     return access;
 }

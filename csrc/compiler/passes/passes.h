@@ -16,6 +16,9 @@ void nd_split_into_scalars(nd_compilation *c);
 // Gives a meaning to what LLVM could take for impossible, and makes rounding independent of the optimiser.
 void nd_define_behaviour(nd_compilation *c);
 
+// Does arithmetic in 32 bits where only those are kept.
+void nd_truncate_early(nd_compilation *c);
+
 // Turns the slots that the request fixes into constants, and bounds the ids.
 void nd_specialise(nd_compilation *c);
 
@@ -33,6 +36,9 @@ bool nd_choose_unrolling(nd_compilation *c);
 
 // Marks long loops that walk along a row, so that each turn reads a stretch of it. False if there are none.
 bool nd_choose_partial_unrolling(nd_compilation *c);
+
+// LLVM writes the extension of a truncated value as two shifts. This turns them back.
+void nd_restore_extensions(nd_compilation *c);
 
 // Replaces pointers by integers, and their uses by checked accesses.
 void nd_lower_memory(nd_compilation *c);

@@ -63,7 +63,7 @@ static void emit_tile(driver *d, const nd_shapes *shapes, LLVMValueRef columns_l
     for (unsigned i = 3; i-- > 0;) {
         frame->answers[ND_QUERY_LOCAL_ID + i] = d->at[i];
         frame->answers[ND_QUERY_GLOBAL_ID + i] = add(c, d->origin[i], d->at[i]);
-        if (c->kernel->signature->uses_barriers)
+        if (c->has_barriers)
             frame->item = add(c, LLVMBuildMul(b, frame->item, frame->answers[ND_QUERY_LOCAL_SIZE + i], ""), d->at[i]);
     }
     nd_emit_region(frame, shapes, columns_left, restart);
@@ -284,7 +284,7 @@ static void emit_groups(driver *d) {
         d->origin[i] = add(c, nd_answer(frame, ND_QUERY_GLOBAL_OFFSET + i), before);
         d->begin[i] = nd_i64(c, 0);
     }
-    if (c->kernel->signature->uses_barriers) {
+    if (c->has_barriers) {
         frame->item_count = group_size;
         emit_regions(d);
     } else {
@@ -292,6 +292,21 @@ static void emit_groups(driver *d) {
     }
     for (unsigned i = 0; i < 3; i++)
         end_loop(c, groups[i]);
+}
+
+// A flat kernel has barriers only to keep a loop in step, and then one dimension. Any stretch of it will do as a group.
+static void emit_stretches(driver *d) {
+    nd_compilation *c = d->frame.c;
+    LLVMValueRef longest = nd_i64(c, ND_MAX_GROUP_SIZE);
+    loop stretches = begin_loop(c, d->begin[0], d->end[0], ND_MAX_GROUP_SIZE);
+    LLVMValueRef length = least(c, longest, LLVMBuildSub(c->builder, d->end[0], stretches.counter, ""));
+    for (unsigned i = 0; i < 3; i++) {
+        d->origin[i] = i ? d->begin[i] : stretches.counter;
+        d->begin[i] = nd_i64(c, 0);
+        d->frame.answers[ND_QUERY_LOCAL_SIZE + i] = d->end[i] = i ? nd_i64(c, 1) : length;
+    }
+    emit_regions(d);
+    end_loop(c, stretches);
 }
 
 // Only this variant may be flat, and then its boxes still count groups.
@@ -310,7 +325,10 @@ static void emit_box(driver *d) {
         d->begin[i] = add(c, offset, LLVMBuildMul(c->builder, d->begin[i], size, ""));
         d->end[i] = add(c, offset, LLVMBuildMul(c->builder, d->end[i], size, ""));
     }
-    emit_items(d, d->plan->regions);
+    if (c->has_barriers)
+        emit_stretches(d);
+    else
+        emit_items(d, d->plan->regions);
 }
 
 void nd_emit_kernel(nd_compilation *c, const char *name, const nd_regions *regions, const nd_plan *plan) {
