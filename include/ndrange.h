@@ -86,7 +86,8 @@ typedef struct {
     cl_uint argument_count;
     cl_uint dimensions; // entries of the next three past this many are ignored
     size_t offset[3], global_size[3];
-    size_t local_size[3]; // zeros to let the device choose
+    size_t local_size[3];     // zeros to let the device choose
+    nd_inspection inspection; // zeros for an ordinary launch
 } nd_launch;
 
 // clSetKernelArg for every argument and clEnqueueNDRangeKernel in one call.

@@ -76,6 +76,8 @@ typedef enum {
     ND_FAULT_DIVISION, // by zero: only a warning
     ND_FAULT_INTERRUPTED,
     ND_FAULT_RESOURCES, // out of memory, or code generation failed
+    ND_FAULT_RACE,      // this and the next only with `nd_inspection.debug`
+    ND_FAULT_UNINITIALISED,
 } nd_fault_kind;
 
 typedef struct {
@@ -84,7 +86,9 @@ typedef struct {
     char argument[64]; // the parameter or array; empty if unknown
     int64_t index;     // in elements
     size_t work_item[3];
-    char message[512]; // complete, with the kernel's name and the source line
+    unsigned other_line;       // of a race's earlier access, another barrier, or an uninitialised value's use; or 0
+    size_t other_work_item[3]; // in a race, or at another barrier or none
+    char message[640];         // complete, with the kernel's name and the source line
 } nd_fault;
 
 typedef struct {
@@ -94,3 +98,73 @@ typedef struct {
     char *output;     // what printf wrote, for the caller to free; NULL if nothing
     size_t output_size;
 } nd_outcome;
+
+typedef enum { ND_USE_READ, ND_USE_WRITE, ND_USE_ATOMIC } nd_use;
+
+// Where the lanes of a vector go in memory.
+typedef enum {
+    ND_PATTERN_SCALAR, // there is only one lane
+    ND_PATTERN_BROADCAST,
+    ND_PATTERN_CONTIGUOUS,
+    ND_PATTERN_STRIDED,
+    ND_PATTERN_GATHERED,
+} nd_pattern;
+
+typedef enum { ND_CHECKED_NEVER, ND_CHECKED_BY_LOOP, ND_CHECKED_BY_VECTOR, ND_CHECKED_BY_LANE } nd_checking;
+
+typedef struct {
+    char file[128];    // empty for the program's own source
+    char source[160];  // the line's text
+    char argument[64]; // empty if it depends on the path taken
+    unsigned line;
+    nd_use use;
+    nd_pattern pattern;
+    nd_checking checking;
+    int64_t stride; // bytes between neighbouring lanes, unless gathered
+} nd_explained_access;
+
+// The tuned code for a launch. The caller zeroes it, and later frees the three pointers.
+typedef struct {
+    unsigned columns, dimension;  // work-items that run together along one dimension,
+    unsigned rows, row_dimension; // times this many along another
+    nd_explained_access *accesses;
+    size_t access_count;
+    char *ir, *assembly;
+} nd_explanation;
+
+// Linear ids count along dimension 0 first, and leave out the launch's offset.
+typedef struct {
+    uint64_t work_item, group, local_id;
+    int64_t index;  // in elements; in bytes for an image
+    uint32_t phase; // how many barriers the group had passed
+    uint32_t line;
+    uint32_t array; // in `nd_trace.arrays`
+    uint32_t use;   // nd_use
+} nd_traced_access;
+
+typedef struct {
+    char name[64];
+    uint64_t count; // of elements
+    nd_space space;
+} nd_traced_array;
+
+// The accesses to global and local memory, in the order in which they ran. The caller sets the first three fields,
+// zeroes the rest, and later frees `accesses` and `arrays`.
+typedef struct {
+    const uint64_t *groups; // the linear ids of those to record, ascending; NULL for all
+    size_t group_count;
+    size_t limit; // of accesses. The group that would pass it is left out with all later ones, unless it is the first
+    bool is_cut;
+    size_t local_size[3];
+    nd_traced_access *accesses;
+    size_t access_count;
+    nd_traced_array *arrays;
+    size_t array_count;
+} nd_trace;
+
+// Ways to look into a launch on the CPU device. What the pointers lead to must live until it is over.
+typedef struct {
+    bool debug;                  // also fail on data races, uninitialised values and barriers that some never reach
+    nd_trace *trace;             // may be NULL
+    nd_explanation *explanation; // if not NULL, the launch is explained instead of run
+} nd_inspection;

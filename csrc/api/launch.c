@@ -131,6 +131,11 @@ static cl_int prepare_launch(nd_command *command, cl_command_queue queue, const 
             "takes %zu arguments, not %zu", signature->parameter_count, command->argument_count);
     command->range.kernel = launch->kernel;
     command->range.dimensions = launch->dimensions;
+    const nd_inspection *inspection = &launch->inspection;
+    command->range.inspection = *inspection;
+    REQUIRE(!(inspection->debug || inspection->trace || inspection->explanation) ||
+                queue->device->backend == nd_cpu_device()->backend,
+            CL_INVALID_VALUE, "only the CPU device can debug, trace or explain a launch");
     return prepare(command, queue, launch->offset, launch->global_size,
                    launch->local_size[0] ? launch->local_size : NULL);
 }

@@ -44,6 +44,7 @@ typedef struct {
     size_t *first_slot;     // for each parameter
     nd_slot_policy *policy; // for each slot
     bool is_flat;           // it cannot tell one group from another, so any box of work-items is a unit of work
+    bool is_watched;        // it tells the runtime all that it does, one work-item at a time; see watch.h
     bool needs_local_size;
     bool has_loops;
     size_t instruction_count;
@@ -68,8 +69,9 @@ typedef enum {
 typedef struct {
     nd_tier tier;
     const uint64_t *slots;
-    const bool *fixed; // which slots every launch of this variant will share
-    unsigned choice;   // among the tuned plans, the most promising first
+    const bool *fixed;           // which slots every launch of this variant will share
+    unsigned choice;             // among the tuned plans, the most promising first
+    nd_explanation *explanation; // if not NULL, this is filled and no machine code is loaded
 } nd_request;
 
 typedef enum { ND_OBJECT_PARAMETER, ND_OBJECT_DATA, ND_OBJECT_LOCAL, ND_OBJECT_PRIVATE } nd_object_kind;
@@ -81,6 +83,7 @@ typedef struct {
     size_t element_size;
     size_t parameter;    // for ND_OBJECT_PARAMETER
     size_t offset, size; // for the others; a private offset counts the bytes of one work-item
+    bool is_constant;
 } nd_object;
 
 // A place in the source that may fault or wait.
@@ -91,6 +94,10 @@ typedef struct {
     unsigned size; // of the access
     bool writes;
     bool is_sub_group_barrier;
+    // The rest only in watched code.
+    bool is_atomic; // or a look at memory that others are expected to change atomically
+    bool acquires;  // such an access, whose result is used
+    bool is_ours;   // to the memory of the group functions
 } nd_site;
 
 typedef enum {
@@ -116,8 +123,9 @@ typedef struct {
 typedef struct {
     void (*run)(nd_worker *worker);
     nd_tile tile;
-    nd_tile grain; // the same in the units of a box, which must start at a multiple of its sides
-    bool is_draft; // plan 0 leaves out rewrites that are slow to compile or may not pay; plan 1 differs only in those
+    nd_tile grain;   // the same in the units of a box, which must start at a multiple of its sides
+    bool is_draft;   // plan 0 leaves out rewrites that are slow to compile or may not pay; plan 1 differs only in those
+    unsigned choice; // as requested
     unsigned choice_count; // of tuned plans for this request
     size_t local_bytes;    // before the `local` parameters
     size_t private_bytes;  // for each work-item
@@ -134,7 +142,7 @@ typedef struct {
 } nd_failure;
 
 // These use the module's LLVM context, so only one thread at a time may call them for a module.
-nd_kernel_ir *nd_kernel_ir_create(const nd_module *module, size_t kernel, nd_failure *failure);
+nd_kernel_ir *nd_kernel_ir_create(const nd_module *module, size_t kernel, bool is_watched, nd_failure *failure);
 void nd_kernel_ir_destroy(nd_kernel_ir *kernel);
 nd_code *nd_code_create(const nd_kernel_ir *kernel, const nd_request *request, nd_failure *failure);
 

@@ -2,6 +2,7 @@
 #include "compiler/kernel.h"
 
 #include "compiler/cache/code.h"
+#include "compiler/explain.h"
 #include "compiler/jit.h"
 #include "compiler/llvm/rewrite.h"
 #include "compiler/passes/passes.h"
@@ -30,7 +31,23 @@ static bool is_dumped(const char *stage) {
     return wanted && strstr(wanted, stage);
 }
 
+// Nothing here may add, merge or move an access.
+static void prepare_to_watch(nd_compilation *c) {
+    nd_bind_parameters(c);
+    nd_define_behaviour(c);
+    nd_run_passes(c, "lower-expect,lower-constant-intrinsics,expand-reductions");
+    nd_watch_starts_and_copies(c);
+    nd_split_into_scalars(c);
+    nd_run_passes(c, "scalarizer");
+    nd_define_behaviour(c);
+    nd_run_passes(c, "instsimplify");
+    nd_define_behaviour(c);
+    nd_drop_unchanged_components(c);
+    nd_run_passes(c, "adce," ND_CANONICAL_FORM);
+}
+
 static void prepare(nd_compilation *c) {
+    nd_run_passes(c, "mem2reg");
     nd_bind_parameters(c);
     nd_define_behaviour(c);
     nd_resolve_constant_accesses(c);
@@ -71,19 +88,27 @@ static void generate(nd_compilation *c) {
     nd_specialise(c);
     if (is_tuned)
         tune(c);
+    else if (c->kernel->is_watched)
+        nd_run_passes(c, "sccp,adce");
     else
         nd_run_passes(c, "sccp,simplifycfg,loop(loop-rotate)," COMBINE ",simplifycfg");
     c->is_flat = c->kernel->is_flat || (is_tuned && nd_has_fixed_groups(c) && nd_is_flat(c));
     nd_restore_extensions(c);
     nd_lower_memory(c);
+    if (c->kernel->is_watched)
+        nd_watch_accesses(c);
     nd_run_passes(c, "early-cse,adce," ND_CANONICAL_FORM);
     nd_regions regions = nd_cut_at_barriers(c);
     ND_EACH (region, regions.list)
         if (is_tuned)
             nd_hoist_checks(c, region->function);
+        else if (c->kernel->is_watched && region != regions.list.items)
+            nd_watch_resumption(c, region->function);
     if (is_dumped("scalar"))
         LLVMDumpModule(c->scalar);
     nd_plan plan = nd_choose_plan(c, &regions);
+    if (c->request->explanation)
+        nd_explain_plan(c, &regions, &plan);
 
     c->module = c->vector;
     nd_emit_kernel(c, ENTRY, &regions, &plan);
@@ -105,7 +130,29 @@ static LLVMMemoryBufferRef emit(nd_compilation *c, LLVMModuleRef module, LLVMCod
     nd_fail(c, "%s", text);
 }
 
-static LLVMMemoryBufferRef create_object(nd_compilation *c) {
+static char *require_text(nd_compilation *c, char *text) {
+    if (!text)
+        longjmp(c->on_failure, 1);
+    return text;
+}
+
+static char *print_ir(nd_compilation *c) {
+    char *printed = LLVMPrintModuleToString(c->vector), *text = strdup(printed);
+    LLVMDisposeMessage(printed);
+    return require_text(c, text);
+}
+
+// From a copy, since generating code changes a module.
+static char *print_assembly(nd_compilation *c) {
+    LLVMModuleRef copy = LLVMCloneModule(c->vector);
+    LLVMMemoryBufferRef printed = emit(c, copy, LLVMAssemblyFile);
+    char *text = strndup(LLVMGetBufferStart(printed), LLVMGetBufferSize(printed));
+    LLVMDisposeMemoryBuffer(printed);
+    LLVMDisposeModule(copy);
+    return require_text(c, text);
+}
+
+static void create_vector_module(nd_compilation *c) {
     c->module = c->scalar = LLVMCloneModule(c->kernel->ir);
     c->function = LLVMGetNamedFunction(c->scalar, c->kernel->signature->name);
     c->machine =
@@ -119,18 +166,28 @@ static LLVMMemoryBufferRef create_object(nd_compilation *c) {
     LLVMDisposeTargetData(layout);
 
     generate(c);
+}
+
+static LLVMMemoryBufferRef create_object(nd_compilation *c) {
+    create_vector_module(c);
     if (is_dumped("assembly")) {
-        LLVMModuleRef copy = LLVMCloneModule(c->vector);
-        LLVMMemoryBufferRef text = emit(c, copy, LLVMAssemblyFile);
-        (void)fwrite(LLVMGetBufferStart(text), 1, LLVMGetBufferSize(text), stderr);
-        LLVMDisposeMemoryBuffer(text);
-        LLVMDisposeModule(copy);
+        char *text = print_assembly(c);
+        (void)fputs(text, stderr);
+        free(text);
     }
     return emit(c, c->vector, LLVMObjectFile);
 }
 
 static void create_code(nd_compilation *c) {
     c->code->arena.on_failure = &c->on_failure;
+    c->code->choice = c->request->choice;
+    nd_explanation *explanation = c->request->explanation;
+    if (explanation) {
+        create_vector_module(c);
+        explanation->ir = print_ir(c);
+        explanation->assembly = print_assembly(c);
+        return;
+    }
     LLVMMemoryBufferRef object = getenv("NDRANGE_DUMP") || getenv("NDRANGE_VERIFY") ? NULL : nd_recall_code(c);
     if (!object) {
         object = create_object(c);
@@ -149,7 +206,7 @@ static void create_kernel_ir(nd_compilation *c) {
     c->function = LLVMGetNamedFunction(c->scalar, kernel->signature->name);
     nd_add_attribute(c, c->function, "null_pointer_is_valid", 0);
     LLVMSetDataLayout(c->scalar, nd_arena_format(&c->arena, "%s-n8:16:32:64", LLVMGetDataLayoutStr(c->scalar)));
-    prepare(c);
+    (kernel->is_watched ? prepare_to_watch : prepare)(c);
     nd_choose_slot_policies(c, kernel);
     kernel->identity = nd_identify_kernel(c);
     kernel->ir = c->scalar;
@@ -185,11 +242,11 @@ static bool compile(nd_compilation *c, void (*step)(nd_compilation *)) {
     return succeeded;
 }
 
-nd_kernel_ir *nd_kernel_ir_create(const nd_module *module, size_t index, nd_failure *failure) {
+nd_kernel_ir *nd_kernel_ir_create(const nd_module *module, size_t index, bool is_watched, nd_failure *failure) {
     nd_kernel_ir *kernel = calloc(1, sizeof *kernel);
     if (!kernel)
         return NULL;
-    *kernel = (nd_kernel_ir){.module = module, .signature = &module->kernels[index]};
+    *kernel = (nd_kernel_ir){.module = module, .signature = &module->kernels[index], .is_watched = is_watched};
     if (compile(&(nd_compilation){.kernel = kernel, .failure = failure}, create_kernel_ir))
         return kernel;
     nd_kernel_ir_destroy(kernel);

@@ -14,6 +14,9 @@ enum {
     ND_QUERY_STATE,      // and on: the words that a group keeps across barriers
 };
 
+// Of the local array through which the group functions pass values.
+#define ND_EXCHANGE_NAME "the group's exchange"
+
 LLVMValueRef nd_build_query(nd_compilation *c, size_t query);
 // -1 for any other value.
 int64_t nd_query_of(LLVMValueRef value);

@@ -22,6 +22,7 @@ typedef enum {
     ND_SERVICE_DIVIDED_BY_ZERO,
     ND_SERVICE_POLL,   // returns whether to stop
     ND_SERVICE_RESUME, // picks a barrier from the words at `base`, one for each work-item; see barriers.h
+    ND_SERVICE_WATCH,  // and on: see watch.h
 } nd_service;
 
 // Passed in one register.

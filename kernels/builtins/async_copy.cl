@@ -1,12 +1,15 @@
 // Asynchronous copies. The work-items share the elements out and copy at once, so waiting is only a barrier.
 #include "group.h"
 
-// Vectors of three are copied as vectors of four.
+// Vectors of three are copied as vectors of four, and as bytes because the fourth component may be uninitialised.
 #define DEFINE_COPIES(T, Element, to_space, from_space, to_stride, from_stride)                                        \
     ND_BUILTIN event_t async_work_group_strided_copy(to_space T *to, const from_space T *from, size_t count,           \
                                                      size_t stride, event_t event) {                                   \
         for (size_t i = get_local_linear_id(); i < count; i += nd_group_size())                                        \
-            ((to_space Element *)to)[i * to_stride] = ((const from_space Element *)from)[i * from_stride];             \
+            if (__builtin_types_compatible_p(T, Element))                                                              \
+                to[i * to_stride] = from[i * from_stride];                                                             \
+            else                                                                                                       \
+                __builtin_memcpy(to + i * to_stride, from + i * from_stride, sizeof(Element));                         \
         return event;                                                                                                  \
     }                                                                                                                  \
     ND_BUILTIN event_t async_work_group_copy(to_space T *to, const from_space T *from, size_t count, event_t event) {  \

@@ -22,24 +22,24 @@ bool nd_add_errors(PyObject *module) {
                                "The source did not compile. The message holds the compiler's diagnostics.");
     if (!nd_build_error)
         return false;
-    nd_kernel_error =
-        add_error(module, "ndrange.KernelError", nd_error,
-                  Py_BuildValue("{sOsOsOsOsO}", "kind", Py_None, "line", Py_None, "argument", Py_None, "index", Py_None,
-                                "work_item", Py_None),
-                  "A kernel went wrong while it ran.\n\n"
-                  "`kind` is 'read', 'write', 'barrier' or 'resources'. `line`, `argument`, `index` (in elements) and\n"
-                  "`work_item` (a global id for each dimension) say where, and are None when that is not known.");
+    nd_kernel_error = add_error(
+        module, "ndrange.KernelError", nd_error,
+        Py_BuildValue("{sOsOsOsOsOsOsO}", "other_line", Py_None, "other_work_item", Py_None, "kind", Py_None, "line",
+                      Py_None, "argument", Py_None, "index", Py_None, "work_item", Py_None),
+        "A kernel went wrong while it ran.\n\n"
+        "`kind` is 'read', 'write', 'barrier', 'resources', or with debug=True 'race' or 'uninitialised'. `line`,\n"
+        "`argument`, `index` (in elements) and `work_item` (a global id for each dimension) say where, and are None\n"
+        "when that is not known. `other_line` and `other_work_item` give the other side of a race or a barrier.");
     return nd_kernel_error != NULL;
 }
 
-// Messages quote the user's source, and may have been cut in the middle of a character.
-static PyObject *decode(const char *text, size_t size) {
+PyObject *nd_decode(const char *text, size_t size) {
     return PyUnicode_DecodeUTF8(text, (Py_ssize_t)size, "replace");
 }
 
 // Raises `type(message)` with the attributes in a dict, which this consumes.
 static void raise_with(PyObject *type, const char *message, PyObject *attributes) {
-    PyObject *error = attributes ? PyObject_CallFunction(type, "N", decode(message, strlen(message))) : NULL;
+    PyObject *error = attributes ? PyObject_CallFunction(type, "N", nd_decode(message, strlen(message))) : NULL;
     if (error && PyObject_SetAttrString(error, "__dict__", attributes) == 0)
         PyErr_SetObject(type, error);
     Py_XDECREF(error);
@@ -136,20 +136,21 @@ static PyObject *number_if(bool known, long long number) {
 }
 
 static void raise_fault(const nd_fault *fault, unsigned dimensions) {
-    static const char *const kinds[] = {[ND_FAULT_READ] = "read",
-                                        [ND_FAULT_WRITE] = "write",
-                                        [ND_FAULT_BARRIER] = "barrier",
-                                        [ND_FAULT_RESOURCES] = "resources"};
+    static const char *const kinds[] = {[ND_FAULT_READ] = "read",       [ND_FAULT_WRITE] = "write",
+                                        [ND_FAULT_BARRIER] = "barrier", [ND_FAULT_RESOURCES] = "resources",
+                                        [ND_FAULT_RACE] = "race",       [ND_FAULT_UNINITIALISED] = "uninitialised"};
     static const char *const tuples[] = {"", "(k)", "(kk)", "(kkk)"};
-    const size_t *id = fault->work_item;
-    bool is_access = fault->kind == ND_FAULT_READ || fault->kind == ND_FAULT_WRITE, is_named = fault->argument[0];
+    const size_t *id = fault->work_item, *other = fault->other_work_item;
+    bool is_named = fault->argument[0], has_other = fault->kind == ND_FAULT_BARRIER || fault->kind == ND_FAULT_RACE;
     PyObject *work_item =
         Py_BuildValue(tuples[fault->kind == ND_FAULT_RESOURCES ? 0 : dimensions], id[0], id[1], id[2]);
-    PyObject *argument = is_named ? decode(fault->argument, strlen(fault->argument)) : Py_NewRef(Py_None);
+    PyObject *argument = is_named ? nd_decode(fault->argument, strlen(fault->argument)) : Py_NewRef(Py_None);
     raise_with(nd_kernel_error, fault->message,
-               Py_BuildValue("{sssNsNsNsN}", "kind", kinds[fault->kind], "line", number_if(fault->line, fault->line),
-                             "argument", argument, "index", number_if(is_access && is_named, fault->index), "work_item",
-                             work_item));
+               Py_BuildValue("{sssNsNsNsNsNsN}", "kind", kinds[fault->kind], "line",
+                             number_if(fault->line, fault->line), "argument", argument, "index",
+                             number_if(is_named, fault->index), "work_item", work_item, "other_line",
+                             number_if(fault->other_line, fault->other_line), "other_work_item",
+                             Py_BuildValue(tuples[has_other ? dimensions : 0], other[0], other[1], other[2])));
 }
 
 void nd_report_outcome(nd_report *report, nd_outcome *outcome, unsigned dimensions) {
@@ -159,7 +160,7 @@ void nd_report_outcome(nd_report *report, nd_outcome *outcome, unsigned dimensio
     }
     PyObject *stream = PySys_GetObject("stdout");
     if (outcome->output && stream && stream != Py_None) {
-        Py_XDECREF(PyObject_CallMethod(stream, "write", "N", decode(outcome->output, outcome->output_size)));
+        Py_XDECREF(PyObject_CallMethod(stream, "write", "N", nd_decode(outcome->output, outcome->output_size)));
         nd_report_catch(report);
     }
     free(outcome->output);

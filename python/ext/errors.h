@@ -7,6 +7,9 @@ extern PyObject *nd_error, *nd_build_error, *nd_kernel_error;
 
 bool nd_add_errors(PyObject *module);
 
+// Messages quote the user's source, and may have been cut in the middle of a character.
+PyObject *nd_decode(const char *text, size_t size);
+
 // Raises, and returns false, unless `status` is CL_SUCCESS.
 bool nd_check(cl_int status);
 

@@ -108,6 +108,7 @@ static PyGetSetDef event_properties[] = {
 
 static PyMemberDef event_members[] = {
     {"name", T_OBJECT, offsetof(nd_py_event, name), READONLY, "The kernel's name, or the kind of command."},
+    {"_dimensions", T_UINT, offsetof(nd_py_event, dimensions), READONLY, "Of a kernel's range; else 0."},
     {"queue", T_OBJECT, offsetof(nd_py_event, queue), READONLY, "The command's queue; None for a user event."},
     {0},
 };

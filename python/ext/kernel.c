@@ -123,26 +123,35 @@ static bool run(nd_py_queue *queue, const nd_launch *launch, const nd_bound_argu
     return nd_report_raise(&report);
 }
 
-static PyObject *kernel_call(nd_py_kernel *self, PyObject *arguments, PyObject *given_keywords) {
+PyObject *nd_call_kernel(nd_py_kernel *self, PyObject *arguments, PyObject *given_keywords, nd_launch *launch) {
     nd_keywords keywords = {0};
     if (!parse_keywords(self, given_keywords, &keywords))
         return NULL;
+    int debug = keywords.debug ? PyObject_IsTrue(keywords.debug) : 0;
+    if (debug < 0)
+        return NULL;
+    launch->inspection.debug = debug;
     nd_py_queue *queue = choose_queue(self, &keywords);
     if (!queue)
         return NULL;
     PyObject *result = NULL;
     nd_bound_arguments bound;
-    nd_launch launch = {.kernel = self->handle, .argument_count = (cl_uint)self->signature->parameter_count};
-    if (nd_bind_arguments(&bound, self, arguments) && nd_parse_range(self, &keywords, &launch)) {
-        launch.arguments = bound.arguments;
-        if (keywords.queue)
-            result = submit(self, queue, &launch, &bound, keywords.after);
-        else if (run(queue, &launch, &bound, keywords.after))
+    launch->kernel = self->handle;
+    launch->argument_count = (cl_uint)self->signature->parameter_count;
+    if (nd_bind_arguments(&bound, self, arguments) && nd_parse_range(self, &keywords, launch)) {
+        launch->arguments = bound.arguments;
+        if (keywords.queue && !launch->inspection.trace && !launch->inspection.explanation)
+            result = submit(self, queue, launch, &bound, keywords.after);
+        else if (run(queue, launch, &bound, keywords.after))
             result = Py_NewRef(Py_None);
     }
     nd_unbind_arguments(&bound);
     Py_DECREF(queue);
     return result;
+}
+
+static PyObject *kernel_call(nd_py_kernel *self, PyObject *arguments, PyObject *keywords) {
+    return nd_call_kernel(self, arguments, keywords, &(nd_launch){0});
 }
 
 static PyObject *kernel_new(PyTypeObject *type, PyObject *arguments, PyObject *Py_UNUSED(keywords)) {
@@ -186,6 +195,12 @@ static PyMemberDef kernel_members[] = {
     {0},
 };
 
+static PyMethodDef kernel_methods[] = {
+    {"_explain", (PyCFunction)nd_explain_kernel, METH_VARARGS, NULL},
+    {"_trace", (PyCFunction)nd_trace_kernel, METH_VARARGS, NULL},
+    {0},
+};
+
 PyType_Spec nd_kernel_spec = {
     .name = "ndrange._core.Kernel",
     .basicsize = sizeof(nd_py_kernel),
@@ -195,6 +210,7 @@ PyType_Spec nd_kernel_spec = {
             {Py_tp_new, kernel_new},
             {Py_tp_dealloc, kernel_dealloc},
             {Py_tp_call, kernel_call},
+            {Py_tp_methods, kernel_methods},
             {Py_tp_members, kernel_members},
             {0},
         },

@@ -22,7 +22,8 @@ typedef struct {
     size_t value_bytes;
 } nd_py_kernel;
 
-#define ND_KEYWORDS(X) X(global_size) X(local_size) X(queue) X(device) X(after) X(offset) X(grid) X(block) X(uneven)
+#define ND_KEYWORDS(X)                                                                                                 \
+    X(global_size) X(local_size) X(queue) X(device) X(after) X(offset) X(grid) X(block) X(uneven) X(debug)
 
 // Borrowed; NULL where the keyword is absent or None.
 typedef struct {
@@ -54,3 +55,10 @@ bool nd_describe_parameters(nd_py_kernel *kernel);
 // Checks and converts a tuple of arguments. The caller unbinds, whether or not this succeeds.
 bool nd_bind_arguments(nd_bound_arguments *bound, const nd_py_kernel *kernel, PyObject *given);
 void nd_unbind_arguments(nd_bound_arguments *bound);
+
+// Calls the kernel, completing `launch`, whose inspection is set. A trace or an explanation is always waited for.
+PyObject *nd_call_kernel(nd_py_kernel *kernel, PyObject *arguments, PyObject *keywords, nd_launch *launch);
+
+// inspection.c
+PyObject *nd_explain_kernel(nd_py_kernel *kernel, PyObject *arguments);
+PyObject *nd_trace_kernel(nd_py_kernel *kernel, PyObject *arguments);

@@ -14,11 +14,15 @@ import typing as _typing
 from . import _core
 from ._buffer import Buffer, empty, to_device, zeros
 from ._core import BuildError, Error, Event, KernelError, Local
+from ._explanation import Explanation
 from ._image import Image, Sampler
 from ._paths import get_include, get_library
+from ._picture import Picture
 from ._platform import Context, Device, Platform, device, devices
 from ._program import Kernel, Program, kernel
 from ._queue import Mapping, Queue, UserEvent
+from ._timeline import timeline
+from ._trace import Trace
 
 __all__ = [
     "Buffer",
@@ -27,15 +31,18 @@ __all__ = [
     "Device",
     "Error",
     "Event",
+    "Explanation",
     "Image",
     "Kernel",
     "KernelError",
     "Local",
     "Mapping",
+    "Picture",
     "Platform",
     "Program",
     "Queue",
     "Sampler",
+    "Trace",
     "UserEvent",
     "device",
     "devices",
@@ -43,6 +50,7 @@ __all__ = [
     "get_include",
     "get_library",
     "kernel",
+    "timeline",
     "to_device",
     "zeros",
 ]

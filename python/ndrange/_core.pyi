@@ -17,11 +17,13 @@ class Error(RuntimeError):
 class BuildError(Error): ...
 
 class KernelError(Error):
-    kind: Literal["read", "write", "barrier", "resources"]
+    kind: Literal["read", "write", "barrier", "resources", "race", "uninitialised"]
     line: int | None
     argument: str | None
     index: int | None
     work_item: tuple[int, ...] | None
+    other_line: int | None
+    other_work_item: tuple[int, ...] | None
 
 def info(name: int, device: int = ..., /) -> bytes: ...
 def cpu_device() -> int: ...
@@ -47,6 +49,10 @@ class Kernel:
     def name(self) -> str: ...
     @property
     def parameters(self) -> tuple[str, ...]: ...
+    def _explain(self, arguments: tuple[Any, ...], keywords: dict[str, Any], /) -> tuple[Any, ...]: ...
+    def _trace(
+        self, arguments: tuple[Any, ...], keywords: dict[str, Any], groups: NDArray[np.uint64] | None, limit: int, /
+    ) -> tuple[Any, ...]: ...
     @overload
     def __call__(
         self,
@@ -60,6 +66,7 @@ class Kernel:
         queue: None = None,
         after: _After = None,
         uneven: bool = False,
+        debug: bool = False,
     ) -> None: ...
     @overload
     def __call__(
@@ -74,6 +81,7 @@ class Kernel:
         queue: Queue,
         after: _After = None,
         uneven: bool = False,
+        debug: bool = False,
     ) -> Event: ...
 
 @disjoint_base
@@ -102,6 +110,8 @@ class Event:
     def name(self) -> str: ...
     @property
     def queue(self) -> _Queue | None: ...
+    @property
+    def _dimensions(self) -> int: ...
     def _set_status(self, status: int, /) -> None: ...
 
 @disjoint_base

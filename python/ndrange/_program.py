@@ -9,8 +9,10 @@ from typing import Any, Literal, Self, TypeAlias, TypedDict, Unpack
 import numpy as np
 
 from . import _core, _platform
+from ._explanation import Explanation, explain
 from ._platform import Context, Device, context_or_default
 from ._queue import Queue, default_queue
+from ._trace import Groups, Trace, trace
 
 Bounds: TypeAlias = Literal["raise", "zero", "off"]
 
@@ -177,7 +179,8 @@ class Kernel(_core.Kernel):
     Sizes are ints or tuples, whose first item is `get_global_id(0)`. `grid=` and `block=` may stand for the two sizes,
     as in CUDA. The call returns when the kernel is over, unless it is given a `queue`: then it returns an `Event` at
     once. The launch starts once the events in `after` have completed. `uneven=True` lets a kernel with barriers or
-    local memory have a smaller last group, or a local size of the device's choosing.
+    local memory have a smaller last group, or a local size of the device's choosing. `debug=True` also raises
+    for data races, uses of uninitialised memory and barriers that some work-items never reach.
     """
 
     _build: _Build
@@ -191,6 +194,18 @@ class Kernel(_core.Kernel):
     def program(self) -> Program:
         """The program that holds this kernel."""
         return Program.__new__(Program)._adopt(self._build)
+
+    def explain(self, *arguments: Any, **keywords: Any) -> Explanation:
+        """Tell how the CPU device would vectorise a launch with these arguments, without running it."""
+        return explain(self, arguments, keywords)
+
+    def trace(self, *arguments: Any, groups: Groups | None = None, limit: int = 1_000_000, **keywords: Any) -> Trace:
+        """Run a launch on the CPU device, and return its accesses to global and local memory.
+
+        Only the work-groups in `groups` are recorded, if that is given: each is a linear id, or a tuple with an id for
+        each dimension. Recording stops at the last whole group within `limit` accesses. The whole launch runs anyway.
+        """
+        return trace(self, arguments, keywords, groups, limit)
 
     def _choose_queue(self, device: str | Device | None, queue: object) -> Queue:
         """Serve a launch that is not simply on the CPU, or on a queue of the program's context."""

@@ -48,6 +48,19 @@ bool nd_llvm_inline_calls(LLVMValueRef function) {
     return true;
 }
 
+static bool may_be_read_unset(const AllocaInst *variable, const DominatorTree &dominators) {
+    Type *type = variable->getAllocatedType();
+    if (!type->isIntOrIntVectorTy() && !type->isFPOrFPVectorTy())
+        return false;
+    const StoreInst *first = nullptr;
+    for (const User *user : variable->users())
+        if (const auto *store = dyn_cast<StoreInst>(user); store && (!first || dominators.dominates(store, first)))
+            first = store;
+    return any_of(variable->users(), [&](const User *user) {
+        return isa<LoadInst>(user) && (!first || !dominators.dominates(first, cast<LoadInst>(user)));
+    });
+}
+
 void nd_llvm_promote_variables(LLVMValueRef function) {
     Function &body = *unwrap<Function>(function);
     EliminateUnreachableBlocks(body);
@@ -56,7 +69,8 @@ void nd_llvm_promote_variables(LLVMValueRef function) {
     for (;;) {
         SmallVector<AllocaInst *> variables;
         for (Instruction &instruction : body.getEntryBlock())
-            if (auto *variable = dyn_cast<AllocaInst>(&instruction); variable && isAllocaPromotable(variable))
+            if (auto *variable = dyn_cast<AllocaInst>(&instruction);
+                variable && isAllocaPromotable(variable) && !may_be_read_unset(variable, dominators))
                 variables.push_back(variable);
         if (variables.empty())
             return;

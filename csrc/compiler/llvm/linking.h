@@ -21,7 +21,8 @@ bool nd_llvm_link(nd_llvm_linker *linker, LLVMModuleRef source, bool only_needed
 // Inlines until only declarations are called. There must be no recursion. False if a call cannot be inlined.
 bool nd_llvm_inline_calls(LLVMValueRef function);
 
-// mem2reg, after dropping unreachable blocks.
+// mem2reg, after dropping unreachable blocks. Numbers that may be read before they are set stay in memory, where a
+// watched launch can see that happen.
 void nd_llvm_promote_variables(LLVMValueRef function);
 
 // A copy in the same module, whose private structs and arrays are split into values where they can be.

@@ -84,7 +84,7 @@ static void bind_images_and_samplers(nd_compilation *c) {
 }
 
 static void bind_exchange(nd_compilation *c) {
-    static const char name[] = "the group's exchange";
+    static const char name[] = ND_EXCHANGE_NAME;
     ND_EACH_INSTRUCTION_OF (call, c->function) {
         if (!nd_calls(call, "__nd_exchange"))
             continue;

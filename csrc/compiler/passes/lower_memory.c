@@ -62,6 +62,7 @@ static nd_object describe_variable(nd_compilation *c, LLVMValueRef variable) {
         code->local_bytes = ND_ROUND_UP(object.offset + object.size, ARRAY_ALIGNMENT);
     } else {
         object.kind = ND_OBJECT_DATA;
+        object.is_constant = LLVMIsGlobalConstant(variable);
         object.offset = nd_module_data_offset(c->kernel->module, nd_name_of(variable));
     }
     return object;
@@ -71,7 +72,8 @@ static nd_object describe_parameter(nd_compilation *c, LLVMValueRef call) {
     size_t index = nd_object_parameter(call);
     const nd_parameter *parameter = &c->kernel->signature->parameters[index];
     bool has_elements = parameter->kind == ND_PARAMETER_POINTER && parameter->type && parameter->type->size;
-    return (nd_object){ND_OBJECT_PARAMETER, parameter->name, has_elements ? parameter->type->size : 1, index, 0, 0};
+    return (nd_object){ND_OBJECT_PARAMETER, parameter->name, has_elements ? parameter->type->size : 1,
+                       .parameter = index};
 }
 
 static placed_object *place(lowering *l, LLVMValueRef value) {
@@ -165,7 +167,7 @@ static void place_objects(lowering *l) {
         if (placed->is_tally)
             placed->start.field[BASE] =
                 add(c, nd_build_query(c, ND_QUERY_LOCAL_MEMORY), nd_i64(c, (int64_t)placed->tally_offset));
-        if (placed->escapes || !LLVMIsAAllocaInst(*object))
+        if (placed->escapes || !LLVMIsAAllocaInst(*object) || c->kernel->is_watched)
             placed->granule = 0;
         nd_map_put(&l->pointers, *object, &placed->start);
     }
@@ -284,7 +286,7 @@ static nd_access classify(nd_compilation *c, LLVMValueRef instruction, const nd_
                          c->kernel->signature->parameters[object->parameter].space == ND_SPACE_LOCAL)))
         access.space = ND_SPACE_LOCAL;
     // One thread runs a whole group, so only global memory changes behind its back.
-    if (access.space == ND_SPACE_GLOBAL) {
+    if (access.space == ND_SPACE_GLOBAL || c->kernel->is_watched) {
         access.is_atomic = access.operation > ND_STORE || LLVMGetOrdering(instruction) != LLVMAtomicOrderingNotAtomic;
         access.is_volatile = LLVMGetVolatile(instruction);
     }

@@ -46,3 +46,11 @@ void nd_lower_memory(nd_compilation *c);
 // Puts `__nd_foresee(holds, last turn)` before each counted inner loop of a region. Where it holds, the loop is short
 // enough to need no poll, and its accesses that are marked as foreseen need no check.
 void nd_hoist_checks(nd_compilation *c, LLVMValueRef region);
+
+// For watched code. The first comes before copies are split, and the second after vectors are.
+void nd_watch_starts_and_copies(nd_compilation *c);
+void nd_drop_unchanged_components(nd_compilation *c);
+// Once memory is lowered: tells the runtime of accesses, barriers and uses of uninitialised values.
+void nd_watch_accesses(nd_compilation *c);
+// For each region but the first, since cutting may add barriers of its own.
+void nd_watch_resumption(nd_compilation *c, LLVMValueRef region);

@@ -9,8 +9,22 @@ LLVMValueRef nd_serve(nd_emitter *e, nd_call call, LLVMValueRef lanes, LLVMValue
     return nd_build_service(e->frame, call, lanes, base, room);
 }
 
+// Watched code has one lane, so the operands go in registers.
+static void emit_watch(nd_emitter *e, LLVMValueRef instruction) {
+    nd_call call = {.service = (uint8_t)LLVMConstIntGetZExtValue(LLVMGetOperand(instruction, 0)),
+                    .site = (uint32_t)LLVMConstIntGetZExtValue(LLVMGetOperand(instruction, 1))};
+    LLVMValueRef operands[3];
+    for (unsigned i = 0; i < ND_COUNT(operands); i++)
+        operands[i] = nd_base_of(e, LLVMGetOperand(instruction, 2 + i));
+    nd_define(e, instruction)->base = nd_build_service(e->frame, call, operands[0], operands[1], operands[2]);
+}
+
 bool nd_emit_service(nd_emitter *e, LLVMValueRef instruction) {
     nd_call call = {0};
+    if (nd_calls(instruction, "__nd_watch")) {
+        emit_watch(e, instruction);
+        return true;
+    }
     if (nd_calls(instruction, "__nd_print"))
         call.service = ND_SERVICE_PRINT;
     else if (nd_calls(instruction, "__nd_room"))

@@ -8,6 +8,7 @@
 #include "devices/cpu/run.h"
 #include "devices/cpu/slots.h"
 #include "devices/cpu/variants.h"
+#include "devices/cpu/watch/watch.h"
 
 #include <stdlib.h>
 
@@ -20,6 +21,7 @@ enum {
     SOLO_PATIENCE_NS = 40000, // after which a launch that looked small calls the team
     SOLO_CHUNKS = 4,
     FRUGALITY = 4,
+    WATCHED_INSTRUCTION_NS = 10,
 };
 
 typedef struct {
@@ -87,7 +89,7 @@ static void work(void *context, unsigned number) {
     const nd_code *code = j->run.code;
     nd_member member; // its arrays are large, and written before they are read
     member.shared.slots = j->run.slots;
-    member.shared.serve = nd_serve_kernel;
+    member.shared.serve = j->run.watch ? nd_serve_watched : nd_serve_kernel;
     member.shared.local_memory = member.shared.private_memory = NULL;
     member.run = &j->run;
     member.is_caller = !number;
@@ -174,6 +176,20 @@ static void execute(job *j, nd_variants *variants, nd_choice choice) {
     nd_record_launch(variants, choice, (nd_timing){end - start, j->items * share_timed, j->caller_ns / caller_items});
 }
 
+// On one thread, so that the same mistake is found every time.
+static void execute_watched(job *j, const nd_code *code) {
+    nd_run *run = &j->run;
+    run->code = code;
+    if (!nd_begin_watch(run)) {
+        nd_stop_run(run, ND_FAULT_RESOURCES);
+        return;
+    }
+    divide_work(j, (double)run->kernel->instruction_count * WATCHED_INSTRUCTION_NS, 1);
+    j->now = run->asked_at = nd_now();
+    run_until(j, 1, 0);
+    nd_end_watch(run);
+}
+
 void nd_cpu_run(nd_cpu_program *program, size_t kernel, const nd_cpu_launch *launch, nd_cpu_outcome *outcome) {
     outcome->fault.kind = outcome->warning.kind = ND_FAULT_NONE;
     outcome->failed = false;
@@ -186,7 +202,9 @@ void nd_cpu_run(nd_cpu_program *program, size_t kernel, const nd_cpu_launch *lau
         return;
 
     nd_failure failure;
-    nd_variants *variants = nd_variants_of(program, kernel, &failure);
+    nd_explanation *explanation = launch->inspection.explanation;
+    bool is_watched = !explanation && (launch->inspection.debug || launch->inspection.trace), is_explained = false;
+    nd_variants *variants = nd_variants_of(program, kernel, is_watched, &failure);
     const nd_kernel_ir *ir = variants ? nd_variants_kernel(variants) : NULL;
     alignas(128) uint64_t few_slots[SLOTS_ON_THE_STACK];
     uint64_t *slots = !ir || ir->slot_count <= SLOTS_ON_THE_STACK ? few_slots : malloc(ir->slot_count * sizeof *slots);
@@ -199,12 +217,18 @@ void nd_cpu_run(nd_cpu_program *program, size_t kernel, const nd_cpu_launch *lau
                          nd_fill_slots(ir, launch, slots),
                          .failed_item = UINT64_MAX,
                          .lock = PTHREAD_MUTEX_INITIALIZER};
-        choice = nd_choose_variant(variants, slots, &failure);
+        if (explanation)
+            is_explained = nd_explain_variant(variants, slots, explanation, &failure);
+        else
+            choice = nd_choose_variant(variants, slots, &failure);
     }
     if (choice.code) {
-        execute(&j, variants, choice);
+        if (is_watched)
+            execute_watched(&j, choice.code);
+        else
+            execute(&j, variants, choice);
         nd_describe_outcome(&j.run, outcome);
-    } else {
+    } else if (!is_explained) {
         nd_describe_failure(outcome, ND_FAULT_RESOURCES, "code generation failed: %s",
                             slots ? failure.text : "out of memory");
     }

@@ -32,6 +32,7 @@ typedef struct {
     // Called about every 20 ms, only on the thread that called nd_cpu_run. True stops the launch. May be NULL.
     bool (*interrupted)(void *context);
     void *context;
+    nd_inspection inspection;
 } nd_cpu_launch;
 
 typedef nd_outcome nd_cpu_outcome;

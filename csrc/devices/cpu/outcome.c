@@ -59,6 +59,13 @@ static void append_source(const nd_run *run, nd_fault *fault, const nd_site *sit
         append(fault, "\n    %.*s", (int)ND_MIN(length, LONGEST_QUOTED_LINE), text);
 }
 
+int64_t nd_element_at(const nd_run *run, const nd_object *object, uint64_t offset) {
+    if (object->kind == ND_OBJECT_PARAMETER)
+        offset -= run->launch->arguments[object->parameter].before;
+    int64_t bytes = (int64_t)offset, element = (int64_t)ND_MAX(object->element_size, 1);
+    return bytes / element - (bytes % element < 0);
+}
+
 static void append_access(const nd_run *run, nd_fault *fault, const nd_incident *incident) {
     const nd_object *object = incident->object;
     append(fault, incident->kind == ND_FAULT_WRITE ? " writes " : " reads ");
@@ -76,7 +83,6 @@ static void append_access(const nd_run *run, nd_fault *fault, const nd_incident 
         const nd_cpu_argument *argument = &run->launch->arguments[object->parameter];
         const nd_parameter *parameter = &run->kernel->signature->parameters[object->parameter];
         size = parameter->kind == ND_PARAMETER_VALUE ? parameter->type->size : argument->size;
-        offset = (int64_t)(incident->offset - (parameter->kind == ND_PARAMETER_POINTER ? argument->before : 0));
         is_null = !argument->address && parameter->space != ND_SPACE_LOCAL;
         if (parameter->kind != ND_PARAMETER_POINTER) {
             (void)snprintf(fault->argument, sizeof fault->argument, "%s", object->name);
@@ -89,7 +95,7 @@ static void append_access(const nd_run *run, nd_fault *fault, const nd_incident 
         }
     }
     (void)snprintf(fault->argument, sizeof fault->argument, "%s", object->name);
-    fault->index = offset / element - (offset % element < 0);
+    fault->index = nd_element_at(run, object, incident->offset);
     uint64_t count = size / (uint64_t)element;
     if (fault->index >= 0 && (uint64_t)fault->index < count) // it starts inside, and is wider than an element
         fault->index = (int64_t)count;
@@ -100,8 +106,46 @@ static void append_access(const nd_run *run, nd_fault *fault, const nd_incident 
         append(fault, "has %" PRIu64 " element%s", count, count == 1 ? "" : "s");
 }
 
+static void append_element(const nd_run *run, nd_fault *fault, const nd_incident *incident) {
+    const nd_object *object = incident->object;
+    if (!object) {
+        append(fault, "memory through a pointer");
+        return;
+    }
+    (void)snprintf(fault->argument, sizeof fault->argument, "%s", object->name);
+    fault->index = nd_element_at(run, object, incident->offset);
+    append(fault, "%s", object->name);
+    if (object->kind == ND_OBJECT_PARAMETER || object->size > object->element_size)
+        append(fault, "[%" PRId64 "]", fault->index);
+}
+
+static const char *verb_of(const nd_site *site) {
+    return !site->writes ? "reads" : site->is_atomic ? "atomically updates" : "writes";
+}
+
+static void append_race(const nd_run *run, nd_fault *fault, const nd_incident *incident) {
+    append(fault, " %s ", verb_of(incident->site));
+    append_element(run, fault, incident);
+    append(fault, ", which ");
+    append_item(run, fault, incident->other_item, fault->other_work_item);
+    append(fault, " %s on ", verb_of(incident->other_site));
+    append_place(fault, incident->other_site);
+    append(fault, ": a data race, since %s",
+           incident->is_between_groups ? "they are in different groups" : "no barrier lies between them");
+}
+
+static void append_barrier(const nd_run *run, nd_fault *fault, const nd_incident *incident) {
+    append(fault, " waits at this barrier, but ");
+    append_item(run, fault, incident->other_item, fault->other_work_item);
+    append(fault, " of the same group %s",
+           incident->other_site ? "waits at the one on " : "finished without reaching it");
+    if (incident->other_site)
+        append_place(fault, incident->other_site);
+}
+
 static void describe(const nd_run *run, nd_fault *fault, const nd_incident *incident) {
-    *fault = (nd_fault){.kind = incident->kind, .line = incident->site->line};
+    const nd_site *other = incident->other_site;
+    *fault = (nd_fault){.kind = incident->kind, .line = incident->site->line, .other_line = other ? other->line : 0};
     append(fault, "%s, ", run->kernel->signature->name);
     append_place(fault, incident->site);
     append(fault, ": ");
@@ -109,14 +153,20 @@ static void describe(const nd_run *run, nd_fault *fault, const nd_incident *inci
     if (incident->kind == ND_FAULT_DIVISION) {
         append(fault, " divides an integer by zero");
     } else if (incident->kind == ND_FAULT_BARRIER) {
-        append(fault, " waits at this barrier, but ");
-        append_item(run, fault, incident->other_item, (size_t[3]){0});
-        append(fault, " of the same group waits at the one on ");
-        append_place(fault, incident->other_site);
+        append_barrier(run, fault, incident);
+    } else if (incident->kind == ND_FAULT_RACE && other) {
+        append_race(run, fault, incident);
+    } else if (incident->kind == ND_FAULT_UNINITIALISED && other) {
+        append(fault, " reads ");
+        append_element(run, fault, incident);
+        append(fault, ", which is uninitialised, and the value is used on ");
+        append_place(fault, other);
     } else {
         append_access(run, fault, incident);
     }
     append_source(run, fault, incident->site);
+    if (other && incident->kind != ND_FAULT_BARRIER && other->line != fault->line)
+        append_source(run, fault, other);
 }
 
 static int by_item(const void *first, const void *second) {

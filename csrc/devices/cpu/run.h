@@ -14,8 +14,9 @@ typedef struct {
     const nd_site *site;
     const nd_object *object; // NULL if unknown
     uint64_t offset, address;
-    uint64_t other_item; // that waits at another barrier
-    const nd_site *other_site;
+    uint64_t other_item;       // that waits at another barrier or at none, or that came first in a race
+    const nd_site *other_site; // its own, or where an uninitialised value was used
+    bool is_between_groups;
 } nd_incident;
 
 typedef struct {
@@ -38,6 +39,7 @@ typedef struct {
     nd_printed_word *printed;
     size_t printed_count, printed_capacity;
     bool is_output_cut;
+    struct nd_watch *watch; // NULL unless the kernel is watched
 } nd_run;
 
 typedef struct {
@@ -51,12 +53,18 @@ typedef struct {
 // services.c
 uint64_t nd_serve_kernel(nd_worker *worker, nd_call call, uint64_t lanes, uint64_t base, uint64_t room);
 uint64_t nd_linear_id(const nd_run *run, const uint64_t *global_id);
+// Where an address lies in one work-item's view of an object.
+uint64_t nd_offset_in(const nd_member *member, const nd_object *object, uint64_t address);
+// NULL if it lies in none that the code names.
+const nd_object *nd_object_at(const nd_member *member, uint64_t address);
 void nd_stop_run(nd_run *run, nd_fault_kind reason);
 // Only on the calling thread.
 void nd_ask_if_interrupted(nd_run *run, uint64_t now);
 void nd_hand_in_incidents(nd_member *member);
 
 // outcome.c
+// The index that the source would use for this offset in the object.
+int64_t nd_element_at(const nd_run *run, const nd_object *object, uint64_t offset);
 void nd_describe_outcome(nd_run *run, nd_cpu_outcome *outcome);
 void nd_describe_failure(nd_cpu_outcome *outcome, nd_fault_kind kind, const char *format, ...)
     __attribute__((format(printf, 3, 4)));

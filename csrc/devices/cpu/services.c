@@ -110,6 +110,18 @@ static uint64_t space_of(const nd_member *member, uint64_t address) {
                                                                                                    : GLOBAL_SPACE;
 }
 
+uint64_t nd_offset_in(const nd_member *member, const nd_object *object, uint64_t address) {
+    uint64_t size, offset = address - locate(member, object, &size);
+    return object->kind == ND_OBJECT_PRIVATE ? offset % ND_ROUND_UP(object->size, 8) : offset;
+}
+
+const nd_object *nd_object_at(const nd_member *member, uint64_t address) {
+    ND_EACH (object, member->run->code->objects)
+        if (room_in_object(member, object, address))
+            return object;
+    return NULL;
+}
+
 static void note_bad_access(nd_member *member, const nd_site *site, uint64_t item, uint64_t base, uint64_t offset) {
     const nd_code *code = member->run->code;
     if (site->writes)
@@ -117,21 +129,11 @@ static void note_bad_access(nd_member *member, const nd_site *site, uint64_t ite
     if (!precedes(item, &member->fault))
         return;
     nd_incident *fault = &member->fault;
-    *fault =
-        (nd_incident){site->writes ? ND_FAULT_WRITE : ND_FAULT_READ, item, site, NULL, offset, base + offset, 0, NULL};
-    if (site->object >= 0) {
-        fault->object = &code->objects.items[site->object];
-        return;
-    }
-    ND_EACH (object, code->objects) {
-        uint64_t size, start = locate(member, object, &size);
-        if (!room_in_object(member, object, base))
-            continue;
-        fault->object = object;
-        fault->offset +=
-            object->kind == ND_OBJECT_PRIVATE ? (base - start) % ND_ROUND_UP(object->size, 8) : base - start;
-        return;
-    }
+    *fault = (nd_incident){site->writes ? ND_FAULT_WRITE : ND_FAULT_READ, item, site, .offset = offset,
+                           .address = base + offset};
+    fault->object = site->object >= 0 ? &code->objects.items[site->object] : nd_object_at(member, base);
+    if (site->object < 0 && fault->object)
+        fault->offset += nd_offset_in(member, fault->object, base);
 }
 
 static uint64_t access_lanes(nd_member *member, nd_call call, uint64_t lanes, uint64_t base, uint64_t room) {

@@ -50,7 +50,7 @@ static void fill_geometry(const nd_kernel_ir *kernel, const nd_cpu_launch *launc
     }
 }
 
-static bool is_in_global_memory(const nd_parameter *parameter) {
+bool nd_is_in_global_memory(const nd_parameter *parameter) {
     return parameter->kind == ND_PARAMETER_IMAGE ||
            (parameter->kind == ND_PARAMETER_POINTER && parameter->space != ND_SPACE_LOCAL);
 }
@@ -61,9 +61,9 @@ static uint64_t find_overlaps(const nd_kernel_ir *kernel, const uint64_t *slots)
     uint64_t overlaps = 0;
     for (size_t i = 0; i < count; i++) {
         const uint64_t *a = &slots[kernel->first_slot[i]];
-        for (size_t j = 0; j < count && parameters[i].is_written && is_in_global_memory(&parameters[i]); j++) {
+        for (size_t j = 0; j < count && parameters[i].is_written && nd_is_in_global_memory(&parameters[i]); j++) {
             const uint64_t *b = &slots[kernel->first_slot[j]];
-            if (i != j && is_in_global_memory(&parameters[j]) &&
+            if (i != j && nd_is_in_global_memory(&parameters[j]) &&
                 a[ND_POINTER_BASE] < b[ND_POINTER_BASE] + b[ND_POINTER_SIZE] &&
                 b[ND_POINTER_BASE] < a[ND_POINTER_BASE] + a[ND_POINTER_SIZE])
                 overlaps |= nd_overlap_bit(i) | nd_overlap_bit(j);
@@ -83,7 +83,7 @@ size_t nd_fill_slots(const nd_kernel_ir *kernel, const nd_cpu_launch *launch, ui
         if (parameter->kind == ND_PARAMETER_VALUE || parameter->kind == ND_PARAMETER_SAMPLER) {
             memcpy(own, argument->address,
                    parameter->kind == ND_PARAMETER_VALUE ? parameter->type->size : sizeof(uint32_t));
-        } else if (!is_in_global_memory(parameter)) {
+        } else if (!nd_is_in_global_memory(parameter)) {
             own[ND_POINTER_BASE] = local_bytes;
             own[ND_POINTER_SIZE] = argument->size;
             local_bytes += ND_ROUND_UP(argument->size, LOCAL_ALIGNMENT);

@@ -76,6 +76,7 @@ static void run_with(cl_device_id device, const nd_command *command, const nd_po
         .thread_limit = device->parent ? device->compute_units : 0,
         .interrupted = poll ? poll->interrupted : NULL,
         .context = poll ? poll->context : NULL,
+        .inspection = range->inspection,
     };
     nd_cpu_run(((const nd_cpu_binary *)range->binary)->code, range->kernel->index, &launch, outcome);
 }

@@ -59,7 +59,7 @@ struct nd_variants {
 struct nd_cpu_program {
     const nd_module *module;
     pthread_mutex_t compiling;
-    nd_variants *_Atomic kernels[];
+    nd_variants *_Atomic kernels[]; // each kernel's ordinary ones, and then its watched ones
 };
 
 typedef struct {
@@ -82,7 +82,7 @@ static void carry_out(void *context) {
     if (o->ir)
         o->code = nd_code_create(o->ir, &o->request, o->failure);
     else
-        o->ir = nd_kernel_ir_create(o->program->module, o->index, o->failure);
+        o->ir = nd_kernel_ir_create(o->program->module, o->index / 2, o->index % 2, o->failure);
 }
 
 static void compile(order *o) {
@@ -91,7 +91,7 @@ static void compile(order *o) {
 }
 
 nd_cpu_program *nd_cpu_program_create(const nd_module *module) {
-    nd_cpu_program *program = calloc(1, sizeof *program + module->kernel_count * sizeof *program->kernels);
+    nd_cpu_program *program = calloc(1, sizeof *program + 2 * module->kernel_count * sizeof *program->kernels);
     if (program) {
         program->module = module;
         pthread_mutex_init(&program->compiling, NULL);
@@ -111,7 +111,7 @@ static void destroy_family(family *f) {
 void nd_cpu_program_destroy(nd_cpu_program *program) {
     if (!program)
         return;
-    for (size_t i = 0; i < program->module->kernel_count; i++) {
+    for (size_t i = 0; i < 2 * program->module->kernel_count; i++) {
         nd_variants *variants = program->kernels[i];
         if (!variants)
             continue;
@@ -141,7 +141,8 @@ static nd_variants *create_variants(nd_cpu_program *program, size_t kernel, nd_f
     return variants;
 }
 
-nd_variants *nd_variants_of(nd_cpu_program *program, size_t kernel, nd_failure *failure) {
+nd_variants *nd_variants_of(nd_cpu_program *program, size_t index, bool is_watched, nd_failure *failure) {
+    size_t kernel = 2 * index + is_watched;
     if (!program->kernels[kernel]) {
         pthread_mutex_lock(&program->compiling);
         if (!program->kernels[kernel])
@@ -203,7 +204,7 @@ static family *find_family(const nd_variants *v, const uint64_t *slots) {
 
 // Lets go of the lock meanwhile.
 static bool add_plan(nd_variants *v, family *f, const uint64_t *slots, nd_failure *failure) {
-    order o = {.ir = v->ir, .request = {f->tier, slots, f->fixed, f->contest.invited}, .failure = failure};
+    order o = {.ir = v->ir, .request = {f->tier, slots, f->fixed, f->contest.invited, NULL}, .failure = failure};
     pthread_mutex_unlock(&v->lock);
     pthread_mutex_lock(&v->program->compiling);
     uint64_t start = nd_now();
@@ -251,9 +252,9 @@ static bool looks_long(const nd_kernel_ir *ir, const uint64_t *slots) {
 
 static family *add_first_family(nd_variants *v, const uint64_t *slots, nd_failure *failure) {
     const char *forced = forced_tier(), *plan = strchr(forced, ':');
-    nd_tier tier = !v->ir->module->optimise || !strcmp(forced, "oracle") ? ND_TIER_ORACLE
-                   : !strncmp(forced, "tuned", strlen("tuned"))          ? ND_TIER_TUNED
-                                                                         : ND_TIER_QUICK;
+    nd_tier tier = !v->ir->module->optimise || v->ir->is_watched || !strcmp(forced, "oracle") ? ND_TIER_ORACLE
+                   : !strncmp(forced, "tuned", strlen("tuned"))                               ? ND_TIER_TUNED
+                                                                                              : ND_TIER_QUICK;
     if (!*forced && tier == ND_TIER_QUICK && v->launches == 1 && looks_long(v->ir, slots))
         tier = ND_TIER_TUNED;
     v->is_tuning |= *forced || tier == ND_TIER_ORACLE; // for good
@@ -329,6 +330,33 @@ nd_choice nd_choose_tuned_variant(nd_variants *v, const uint64_t *slots) {
     nd_choice choice = f->tier == ND_TIER_TUNED ? offer(v, f) : (nd_choice){0};
     pthread_mutex_unlock(&v->lock);
     return choice;
+}
+
+bool nd_explain_variant(nd_variants *v, const uint64_t *slots, nd_explanation *explanation, nd_failure *failure) {
+    bool *fixed = calloc(v->ir->slot_count, sizeof *fixed);
+    if (!fixed) {
+        (void)snprintf(failure->text, sizeof failure->text, "out of memory");
+        return false;
+    }
+    order o = {.ir = v->ir, .request = {ND_TIER_TUNED, slots, fixed, 0, explanation}, .failure = failure};
+    if (!v->ir->module->optimise)
+        o.request.tier = ND_TIER_ORACLE;
+    pthread_mutex_lock(&v->lock);
+    const family *f = find_family(v, slots);
+    bool exists = f && f->tier == o.request.tier;
+    o.request.choice = exists ? f->contest.best->code->choice : 0;
+    for (size_t i = 0; i < v->ir->slot_count; i++)
+        fixed[i] = exists                            ? f->fixed[i]
+                   : o.request.tier == ND_TIER_TUNED ? v->ir->policy[i] != ND_FIX_NEVER
+                                                     : would_fix(v, o.request.tier, slots, i);
+    pthread_mutex_unlock(&v->lock);
+    pthread_mutex_lock(&v->program->compiling);
+    compile(&o);
+    pthread_mutex_unlock(&v->program->compiling);
+    free(fixed);
+    if (o.code)
+        nd_code_destroy(o.code);
+    return o.code;
 }
 
 void nd_record_launch(nd_variants *v, nd_choice choice, nd_timing timing) {

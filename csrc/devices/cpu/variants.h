@@ -20,12 +20,15 @@ typedef struct {
 } nd_choice;
 
 // NULL on failure, like the code below.
-nd_variants *nd_variants_of(nd_cpu_program *program, size_t kernel, nd_failure *failure);
+nd_variants *nd_variants_of(nd_cpu_program *program, size_t index, bool is_watched, nd_failure *failure);
 const nd_kernel_ir *nd_variants_kernel(const nd_variants *variants);
 
 nd_choice nd_choose_variant(nd_variants *variants, const uint64_t *slots, nd_failure *failure);
 // For a launch that has outlasted its patience. Gives no code if it cannot be had.
 nd_choice nd_choose_tuned_variant(nd_variants *variants, const uint64_t *slots);
+
+// Describes the best tuned code that these slots have, or else the first that they would get if they kept coming.
+bool nd_explain_variant(nd_variants *variants, const uint64_t *slots, nd_explanation *explanation, nd_failure *failure);
 
 typedef struct {
     uint64_t elapsed_ns;

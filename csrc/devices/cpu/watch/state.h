@@ -1,0 +1,66 @@
+// What the parts of a watch share.
+#pragma once
+
+#include "compiler/watch.h"
+#include "devices/cpu/run.h"
+
+enum { ND_ITEM_BITS = 10 };
+_Static_assert(ND_MAX_GROUP_SIZE <= 1 << ND_ITEM_BITS, "stamps and taints hold a local id");
+
+typedef struct nd_watch {
+    nd_run *run;
+    nd_member *member;
+    const nd_site *sites;
+    uint64_t group, group_size, item; // linear ids; the item's is local
+    uint32_t phase;
+
+    bool is_checking, is_tracing;
+    bool is_copying; // see ND_WATCH_COPY
+    nd_incident finding;
+    unsigned polls; // since the finding
+
+    uint64_t arrivals;
+    bool has_arrived[ND_MAX_GROUP_SIZE];
+
+    struct nd_races *races;
+
+    // For each byte of local and private memory.
+    uint8_t *states;
+    uint64_t *taints;
+    uint64_t scratch, scratch_bytes;
+
+    size_t trace_capacity, group_records; // the latter counts those before this group's
+    uint64_t traced_end;                  // of the latest access
+} nd_watch;
+
+// watch.c
+uint64_t nd_global_id_of(const nd_watch *watch, uint64_t group, uint64_t item);
+// Keeps the first finding, except that any other displaces an uninitialised value, which it may well have caused.
+void nd_report(nd_watch *watch, nd_incident finding);
+// Stops the launch.
+void nd_run_out_of_memory(nd_watch *watch);
+// Of an access; NULL if it is in none that the code names.
+const nd_object *nd_object_of(const nd_watch *watch, const nd_site *site, uint64_t address);
+
+// races.c. Here and below, false is for want of memory.
+bool nd_begin_races(nd_watch *watch);
+void nd_end_races(nd_watch *watch);
+bool nd_order_group(nd_watch *watch);
+void nd_order_phase(nd_watch *watch);
+void nd_order_lanes(nd_watch *watch, uint32_t lanes);
+// `is_silent` marks a store of what is already there.
+void nd_check_for_race(nd_watch *watch, uint32_t site, uint64_t address, bool is_silent);
+
+// taint.c
+bool nd_begin_taints(nd_watch *watch);
+void nd_end_taints(nd_watch *watch);
+// Forgets what the previous work-item or group left, as the running one starts.
+void nd_reset_taints(nd_watch *watch);
+uint64_t nd_load_taint(nd_watch *watch, uint32_t site, uint64_t address);
+void nd_store_taint(nd_watch *watch, uint32_t site, uint64_t address, uint64_t taint);
+void nd_use_taint(nd_watch *watch, uint32_t site, uint64_t taint);
+
+// trace.c
+bool nd_begin_trace(nd_watch *watch);
+void nd_trace_group(nd_watch *watch);
+void nd_trace_access(nd_watch *watch, const nd_site *site, uint64_t address, nd_use use);
