@@ -19,6 +19,7 @@ typedef struct {
     double cost;                              // of memory accesses, for each lane
     double by_size[9];                        // of varying arithmetic, by the bytes of its type
     double ragged_gathers, ragged_arithmetic; // in loops that lanes leave at different times
+    unsigned carried;                         // the most varying values that an innermost loop carries round
     bool shares_loads_between_rows;
     bool runs_down; // some access is contiguous only along the rows' dimension
 } estimate;
@@ -95,6 +96,11 @@ static void estimate_access(const nd_shapes *shapes, LLVMValueRef access, double
 static void estimate_block(planner *p, const nd_shapes *shapes, const nd_block *block, estimate *sum) {
     nd_access access;
     p->has_loops |= block->loop != NULL;
+    unsigned carried = 0;
+    ND_EACH_INSTRUCTION (phi, block->ref)
+        carried += LLVMIsAPHINode(phi) && nd_shape_of(shapes, phi)->kind == ND_VARYING;
+    if (block->loop == block && nd_is_innermost(shapes->flow, block))
+        sum->carried = ND_MAX(sum->carried, carried);
     ND_EACH_INSTRUCTION (instruction, block->ref) {
         p->instructions++;
         if (block->loop && block->loop->latch->diverges && nd_is_access(instruction, &access))
@@ -167,6 +173,8 @@ static void list_choices(planner *p) {
     unsigned parts = !is_tuned || p->instructions > HUGE_KERNEL      ? 1
                      : p->has_loops || p->instructions < LONG_KERNEL ? 4
                                                                      : 2;
+    while (parts > 1 && parts * estimates[best].carried > nd_host_target()->vector_registers)
+        parts /= 2;
     bool streams = p->can_stream;
     choice one_by_one = {best, across, 1, 1, 1, true, false, false};
     if (is_tuned && GATHER_WORTH * estimates[best].ragged_gathers > estimates[best].ragged_arithmetic)
@@ -184,7 +192,7 @@ static void list_choices(planner *p) {
     offer(p, (choice){best, across, lanes, 2 * parts, 1, true, streams, false});
     offer(p, (choice){best, across, lanes, parts, 1, false, streams, false});
     offer(p, (choice){best, across, lanes, 1, 1, true, streams, false});
-    offer(p, (choice){best, across, usual, parts, 1, true, streams, false});
+    offer(p, (choice){best, across, usual, 4, 1, true, streams, false});
     if (!is_linear && can_turn(p)) {
         offer(p, (choice){best, across, lanes, 2 * parts, 4, true, false, false});
         offer(p, (choice){best, across, lanes, parts, parts, true, false, false});

@@ -27,8 +27,17 @@ bool nd_identity_of(LLVMAtomicRMWBinOp update, unsigned bits, int64_t *identity)
     return kind != ND_TALLY_NONE;
 }
 
+static bool is_idempotent(nd_tally_kind kind) {
+    return kind != ND_TALLY_NONE && kind != ND_TALLY_SUM && kind != ND_TALLY_XOR;
+}
+
+bool nd_is_idempotent(LLVMAtomicRMWBinOp update) {
+    return is_idempotent(kind_of(update));
+}
+
+// Idempotent updates soon stop taking locks anyway.
 static bool is_worthwhile(const nd_compilation *c, const nd_tally *tally) {
-    double updates = c->kernel->has_loops ? UPDATES_IN_A_LOOP : 1;
+    double updates = c->kernel->has_loops && !is_idempotent(tally->kind) ? UPDATES_IN_A_LOOP : 1;
     for (size_t d = 0; d < 3; d++)
         updates *= (double)c->request->slots[ND_QUERY_GLOBAL_SIZE + d];
     return tally->size <= LARGEST_TALLY &&

@@ -9,3 +9,5 @@ bool nd_find_tally(nd_compilation *c, const nd_origins *origins, LLVMValueRef ob
 
 // What leaves the other operand as it is. False if the update is no commutative one on integers.
 bool nd_identity_of(LLVMAtomicRMWBinOp update, unsigned bits, int64_t *identity);
+// Whether doing it twice is like doing it once, as for a minimum.
+bool nd_is_idempotent(LLVMAtomicRMWBinOp update);

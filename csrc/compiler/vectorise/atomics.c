@@ -47,22 +47,26 @@ static LLVMValueRef updated(nd_emitter *e, const nd_memory_op *op, LLVMValueRef 
                              : value;
 }
 
-// All lanes but one fail in the usual loop around an exchange, and a failure needs no lock.
-static LLVMValueRef compare_exchange(nd_emitter *e, const nd_memory_op *op, LLVMValueRef address, LLVMValueRef old,
+// Many updates change nothing: a failed exchange, or a minimum that is no lower. Those need no lock.
+static LLVMValueRef change_if_needed(nd_emitter *e, const nd_memory_op *op, LLVMValueRef address, LLVMValueRef old,
                                      LLVMValueRef value, LLVMValueRef expected) {
-    LLVMBasicBlockRef before = LLVMGetInsertBlock(e->b), swap = nd_new_block(e->c, "swap"),
-                      done = nd_new_block(e->c, "swapped");
-    LLVMBuildCondBr(e->b, LLVMBuildICmp(e->b, LLVMIntEQ, old, expected, ""), swap, done);
-    LLVMPositionBuilderAtEnd(e->b, swap);
+    LLVMBasicBlockRef before = LLVMGetInsertBlock(e->b), change = nd_new_block(e->c, "change"),
+                      done = nd_new_block(e->c, "changed");
+    LLVMValueRef is_needed = expected ? LLVMBuildICmp(e->b, LLVMIntEQ, old, expected, "")
+                                      : LLVMBuildICmp(e->b, LLVMIntNE, old, updated(e, op, old, value), "");
+    LLVMBuildCondBr(e->b, is_needed, change, done);
+    LLVMPositionBuilderAtEnd(e->b, change);
     LLVMValueRef found = old;
-    if (op->access.is_atomic)
+    if (!op->access.is_atomic)
+        nd_store_unaligned(e, value, address);
+    else if (expected)
         found = LLVMBuildExtractValue(e->b, LLVMBuildAtomicCmpXchg(e->b, address, expected, value, ORDER, ORDER, false),
                                       0, "");
     else
-        nd_store_unaligned(e, value, address);
+        found = LLVMBuildAtomicRMW(e->b, op->access.update, address, value, ORDER, false);
     LLVMBuildBr(e->b, done);
     LLVMPositionBuilderAtEnd(e->b, done);
-    return nd_build_phi(e->c, old, before, found, swap);
+    return nd_build_phi(e->c, old, before, found, change);
 }
 
 // Returns what was there.
@@ -72,12 +76,13 @@ static LLVMValueRef perform(nd_emitter *e, const nd_memory_op *op, LLVMValueRef 
         nd_order_access(op, nd_store_unaligned(e, value, address));
         return value;
     }
-    if (op->access.operation == ND_UPDATE && op->access.is_atomic)
+    bool is_locked_update = op->access.operation == ND_UPDATE && op->access.is_atomic;
+    if (is_locked_update && !nd_is_idempotent(op->access.update))
         return LLVMBuildAtomicRMW(e->b, op->access.update, address, value, ORDER, false);
     LLVMValueRef old = nd_load_unaligned(e, op->type, address);
     nd_order_access(op, old);
-    if (op->access.operation == ND_COMPARE_EXCHANGE)
-        return compare_exchange(e, op, address, old, value, expected);
+    if (op->access.operation == ND_COMPARE_EXCHANGE || is_locked_update)
+        return change_if_needed(e, op, address, old, value, expected);
     if (op->access.operation == ND_UPDATE)
         nd_store_unaligned(e, updated(e, op, old, value), address);
     return old;
