@@ -114,10 +114,14 @@ static bool is_settled_by_check(const finder *f, const access_form *form) {
            nd_range_within(nd_range_at(f->shapes->ranges, operand(form, ND_ACCESS_ROOM), f->block), 0, SMALL);
 }
 
+static bool differ_by_a_constant(const access_form *a, const access_form *b, uint64_t farthest) {
+    return a->has_terms && b->has_terms && a->term_count == b->term_count &&
+           !memcmp(a->terms, b->terms, a->term_count * sizeof(term)) &&
+           (uint64_t)a->constant - (uint64_t)b->constant + farthest <= 2 * farthest;
+}
+
 static bool have_same_terms(const access_form *a, const access_form *b) {
-    return a->has_terms && b->has_terms && operand(a, ND_ACCESS_BASE) == operand(b, ND_ACCESS_BASE) &&
-           a->term_count == b->term_count && !memcmp(a->terms, b->terms, a->term_count * sizeof(term)) &&
-           (uint64_t)a->constant - (uint64_t)b->constant + FARTHEST_NEIGHBOUR <= 2 * (uint64_t)FARTHEST_NEIGHBOUR;
+    return differ_by_a_constant(a, b, FARTHEST_NEIGHBOUR) && operand(a, ND_ACCESS_BASE) == operand(b, ND_ACCESS_BASE);
 }
 
 static bool are_apart(const nd_compilation *c, const access_form *a, const access_form *b) {
@@ -252,7 +256,25 @@ static void grow_group(finder *f, access_form *seed, nd_map *groups) {
         record_group(f, centre + low, (unsigned)(high - low + 1), groups);
 }
 
-void nd_find_groups(const nd_shapes *shapes, const nd_block *block, nd_map *groups) {
+static bool can_anchor(const finder *f, const access_form *form) {
+    if (!form->has_terms || form->may_wrap || operand(form, ND_ACCESS_POSITION) != operand(form, ND_ACCESS_OFFSET))
+        return false;
+    const nd_shape *shape = nd_shape_of(f->shapes, operand(form, ND_ACCESS_OFFSET));
+    return shape->kind != ND_VARYING && !shape->is_conditional;
+}
+
+static void find_anchor(const finder *f, const access_form *form, nd_map *anchors) {
+    size_t first = form->place - ND_MIN(form->place, FARTHEST_NEIGHBOUR);
+    for (const access_form *earlier = f->forms.items + first; can_anchor(f, form) && earlier < form; earlier++)
+        if (differ_by_a_constant(form, earlier, SMALL / 2) && can_anchor(f, earlier)) {
+            nd_anchor *anchor = ND_NEW(&f->shapes->c->arena, nd_anchor, 1);
+            *anchor = (nd_anchor){operand(earlier, ND_ACCESS_OFFSET), form->constant - earlier->constant};
+            nd_map_put(anchors, form->instruction, anchor);
+            return;
+        }
+}
+
+void nd_find_neighbours(const nd_shapes *shapes, const nd_block *block, nd_neighbours *neighbours) {
     finder f = {shapes, block, {0}};
     ND_EACH_INSTRUCTION (instruction, block->ref) {
         access_form form = {instruction, .place = f.forms.count};
@@ -267,7 +289,9 @@ void nd_find_groups(const nd_shapes *shapes, const nd_block *block, nd_map *grou
         }
         ND_PUSH(&shapes->c->arena, f.forms, form);
     }
-    ND_EACH (form, f.forms)
-        if (form->has_terms)
-            grow_group(&f, form, groups);
+    ND_EACH (form, f.forms) {
+        find_anchor(&f, form, &neighbours->anchors);
+        if (form->has_terms && shapes->tile.part_lanes > 1)
+            grow_group(&f, form, &neighbours->groups);
+    }
 }

@@ -15,8 +15,17 @@ typedef struct {
     bool is_proven, can_restart;
 } nd_group;
 
-// Maps each member to its group.
-void nd_find_groups(const nd_shapes *shapes, const nd_block *block, nd_map *groups);
+// An access at a constant distance from an earlier offset, which saves a register and the arithmetic.
+typedef struct {
+    LLVMValueRef offset;
+    int64_t distance;
+} nd_anchor;
+
+typedef struct {
+    nd_map groups, anchors; // by access
+} nd_neighbours;
+
+void nd_find_neighbours(const nd_shapes *shapes, const nd_block *block, nd_neighbours *neighbours);
 
 // Whether no work-item that runs `block` can be out of range.
 bool nd_is_proven(const nd_shapes *shapes, LLVMValueRef access, const nd_block *block);

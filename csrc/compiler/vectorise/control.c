@@ -1,8 +1,6 @@
 // Branches, masks and phis. Masks and phis are variables here, which LLVM later turns back into values.
 #include "compiler/vectorise/emitter.h"
 
-#include "compiler/analysis/groups.h"
-
 enum { LONGEST_UNPOLLED_LOOP = 4096, POLL_WEIGHT_OF_A_NEST = 64, LONGEST_BLOCK = 512 };
 
 typedef struct {
@@ -244,8 +242,8 @@ static void emit_block(walk *w, const nd_block *block) {
         read_phi(w, phi);
     if (block->loop == block)
         poll_in_loop(w, block);
-    if (w->e.shapes->ranges && w->e.part_lanes > 1)
-        nd_find_groups(w->e.shapes, block, &w->e.groups);
+    if (w->e.shapes->ranges)
+        nd_find_neighbours(w->e.shapes, block, &w->e.neighbours);
     unsigned length = 0;
     ND_EACH_INSTRUCTION (instruction, block->ref) {
         if (LLVMIsATerminatorInst(instruction))
@@ -277,7 +275,7 @@ void nd_emit_region(nd_frame *frame, const nd_shapes *shapes, LLVMValueRef colum
     const nd_flow *flow = shapes->flow;
     unsigned part_lanes = shapes->tile.part_lanes;
     walk w = {.e = {c, c->builder, frame, shapes, shapes->lanes, part_lanes, shapes->lanes / part_lanes, restart,
-                    .values.arena = &c->arena, .groups.arena = &c->arena},
+                    .values.arena = &c->arena, .neighbours = {{.arena = &c->arena}, {.arena = &c->arena}}},
               .landings = ND_NEW(&c->arena, landing, flow->blocks.count + 1),
               .phis.arena = &c->arena};
     nd_vector entry_mask;

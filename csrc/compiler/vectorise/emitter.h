@@ -4,7 +4,7 @@
 // A block runs only if some lane is in it, so uniform code needs no mask.
 #pragma once
 
-#include "compiler/analysis/shapes.h"
+#include "compiler/analysis/groups.h"
 #include "compiler/primitives.h"
 
 enum { ND_MAX_PARTS = 16, ND_MOST_OPERANDS = 4 };
@@ -37,7 +37,8 @@ typedef struct {
     const nd_block *block;
     LLVMValueRef instruction;
     const nd_vector *mask; // NULL if all lanes are here
-    nd_map values, groups;
+    nd_map values;
+    nd_neighbours neighbours;
     unsigned scope, block_scope, scopes; // vectors built in a side branch are of no use outside it
 } nd_emitter;
 

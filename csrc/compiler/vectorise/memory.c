@@ -46,7 +46,11 @@ nd_vector nd_merge(nd_emitter *e, const nd_fork_point *fork, nd_vector fast, nd_
 
 LLVMValueRef nd_uniform_address(nd_emitter *e, const nd_memory_op *op) {
     LLVMValueRef base = LLVMBuildIntToPtr(e->b, nd_base_of(e, op->base), e->c->pointer, "");
-    return nd_build_offset(e->c, base, nd_base_of(e, op->position));
+    const nd_anchor *anchor = nd_map_get(&e->neighbours.anchors, op->instruction);
+    if (!anchor)
+        return nd_build_offset(e->c, base, nd_base_of(e, op->position));
+    return nd_build_offset(e->c, nd_build_offset(e->c, base, nd_base_of(e, anchor->offset)),
+                           nd_i64(e->c, anchor->distance));
 }
 
 LLVMValueRef nd_all_in_range(nd_emitter *e, const nd_memory_op *op) {
@@ -190,7 +194,7 @@ nd_vector nd_move_lanes(nd_emitter *e, const nd_memory_op *op) {
 
 void nd_emit_access(nd_emitter *e, LLVMValueRef instruction, nd_access access) {
     nd_memory_op op = nd_describe_access(e, instruction);
-    const nd_group *group = nd_map_get(&e->groups, instruction);
+    const nd_group *group = nd_map_get(&e->neighbours.groups, instruction);
     if (group) {
         if (group->members[group->leader] == instruction)
             nd_move_group(e, op, group);

@@ -1,7 +1,6 @@
 // What the files that widen memory accesses share.
 #pragma once
 
-#include "compiler/analysis/groups.h"
 #include "compiler/vectorise/emitter.h"
 
 typedef struct {
