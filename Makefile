@@ -14,6 +14,8 @@ BIN := $(VENV)/bin
 C_FILES = $(shell git ls-files '*.c' '*.cpp' '*.h')
 EXTENSION_FLAGS = -Iinclude $(shell $(BIN)/python -c \
 	'import numpy, sysconfig; print("-isystem", numpy.get_include(), "-isystem", sysconfig.get_path("include"))')
+# Clang has no omp.h without its own runtime, so it reads GCC's, less one attribute that it does not know.
+OPENMP_FLAGS = --extra-arg=-isystem$(abspath $(LINT_BUILD))/openmp '--extra-arg=-D__malloc__(deallocator)=__malloc__'
 TIDY := xargs -P $(shell nproc) -I {} clang-tidy-22 --quiet {}
 
 .PHONY: demo test install dev check lint format toolchain clean
@@ -40,7 +42,8 @@ lint: $(VENV)/.development
 	clang-format-22 --dry-run --Werror $(C_FILES)
 	cmake -S . -B $(LINT_BUILD) -G Ninja
 	git ls-files 'python/ext/*.c' | $(TIDY) -- $(EXTENSION_FLAGS)
-	git ls-files '*.c' '*.cpp' ':!python' | $(TIDY) -p $(LINT_BUILD)
+	mkdir -p $(LINT_BUILD)/openmp && ln -sf "$$(gcc -print-file-name=include/omp.h)" $(LINT_BUILD)/openmp/
+	git ls-files '*.c' '*.cpp' ':!python' | $(TIDY) -p $(LINT_BUILD) $(OPENMP_FLAGS)
 
 format: $(VENV)/.development
 	$(BIN)/ruff check --fix-only .
