@@ -66,4 +66,4 @@ $(VENV)/.development: toolchain/development.txt | $(BIN)/python
 	touch $@
 
 clean:
-	rm -rf build python/*.egg-info python/ndrange/*.so python/ndrange/lib python/ndrange/include python/ndrange/examples
+	rm -rf build python/*.egg-info python/ndrange/*.so $(addprefix python/ndrange/,lib include examples library)

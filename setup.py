@@ -20,6 +20,7 @@ from setuptools.command.build_ext import build_ext
 from setuptools.errors import PlatformError
 
 ROOT = Path(__file__).resolve().parent
+SHIPPED_KERNELS = "examples", "library"
 CONDA_PACKAGES = (ROOT / "toolchain/conda-forge.txt").read_text().split()
 DEBIAN_PACKAGES = (ROOT / "toolchain/debian.txt").read_text().split()
 SIGNS_OF_A_MISSING_TOOL = (
@@ -124,17 +125,19 @@ class BuildWithCore(build_ext):
 
     @staticmethod
     def link_parts(core: Path, package: Path) -> None:
-        for name, target in {"lib": core, "include": ROOT / "include", "examples": ROOT / "kernels/examples"}.items():
+        kernels = {name: ROOT / "kernels" / name for name in SHIPPED_KERNELS}
+        for name, target in {"lib": core, "include": ROOT / "include", **kernels}.items():
             (package / name).unlink(missing_ok=True)
             (package / name).symlink_to(target)
 
     @staticmethod
     def copy_parts(core: Path, package: Path) -> None:
-        for name in ("lib", "include", "examples"):
+        for name in ("lib", "include", *SHIPPED_KERNELS):
             shutil.rmtree(package / name, ignore_errors=True)
         subprocess.run(["cmake", "--install", core, "--prefix", package.resolve()], check=True)
         shutil.copytree(opencl_headers(core) / "CL", package / "include/CL", ignore=shutil.ignore_patterns("*.hpp"))
-        shutil.copytree(ROOT / "kernels/examples", package / "examples")
+        for name in SHIPPED_KERNELS:
+            shutil.copytree(ROOT / "kernels" / name, package / name)
 
 
 def files(pattern: str) -> list[str]:

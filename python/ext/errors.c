@@ -171,10 +171,22 @@ void nd_report_outcome(nd_report *report, nd_outcome *outcome, unsigned dimensio
     }
 }
 
+bool nd_raise_outcome(cl_int status, nd_outcome *outcome, unsigned dimensions) {
+    nd_report report = {0};
+    if (!PyErr_Occurred() && outcome->fault.kind == ND_FAULT_NONE)
+        nd_check(status);
+    nd_report_catch(&report);
+    nd_report_outcome(&report, outcome, dimensions);
+    return nd_report_raise(&report);
+}
+
+bool nd_handles_signals(void) {
+    return syscall(SYS_gettid) == getpid();
+}
+
 static bool check_signals(void *context) {
     nd_waiter *waiter = context;
-    // Only the main thread runs signal handlers. Another would be ended here, mid-launch, if Python were exiting.
-    if (!waiter->raised && syscall(SYS_gettid) == getpid()) {
+    if (!waiter->raised && nd_handles_signals()) {
         PyEval_RestoreThread(waiter->thread);
         waiter->raised = PyErr_CheckSignals() < 0;
         waiter->thread = PyEval_SaveThread();

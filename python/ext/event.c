@@ -86,7 +86,14 @@ static PyObject *event_duration(nd_py_event *self, void *Py_UNUSED(closure)) {
 }
 
 static PyObject *event_repr(nd_py_event *self) {
-    return PyUnicode_FromFormat("<ndrange.Event %U: %s>", self->name, status_name(self));
+    // Unlike `duration`, this neither waits nor raises the command's fault.
+    cl_ulong start, end;
+    char took[48] = "";
+    if (self->command && nd_event_status(self->handle) == CL_COMPLETE &&
+        clGetEventProfilingInfo(self->command, CL_PROFILING_COMMAND_START, sizeof start, &start, NULL) == CL_SUCCESS &&
+        clGetEventProfilingInfo(self->command, CL_PROFILING_COMMAND_END, sizeof end, &end, NULL) == CL_SUCCESS)
+        PyOS_snprintf(took, sizeof took, " in %lu.%03lu ms", (end - start) / 1000000, (end - start) / 1000 % 1000);
+    return PyUnicode_FromFormat("<ndrange.Event %U: %s%s>", self->name, status_name(self), took);
 }
 
 static PyMethodDef event_methods[] = {

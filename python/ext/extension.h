@@ -74,6 +74,7 @@ typedef struct {
 ND_PY_TYPES(ND_DECLARE_TYPE)
 
 extern PyMethodDef nd_platform_functions[], nd_pending_functions[];
+bool nd_add_ufunc_functions(PyObject *module);
 
 // The last step of every tp_dealloc.
 static inline void nd_free_object(void *object) {

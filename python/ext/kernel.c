@@ -112,15 +112,8 @@ static bool run(nd_py_queue *queue, const nd_launch *launch, const nd_bound_argu
     if (bound->has_staging && status == CL_SUCCESS)
         nd_scatter_operands(bound->operands, bound->operand_count);
     nd_end_wait(&waiter);
-    if (status == CL_SUCCESS && !waiter.raised && !nd_has_news(&outcome))
-        return true;
-
-    nd_report report = {0};
-    if (!waiter.raised && outcome.fault.kind == ND_FAULT_NONE)
-        nd_check(status);
-    nd_report_catch(&report);
-    nd_report_outcome(&report, &outcome, launch->dimensions);
-    return nd_report_raise(&report);
+    return (status == CL_SUCCESS && !waiter.raised && !nd_has_news(&outcome)) ||
+           nd_raise_outcome(status, &outcome, launch->dimensions);
 }
 
 PyObject *nd_call_kernel(nd_py_kernel *self, PyObject *arguments, PyObject *given_keywords, nd_launch *launch) {

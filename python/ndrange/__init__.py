@@ -15,7 +15,10 @@ from . import _core
 from ._buffer import Buffer, empty, to_device, zeros
 from ._core import BuildError, Error, Event, KernelError, Local
 from ._explanation import Explanation
+from ._fold import reduce, scan
+from ._histogram import histogram
 from ._image import Image, Sampler
+from ._magics import load_ipython_extension
 from ._paths import get_include, get_library
 from ._picture import Picture
 from ._platform import Context, Device, Platform, device, devices
@@ -23,6 +26,8 @@ from ._program import Kernel, Program, kernel
 from ._queue import Mapping, Queue, UserEvent
 from ._timeline import timeline
 from ._trace import Trace
+from ._sort import argsort, sort
+from ._ufunc import ufunc
 
 __all__ = [
     "Buffer",
@@ -44,14 +49,21 @@ __all__ = [
     "Sampler",
     "Trace",
     "UserEvent",
+    "argsort",
     "device",
     "devices",
     "empty",
     "get_include",
     "get_library",
+    "histogram",
     "kernel",
+    "load_ipython_extension",
+    "reduce",
+    "scan",
+    "sort",
     "timeline",
     "to_device",
+    "ufunc",
     "zeros",
 ]
 

@@ -51,6 +51,9 @@ class Buffer(Memory):
     def __repr__(self) -> str:
         return f"<ndrange.Buffer shape={self.shape} dtype={self.dtype}>"
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Buffer, (self.get(),)
+
 
 def empty(
     shape: SupportsIndex | Iterable[SupportsIndex], dtype: DTypeLike = np.float32, *, context: Context | None = None

@@ -3,6 +3,7 @@
 import os
 
 PACKAGE = os.path.dirname(os.path.abspath(__file__))
+LIBRARY = os.path.join(PACKAGE, "library")
 
 
 def get_include() -> str:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
-from . import _core, _properties
+from . import _core, _html, _properties
 
 if TYPE_CHECKING:
     from ._queue import Queue
@@ -89,6 +89,9 @@ class Device(_Described):
 
     def __repr__(self) -> str:
         return f"<ndrange.Device {self.kind} {self.name!r}>"
+
+    def _repr_html_(self) -> str:
+        return _html.with_properties(self, self.properties)
 
 
 def devices() -> list[Device]:

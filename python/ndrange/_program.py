@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import functools
 import os
 from collections.abc import Iterable, Mapping
 from typing import Any, Literal, Self, TypeAlias, TypedDict, Unpack
 
 import numpy as np
 
-from . import _core, _platform
 from ._explanation import Explanation, explain
+from . import _core, _html, _pickling, _platform
+from ._paths import LIBRARY
 from ._platform import Context, Device, context_or_default
 from ._queue import Queue, default_queue
 from ._trace import Groups, Trace, trace
@@ -70,15 +72,37 @@ class _Build(_core.Program):
     options: str
     context: Context
     log: str
+    name: str
+    headers: _pickling.Headers
 
     def __new__(cls, source: str, options: str, context: Context, name: str) -> Self:
         self = super().__new__(cls, context, source)
-        built, log = self.compile(os.fsencode(options))
+        searched = options + f" -I {_quote(os.path.join(LIBRARY, 'include'))}" * ("include" in source)
+        built, log = self.compile(os.fsencode(searched))
         self.source, self.options, self.context = source, options, context
         self.log = log.replace(f"{_SOURCE_NAME}:", f"{name}:").rstrip()
         if not built:
             raise _core.BuildError(self.log)
+        self.name, self.headers = name, _pickling.read_headers(source, options)
         return self
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _rebuild, (_pickling.VERSION, self.source, self.options, self.name, *self.headers)
+
+
+def _rebuild(version: int, *contents: Any) -> _Build:
+    """Pickles name this function."""
+    _pickling.check_version(version)
+    return _build_once(*contents)
+
+
+@functools.lru_cache(maxsize=64)  # a worker unpickles a kernel for every task, and should keep its tuned code
+def _build_once(source: str, options: str, name: str, *contents: Any) -> _Build:
+    headers = _pickling.Headers(*contents)
+    copies, folders = headers.restore()
+    build = _Build(source, "".join(f"-I {_quote(each)} " for each in folders) + options, Context.default(), name)
+    vars(build).update(options=options, headers=headers, copies=copies)  # another device may read them later
+    return build
 
 
 class Program:
@@ -99,6 +123,7 @@ class Program:
         *,
         context: Context | None = None,
         _path: str | None = None,
+        _name: str = _SOURCE_NAME,
     ) -> None:
         if not isinstance(source, str):
             raise TypeError(f"a program needs source text, but got {type(source).__name__}. For a file, use from_file")
@@ -107,7 +132,7 @@ class Program:
         spelled = _spell_options(options, defines, language, bounds)
         if _path:
             spelled += f" -I {_quote(os.path.dirname(os.path.abspath(_path)))}"
-        self._adopt(_Build(source, spelled, context_or_default(context), _path or _SOURCE_NAME))
+        self._adopt(_Build(source, spelled, context_or_default(context), _path or _name))
 
     def _adopt(self, build: _Build) -> Self:
         self._build = build
@@ -170,6 +195,14 @@ class Program:
     def __repr__(self) -> str:
         return f"<ndrange.Program with {', '.join(self._kernels) or 'no kernels'}>"
 
+    def _repr_html_(self) -> str:
+        return _html.with_source(self, self.source)
+
+    def __getstate__(self) -> _Build:
+        return self._build
+
+    __setstate__ = _adopt
+
 
 class Kernel(_core.Kernel):
     """A kernel of a Program. Call it to launch it, from any number of threads at once.
@@ -221,6 +254,12 @@ class Kernel(_core.Kernel):
 
     def __repr__(self) -> str:
         return f"<ndrange.Kernel {self.name}({', '.join(self.parameters)})>"
+
+    def _repr_html_(self) -> str:
+        return _html.with_source(self, self._build.source)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Kernel, (self._build, self.name)
 
 
 def kernel(source: str, name: str | None = None, **keywords: Unpack[BuildOptions]) -> Kernel:

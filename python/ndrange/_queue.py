@@ -51,7 +51,7 @@ class Queue(_core.Queue):
     def fill(self, dst: Any, value: Any, *, after: After = None, blocking: bool = False) -> Event:
         """Set every element of an array, a Buffer or an Image to `value`, which is broadcast as in NumPy."""
         target = dst if isinstance(dst, _core.Memory) else _core.Memory._import_array("fill: dst", dst)
-        item = _convert(value, target.dtype)
+        item = convert(value, target.dtype, "fill", "dst")
         broadcast = np.broadcast_to(item, target.shape)
         if item.ndim == 0 and item.nbytes in _PATTERN_SIZES:
             if isinstance(target, np.ndarray) and target.flags.carray and target.dtype.isnative:
@@ -100,15 +100,16 @@ def _wait_if(blocking: bool, event: Event) -> Event:
     return event
 
 
-def _convert(value: Any, dtype: np.dtype[Any]) -> NDArray[Any]:
+def convert(value: Any, dtype: np.dtype[Any], subject: str, target: str) -> NDArray[Any]:
+    """Make an array of `value`, unless `dtype` cannot hold it."""
     if dtype.kind in "biufc":
         given = np.asarray(float(value) if isinstance(value, int) and dtype.kind in "fc" else value)
         if given.dtype.kind not in {"f": "biuf", "c": "biufc"}.get(dtype.kind, "biu"):
-            raise TypeError(f"fill: dst has dtype {dtype}, which cannot hold {value!r}. Convert the value first")
+            raise TypeError(f"{subject}: {target} has dtype {dtype}, which cannot hold {value!r}. Convert the value first")
         with np.errstate(over="ignore"):
             item = given.astype(dtype)
         if np.any(np.isinf(item) != np.isinf(given) if dtype.kind in "fc" else item != given):
-            raise OverflowError(f"fill: {value!r} is out of the range of {dtype}")
+            raise OverflowError(f"{subject}: {value!r} is out of the range of {dtype}")
         return item
     return np.array(value, dtype)
 
