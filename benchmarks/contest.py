@@ -9,6 +9,8 @@ import signal
 import statistics
 import sys
 import tempfile
+import time
+import timeit
 import warnings
 from collections.abc import Callable
 from multiprocessing.connection import Connection
@@ -17,6 +19,8 @@ from typing import Any
 
 SUBJECT = "ndrange"
 ANSWER_S = 120
+# Long enough that reading the clock does not count.
+SAMPLE_S = 1e-3
 PR_SET_PDEATHSIG = 1
 Times = dict[str, float]  # seconds by contender; inf for one that failed
 
@@ -126,6 +130,14 @@ class Contest(dict[str, Contender]):
     def row(self, title: str, times: Times, scale: float) -> str:
         cells = "".join(f"{t * scale:11.2f}" for t in times.values())
         return f"{title:24}{cells}" + (f"{lead(times):8.2f}x" if self.has_lead else "")
+
+
+def median_call(timer: timeit.Timer, seconds: float) -> float:
+    times, calls, end = [], 1, time.perf_counter() + seconds
+    while len(times) < 2 or time.perf_counter() < end:
+        times.append(timer.timeit(calls) / calls)
+        calls = max(1, int(SAMPLE_S / times[-1]))
+    return statistics.median(times)
 
 
 def add_timing_options(parser: argparse.ArgumentParser) -> None:

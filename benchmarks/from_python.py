@@ -6,7 +6,6 @@ checked before and after it is timed. A wrong one scores nothing, and makes the 
 
 import argparse
 import json
-import statistics
 import sys
 import time
 import timeit
@@ -16,11 +15,9 @@ import numba
 import numpy as np
 import workloads
 from case import CASES, f32, f64, require_close
-from contest import SUBJECT, Contender, Contest, add_timing_options, any_failed, lead, summarise
+from contest import SUBJECT, Contender, Contest, add_timing_options, any_failed, lead, median_call, summarise
 
 CALL = "saxpy 64"
-# Long enough that reading the clock does not count.
-SAMPLE_S = 1e-3
 
 
 class Caller:
@@ -60,11 +57,7 @@ class Caller:
         return time.perf_counter() - start
 
     def measure(self, seconds: float) -> float:
-        times, calls, end = [], 1, time.perf_counter() + seconds
-        while len(times) < 2 or time.perf_counter() < end:
-            times.append(self.timer.timeit(calls) / calls)
-            calls = max(1, int(SAMPLE_S / times[-1]))
-        return statistics.median(times)
+        return median_call(self.timer, seconds)
 
     def check(self) -> None:
         self.result[...] = self.initial

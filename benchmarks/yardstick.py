@@ -35,16 +35,20 @@ def make_parser() -> argparse.ArgumentParser:
     return parser
 
 
-def find_peers(given: list[str] | None) -> Contest:
-    contest = Contest()
+def peer_libraries(given: list[str] | None) -> dict[str, str]:
+    libraries = {}
     for peer in given or PEERS:
         label, _, library = peer.partition("=")
         if not library:
             if label not in PEERS or not (PEERS_ROOT / PEERS[label]).exists():
                 raise ValueError(f"{label} is not installed: run peers.sh, or use --peer NAME=LIBRARY or --against")
             library = str(PEERS_ROOT / PEERS[label])
-        contest[label] = Contender(partial(PyOpenCLBench, library))
-    return contest
+        libraries[label] = library
+    return libraries
+
+
+def find_peers(given: list[str] | None) -> Contest:
+    return Contest({label: Contender(partial(PyOpenCLBench, path)) for label, path in peer_libraries(given).items()})
 
 
 def find_subject(options: argparse.Namespace, has_pyopencl: bool) -> partial:

@@ -24,7 +24,6 @@ kernel SERIAL void count_digits(global const T *in, long count, long length, T l
     uint own[DIGITS];
     for (int digit = 0; digit < DIGITS; digit++)
         own[digit] = 0;
-#pragma unroll 4
     for (long i = run * length; i < end; i++)
         own[digit_of(in[i], least, shift)]++;
     for (int digit = 0; digit < DIGITS; digit++)
@@ -42,7 +41,6 @@ kernel SERIAL void distribute(global const T *in, long count, long length, T lea
     ulong next[DIGITS];
     for (int digit = 0; digit < DIGITS; digit++)
         next[digit] = digit || run ? ends[digit * runs + run - 1] : 0;
-#pragma unroll 4
     for (long i = run * length; i < end; i++) {
         T element = in[i];
         ulong place = next[digit_of(element, least, shift)]++;
