@@ -28,7 +28,12 @@ EXPRESSIONS = {
 FUNCTIONS = "exp", "sin", "sqrt"
 ALGORITHMS = ["reduce float32", "scan float32", "scan int64", "sort uint32", "sort float32", "histogram float32"]
 HISTOGRAM = 256, (0, 1)
-WITH_NUMPY = {"reduce": np.sum, "scan": np.cumsum, "sort": np.sort, "histogram": lambda x: np.histogram(x, *HISTOGRAM)[0]}
+WITH_NUMPY = {
+    "reduce": np.sum,
+    "scan": np.cumsum,
+    "sort": np.sort,
+    "histogram": lambda x: np.histogram(x, *HISTOGRAM)[0],
+}
 
 
 def in_python(expression: str, module: Any) -> Callable[..., Any]:

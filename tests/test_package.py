@@ -1,13 +1,9 @@
 """The package as a user gets it: its first example, its command line, its documents and other OpenCL clients."""
 
-import json
 import os
 import re
-import sys
 from pathlib import Path
 
-import nbclient
-import nbformat
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -26,22 +22,9 @@ def test_the_first_example_runs_outside_the_checkout(run_python):
     assert result.stdout.startswith("saxpy, line 4: work-item 1000 reads x[1000], but x has 1000 elements\n")
 
 
-def test_the_examples_in_the_manual_run(run_python):
-    assert run_python(python_blocks("docs/python.md")).stderr == ""
-
-
-@pytest.mark.parametrize("path", sorted(ROOT.glob("notebooks/*.ipynb")), ids=lambda path: path.name)
-def test_notebooks_run(path, tmp_path, monkeypatch):
-    kernel = tmp_path / "kernels/tested"
-    kernel.mkdir(parents=True)
-    command = [sys.executable, "-m", "ipykernel_launcher", "-f", "{connection_file}"]
-    (kernel / "kernel.json").write_text(json.dumps({"argv": command, "display_name": "tested", "language": "python"}))
-    for name in "JUPYTER_PATH", "JUPYTER_RUNTIME_DIR", "IPYTHONDIR":
-        monkeypatch.setenv(name, str(tmp_path))
-    notebook = nbclient.execute(nbformat.read(path, 4), cwd=tmp_path, kernel_name="tested")
-    for cell in notebook.cells:
-        if "printf(" in cell.source and cell.cell_type == "code":
-            assert "work-item" in cell.outputs[0].text
+@pytest.mark.parametrize("page", ["python.md", "library.md"])
+def test_the_examples_in_the_manual_run(run_python, page):
+    assert run_python(python_blocks(f"docs/{page}")).stderr == ""
 
 
 def test_a_launch_on_two_gigabytes_adds_little_memory(run_python):

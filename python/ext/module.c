@@ -16,8 +16,8 @@ static bool add_type(PyObject *module, PyType_Spec *spec, PyTypeObject **type) {
 static bool fill(PyObject *module) {
 #define ADD_TYPE(name) add_type(module, &nd_##name##_spec, &nd_##name##_type) &&
     nd_numpy = PyImport_ImportModule("numpy");
-    return nd_numpy && ND_PY_TYPES(ADD_TYPE) nd_add_errors(module) && nd_intern_keywords() && nd_add_ufunc_functions(module) &&
-           PyModule_AddFunctions(module, nd_platform_functions) == 0 &&
+    return nd_numpy && ND_PY_TYPES(ADD_TYPE) nd_add_errors(module) && nd_intern_keywords() &&
+           nd_add_ufunc_functions(module) && PyModule_AddFunctions(module, nd_platform_functions) == 0 &&
            PyModule_AddFunctions(module, nd_pending_functions) == 0;
 }
 

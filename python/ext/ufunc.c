@@ -150,11 +150,11 @@ static PyObject *make_ufunc(PyObject *Py_UNUSED(module), PyObject *arguments) {
         are_kernels = PyArg_ParseTuple(PyTuple_GetItem(kernels, i), "O!O!O!", nd_kernel_type, &each->dense,
                                        nd_kernel_type, &each->strided, nd_kernel_type, &each->serial);
     }
-    PyObject *made = !are_kernels ? NULL
-                                  : PyUFunc_FromFuncAndDataAndSignatureAndIdentity(
-                                        loops, data, types, count, input_count, operand_count - input_count,
-                                        identity == Py_None ? PyUFunc_None : PyUFunc_IdentityValue, name, doc, 0, NULL,
-                                        identity);
+    PyObject *made =
+        !are_kernels ? NULL
+                     : PyUFunc_FromFuncAndDataAndSignatureAndIdentity(
+                           loops, data, types, count, input_count, operand_count - input_count,
+                           identity == Py_None ? PyUFunc_None : PyUFunc_IdentityValue, name, doc, 0, NULL, identity);
     if (made) {
         ((PyUFuncObject *)made)->obj = Py_NewRef(kept); // everything that it points into
         ((PyUFuncObject *)made)->type_resolver = resolve_types;

@@ -101,7 +101,9 @@ def fold(place: Place, elements: Buffer, operator: Operator) -> Any:
     run = _run_length(place)
     while len(elements) > run:
         by_columns = operator.is_commutative
-        elements = _fold_columns(place, elements, operator) if by_columns else _fold_runs(place, elements, operator, run)
+        elements = (
+            _fold_columns(place, elements, operator) if by_columns else _fold_runs(place, elements, operator, run)
+        )
     return _fold_runs(place, elements, operator, run).get()[0]
 
 

@@ -25,12 +25,16 @@ _GPU_COPIES, _GPU_COUNTS = 64, 1 << 18
 def _find_edges(given: Input, bins: Any, range: tuple[float, float] | None) -> NDArray[Any]:
     """NumPy's own edges, which depend on no element but the least and the greatest."""
     if isinstance(bins, str):
-        raise TypeError(f"nd.histogram needs a number of bins or their edges. np.histogram_bin_edges works out {bins!r}")
+        raise TypeError(
+            f"nd.histogram needs a number of bins or their edges. np.histogram_bin_edges works out {bins!r}"
+        )
     if not 1 <= (bins if np.ndim(bins) == 0 else len(bins) - 1) <= _MOST_BINS:
         raise ValueError(f"nd.histogram needs from 1 to {_MOST_BINS} bins")
     dtype = given.elements.dtype
     needs_extremes = range is None and np.ndim(bins) == 0 and len(given.elements) > 0
-    extremes = [fold(given.place, given.elements, choose_operator(each, dtype)) for each in ("min", "max") * needs_extremes]
+    extremes = [
+        fold(given.place, given.elements, choose_operator(each, dtype)) for each in ("min", "max") * needs_extremes
+    ]
     return np.histogram_bin_edges(np.array(extremes, np.uint8 if dtype.kind == "b" else dtype), bins, range)
 
 

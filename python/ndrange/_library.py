@@ -93,7 +93,7 @@ def open_input(function: str, given: Any, device: str | Device, codes: str) -> I
     if isinstance(array, Buffer):
         buffer = array
     elif _is_cpu(found):
-        buffer = Buffer(np.require(array, array.dtype.newbyteorder("="), "CA"))
+        buffer = Buffer(np.require(array, array.dtype.newbyteorder("="), ["C", "A"]))
     else:
         buffer = to_device(array, found)  # once, rather than for each launch
     return Input(Place(buffer.context, found, _is_cpu(found)), view(buffer, buffer.dtype), array.shape, array is buffer)

@@ -34,8 +34,8 @@ class Headers(NamedTuple):
         import tempfile
 
         root, process = tempfile.mkdtemp(prefix="ndrange-"), os.getpid()
-        owner: set[None] = set()
-        weakref.finalize(owner, lambda: os.getpid() == process and shutil.rmtree(root, ignore_errors=True))
+        owner: set[None] = set()  # anything that takes a weak reference
+        weakref.finalize(owner, lambda: shutil.rmtree(root, ignore_errors=True) if os.getpid() == process else None)
         for folder in self.folders:
             os.makedirs(root + folder, exist_ok=True)
         for path, text in self.files:

@@ -105,7 +105,9 @@ def convert(value: Any, dtype: np.dtype[Any], subject: str, target: str) -> NDAr
     if dtype.kind in "biufc":
         given = np.asarray(float(value) if isinstance(value, int) and dtype.kind in "fc" else value)
         if given.dtype.kind not in {"f": "biuf", "c": "biufc"}.get(dtype.kind, "biu"):
-            raise TypeError(f"{subject}: {target} has dtype {dtype}, which cannot hold {value!r}. Convert the value first")
+            raise TypeError(
+                f"{subject}: {target} has dtype {dtype}, which cannot hold {value!r}. Convert the value first"
+            )
         with np.errstate(over="ignore"):
             item = given.astype(dtype)
         if np.any(np.isinf(item) != np.isinf(given) if dtype.kind in "fc" else item != given):

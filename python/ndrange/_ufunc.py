@@ -79,7 +79,9 @@ def _describe(head: re.Match[str]) -> _Function:
 
 
 def _find_overloads(source: str, name: str | None) -> list[_Function]:
-    heads = [head for head in _heads(source) if head["end"] == "{" and not re.search(r"\b(__)?kernel\b", head["result"])]
+    heads = [
+        head for head in _heads(source) if head["end"] == "{" and not re.search(r"\b(__)?kernel\b", head["result"])
+    ]
     names = list(dict.fromkeys(head["name"] for head in heads))
     if not heads:
         raise ValueError("nd.ufunc needs a function that is not a kernel, such as `float f(float x) { return 2 * x; }`")
@@ -144,7 +146,7 @@ def _assemble(version: int, program: Program, source: str, name: str, identity: 
     overloads = _find_overloads(source, name)
     numbers = [bytes(d.num for d in _operand_dtypes(program, each, n)) for n, each in enumerate(overloads)]
     # NumPy takes the first loop to which the inputs can be cast safely, so the narrowest must come first.
-    ranks = [np.dtype(code).num for code in "?bBhHiIlLefdFD"]
+    ranks: list[int] = [np.dtype(code).num for code in "?bBhHiIlLefdFD"]
     order = sorted(range(len(overloads)), key=lambda n: [ranks.index(each) for each in numbers[n]])
     return _core.make_ufunc(
         name,
