@@ -17,6 +17,7 @@ FORGET = """
 get_ipython().extension_manager.loaded.discard("ndrange")
 [get_ipython().magics_manager.magics["cell"].pop(name, None) for name in ("opencl", "cuda")]
 %reset -f
+__spec__ = None  # multiprocessing needs it
 """
 
 

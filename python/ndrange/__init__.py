@@ -24,9 +24,9 @@ from ._picture import Picture
 from ._platform import Context, Device, Platform, device, devices
 from ._program import Kernel, Program, kernel
 from ._queue import Mapping, Queue, UserEvent
+from ._sort import argsort, sort
 from ._timeline import timeline
 from ._trace import Trace
-from ._sort import argsort, sort
 from ._ufunc import ufunc
 
 __all__ = [

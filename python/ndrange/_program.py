@@ -9,8 +9,8 @@ from typing import Any, Literal, Self, TypeAlias, TypedDict, Unpack
 
 import numpy as np
 
-from ._explanation import Explanation, explain
 from . import _core, _html, _pickling, _platform
+from ._explanation import Explanation, explain
 from ._paths import LIBRARY
 from ._platform import Context, Device, context_or_default
 from ._queue import Queue, default_queue
