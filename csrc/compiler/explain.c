@@ -52,9 +52,9 @@ static nd_checking find_checking(const nd_shapes *shapes, const nd_block *block,
 
 static void explain_block(const nd_shapes *shapes, const nd_block *block, accesses *found) {
     nd_compilation *c = shapes->c;
-    nd_map groups = {.arena = &c->arena};
-    if (shapes->ranges && shapes->tile.part_lanes > 1)
-        nd_find_groups(shapes, block, &groups);
+    nd_neighbours neighbours = {{.arena = &c->arena}, {.arena = &c->arena}};
+    if (shapes->ranges)
+        nd_find_neighbours(shapes, block, &neighbours);
     ND_EACH_INSTRUCTION (instruction, block->ref) {
         nd_access access;
         if (!nd_is_access(instruction, &access))
@@ -64,7 +64,7 @@ static void explain_block(const nd_shapes *shapes, const nd_block *block, access
         name_place(c, site, &explained);
         if (!site->line || !strcmp(explained.argument, ND_EXCHANGE_NAME))
             continue;
-        const nd_group *group = nd_map_get(&groups, instruction);
+        const nd_group *group = nd_map_get(&neighbours.groups, instruction);
         find_pattern(shapes, instruction, (int64_t)site->size * (group ? group->count : 1), &explained);
         explained.use = access.is_atomic || access.operation > ND_STORE ? ND_USE_ATOMIC
                         : site->writes                                  ? ND_USE_WRITE
