@@ -26,12 +26,24 @@ ND_API const char *ndrange_error_name(cl_int code);
 // Our own CPU device. Asking for it never loads another driver.
 ND_API cl_device_id ndrange_cpu_device(void);
 
-// Adds a device to a context, unless it is there already. The context's buffers and programs then work on it too.
+// Loads the installed drivers, also behind an ICD loader. Writes up to `capacity` devices, ours first, and returns how
+// many there are.
+ND_API cl_uint ndrange_all_devices(cl_uint capacity, cl_device_id *devices);
+
+// Loads them likewise. A line for each driver that gave no device, saying why; empty if there is none.
+ND_API const char *ndrange_driver_problems(void);
+
+// Adds a device to a context, unless it is there already. The context's buffers then work on it too. From then on, a
+// program with source is built for a device when one of its kernels is first launched there, with the same options.
 ND_API cl_int ndrange_add_device(cl_context context, cl_device_id device);
 
 // A buffer on `size` bytes of another, which may itself be a view. Unlike sub-buffers, views may start at any byte,
 // overlap and be empty. `flags` are those of clCreateSubBuffer.
 ND_API cl_mem ndrange_create_view(cl_mem buffer, cl_mem_flags flags, size_t offset, size_t size, cl_int *error);
+
+// Lets the application use the host pointer of a CL_MEM_USE_HOST_PTR object between commands, without mapping it. A
+// command on another driver's device then uploads the object each time, and downloads what it may have written.
+ND_API cl_int ndrange_expose(cl_mem memory);
 
 // Lives as long as the kernel. NULL for an invalid one.
 ND_API const nd_signature *ndrange_kernel_signature(cl_kernel kernel);

@@ -36,6 +36,8 @@ def c_tests(tmp_path_factory):
 
 @pytest.mark.parametrize("name", TEST_NAMES)
 def test_c(c_tests, name):
+    if name in (FOLDER / "test_vendors.c").read_text() and len(nd.devices()) < 2:
+        pytest.skip("needs another OpenCL driver")
     run(c_tests, name)
 
 

@@ -16,6 +16,7 @@ ALLOWED = {
     "csrc/compiler": ["base/"],
     "csrc/core": ["base/"],
     "csrc/api": ["base/", "core/"],
+    "csrc/devices/passthrough": ["base/", "core/"],
     "csrc/devices/cpu": ["base/", "core/", "compiler/"],
 }
 

@@ -25,7 +25,7 @@ static cl_int create_context(const cl_context_properties *list, cl_uint count, c
     ND_REQUIRE_MEMORY(context);
     cl_int status = CL_SUCCESS;
     for (cl_uint i = 0; i < count && status == CL_SUCCESS; i++)
-        status = nd_device_list_add(&context->devices, devices[i]);
+        status = nd_context_add_device(context, devices[i]);
     if (status == CL_SUCCESS)
         *result = context;
     else
@@ -57,7 +57,8 @@ cl_context clCreateContextFromType(const cl_context_properties *properties, cl_d
 
 cl_int ndrange_add_device(cl_context context, cl_device_id device) {
     ND_CHECK(context, ND_CONTEXT);
-    return nd_device_list_add(&context->devices, device);
+    context->is_growing = true;
+    return nd_context_add_device(context, device);
 }
 
 cl_int clRetainContext(cl_context context) {

@@ -1,8 +1,17 @@
 #include "api/info.h"
 #include "core/lock.h"
+#include "core/remote.h"
 
 cl_device_id ndrange_cpu_device(void) {
     return nd_cpu_device();
+}
+
+cl_uint ndrange_all_devices(cl_uint capacity, cl_device_id *devices) {
+    return nd_all_devices(devices ? capacity : 0, devices);
+}
+
+const char *ndrange_driver_problems(void) {
+    return nd_vendor_devices(true).problems;
 }
 
 static cl_int answer_property(cl_device_id device, cl_device_info name, nd_info info) {
@@ -12,14 +21,15 @@ static cl_int answer_property(cl_device_id device, cl_device_info name, nd_info 
             return property->size == ND_TEXT_SIZE ? nd_answer_text(info, property->value)
                                                   : nd_answer_bytes(info, property->value, property->size);
     }
-    return nd_refuse_query(name);
+    return device->remote ? device->remote->describe(device, name, info.capacity, info.value, info.size)
+                          : nd_refuse_query(name);
 }
 
 cl_int clGetDeviceInfo(cl_device_id device, cl_device_info name, size_t capacity, void *value, size_t *size) {
     static const cl_device_partition_property schemes[] = {CL_DEVICE_PARTITION_EQUALLY, CL_DEVICE_PARTITION_BY_COUNTS};
     ND_CHECK(device, ND_DEVICE);
     nd_info info = {capacity, value, size};
-    bool can_split = device->compute_units > 1;
+    bool can_split = device->compute_units > 1 && !device->remote;
     switch (name) {
     case CL_DEVICE_PLATFORM:
         return ND_ANSWER(info, cl_platform_id, nd_platform());
@@ -46,6 +56,7 @@ cl_int clGetDeviceInfo(cl_device_id device, cl_device_info name, size_t capacity
 // How many sub-devices the partition gives, and how many entries it has with its terminator.
 static cl_int measure_partition(cl_device_id device, const cl_device_partition_property *partition, cl_uint *count,
                                 size_t *length) {
+    ND_REQUIRE(!device->remote, CL_INVALID_VALUE, "another driver's device cannot be partitioned");
     ND_REQUIRE(partition && (*partition == CL_DEVICE_PARTITION_EQUALLY || *partition == CL_DEVICE_PARTITION_BY_COUNTS),
                CL_INVALID_VALUE, "a device can be partitioned only equally or by counts");
     ND_REQUIRE(device->compute_units > 1, CL_DEVICE_PARTITION_FAILED, "the device has only one compute unit");

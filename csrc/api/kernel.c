@@ -2,6 +2,7 @@
 #include "api/info.h"
 #include "base/numbers.h"
 #include "core/program.h"
+#include "core/remote.h"
 
 #include <string.h>
 
@@ -106,14 +107,18 @@ cl_int clGetKernelInfo(cl_kernel kernel, cl_kernel_info name, size_t capacity, v
 }
 
 // A null device means the program's only one.
-static cl_int find_limits(cl_kernel kernel, cl_device_id device, const nd_device_limits **limits) {
+static cl_int find_device(cl_kernel kernel, cl_device_id *device) {
     ND_CHECK(kernel, ND_KERNEL);
     const nd_device_list *devices = kernel->program->devices;
-    if (!device && nd_device_list_count(devices) == 1)
-        device = devices->first->device;
-    ND_TRY(nd_device_list_check(devices, device, "kernel"));
-    *limits = device->limits;
-    return CL_SUCCESS;
+    if (!*device && nd_device_list_count(devices) == 1)
+        *device = devices->first->device;
+    return nd_device_list_check(devices, *device, "kernel");
+}
+
+static cl_int ask_remote(cl_kernel kernel, cl_device_id device, nd_kernel_question question, nd_info info) {
+    const nd_binary *binary;
+    ND_TRY(nd_program_executable_for(kernel->program, device, &binary));
+    return device->remote->describe_kernel(binary, kernel, &question, info.capacity, info.value, info.size);
 }
 
 static size_t required_group_size(cl_kernel kernel) {
@@ -123,9 +128,11 @@ static size_t required_group_size(cl_kernel kernel) {
 
 cl_int clGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id device, cl_kernel_work_group_info name, size_t capacity,
                                 void *value, size_t *size) {
-    const nd_device_limits *limits;
-    ND_TRY(find_limits(kernel, device, &limits));
+    ND_TRY(find_device(kernel, &device));
+    const nd_device_limits *limits = device->limits;
     nd_info info = {capacity, value, size};
+    if (device->remote)
+        return ask_remote(kernel, device, (nd_kernel_question){.name = name}, info);
     switch (name) {
     case CL_KERNEL_WORK_GROUP_SIZE:
         return ND_ANSWER(info, size_t, limits->max_group_size);
@@ -157,11 +164,13 @@ static cl_int answer_local_size(cl_kernel kernel, const nd_device_limits *limits
 
 cl_int clGetKernelSubGroupInfo(cl_kernel kernel, cl_device_id device, cl_kernel_sub_group_info name, size_t input_size,
                                const void *input_value, size_t capacity, void *value, size_t *size) {
-    const nd_device_limits *limits;
-    ND_TRY(find_limits(kernel, device, &limits));
+    ND_TRY(find_device(kernel, &device));
+    const nd_device_limits *limits = device->limits;
     const size_t *input = input_value;
     size_t input_count = input && input_size % sizeof *input == 0 ? input_size / sizeof *input : 0, items = 1;
     nd_info info = {capacity, value, size};
+    if (device->remote)
+        return ask_remote(kernel, device, (nd_kernel_question){name, true, input_size, input_value}, info);
     switch (name) {
     case CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE:
     case CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE:

@@ -2,6 +2,7 @@
 #include "api/arguments.h"
 #include "api/transfer.h"
 #include "core/outcome.h"
+#include "core/remote.h"
 
 #include <stdlib.h>
 
@@ -81,15 +82,15 @@ static cl_int prepare(nd_command *command, cl_command_queue queue, const size_t 
     cl_program program = range->kernel->program;
     REQUIRE(program->context == queue->context, CL_INVALID_CONTEXT,
             "the kernel belongs to another context than the queue");
-    const nd_build *build = nd_program_find_build(program, queue->device);
-    REQUIRE(build && build->status == CL_BUILD_SUCCESS && build->binary->is_built, CL_INVALID_PROGRAM_EXECUTABLE,
-            "the program has not been built for the queue's device");
-    range->binary = build->binary;
+    ND_TRY(nd_program_executable_for(program, queue->device, &range->binary));
     ND_TRY(check_arguments(queue->device, range->kernel, command->arguments));
     bool is_empty;
     ND_TRY(read_global_size(range, offset, global_size, &is_empty));
     command->kind = is_empty ? ND_COMMAND_MARKER : ND_COMMAND_KERNEL;
-    return is_empty ? CL_SUCCESS : read_local_size(range, local_size, queue->device->limits->max_group_size);
+    if (is_empty)
+        return CL_SUCCESS;
+    ND_TRY(read_local_size(range, local_size, queue->device->limits->max_group_size));
+    return queue->lane ? queue->device->remote->check_launch(queue->device, command) : CL_SUCCESS;
 }
 
 static cl_int enqueue_kernel(nd_order order, cl_kernel kernel, cl_uint dimensions, const size_t *offset,

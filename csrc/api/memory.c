@@ -1,6 +1,7 @@
 // What buffers and images have in common.
 #include "api/info.h"
 #include "api/transfer.h"
+#include "core/residency.h"
 
 #include <stdlib.h>
 
@@ -15,6 +16,14 @@ cl_int clReleaseMemObject(cl_mem memobj) {
 cl_int clSetMemObjectDestructorCallback(cl_mem memobj, void(CL_CALLBACK *notify)(cl_mem, void *), void *user_data) {
     ND_CHECK(memobj, ND_MEMORY);
     return nd_add_destructor(&memobj->destructors, (nd_destructor){.of_memory = notify, .user_data = user_data});
+}
+
+cl_int ndrange_expose(cl_mem memory) {
+    ND_CHECK(memory, ND_MEMORY);
+    ND_REQUIRE(memory->flags & CL_MEM_USE_HOST_PTR, CL_INVALID_MEM_OBJECT,
+               "only memory made with CL_MEM_USE_HOST_PTR can be exposed");
+    memory->root->exposures++;
+    return nd_use_on_host(nd_extent_of(memory->root), true, true);
 }
 
 cl_int clGetMemObjectInfo(cl_mem memobj, cl_mem_info name, size_t capacity, void *value, size_t *size) {

@@ -15,6 +15,7 @@ cl_int clGetPlatformIDs(cl_uint num_entries, cl_platform_id *platforms, cl_uint 
 }
 
 cl_int clIcdGetPlatformIDsKHR(cl_uint num_entries, cl_platform_id *platforms, cl_uint *num_platforms) {
+    nd_platform()->is_behind_loader = true;
     return clGetPlatformIDs(num_entries, platforms, num_platforms);
 }
 

@@ -1,6 +1,7 @@
 #include "core/queue.h"
 
 #include "api/info.h"
+#include "core/remote.h"
 
 #include <stdlib.h>
 
@@ -13,6 +14,8 @@ static cl_int check_flags(cl_command_queue_properties flags) {
 
 static void destroy_queue(void *self) {
     cl_command_queue queue = self;
+    if (queue->lane)
+        queue->device->remote->close_queue(queue);
     nd_release(queue->device);
     nd_release(queue->context);
 }
@@ -43,8 +46,12 @@ static cl_int create_queue(cl_context context, cl_device_id device, const cl_que
         .keeps_outcomes = nd_properties_get(&properties, ND_QUEUE_KEEP_OUTCOMES, CL_FALSE),
         .pending = TAILQ_HEAD_INITIALIZER(queue->pending),
     };
-    *result = queue;
-    return CL_SUCCESS;
+    cl_int status = device->remote ? device->remote->open_queue(queue) : CL_SUCCESS;
+    if (status == CL_SUCCESS)
+        *result = queue;
+    else
+        nd_release_handle(queue, ND_QUEUE);
+    return status;
 }
 
 cl_command_queue clCreateCommandQueueWithProperties(cl_context context, cl_device_id device,

@@ -57,6 +57,16 @@ char *nd_arena_format(nd_arena *arena, const char *format, ...) {
     return text;
 }
 
+char *nd_arena_join(nd_arena *arena, const char *const *texts, size_t count) {
+    size_t size = 1;
+    for (size_t i = 0; i < count; i++)
+        size += strlen(texts[i]);
+    char *joined = nd_arena_allocate(arena, size, 1), *end = joined;
+    for (size_t i = 0; joined && i < count; i++)
+        end = stpcpy(end, texts[i]);
+    return joined;
+}
+
 void *nd_arena_grow(nd_arena *arena, void *items, size_t count, size_t *capacity, size_t size) {
     if (count < *capacity)
         return items;

@@ -13,6 +13,7 @@ typedef struct {
 // Zeroed, and aligned for any type.
 void *nd_arena_allocate(nd_arena *arena, size_t count, size_t size);
 char *nd_arena_format(nd_arena *arena, const char *format, ...) __attribute__((format(printf, 2, 3)));
+char *nd_arena_join(nd_arena *arena, const char *const *texts, size_t count);
 void nd_arena_release(nd_arena *arena);
 
 #define ND_NEW(arena, type, count) ((type *)nd_arena_allocate(arena, count, sizeof(type)))

@@ -49,3 +49,12 @@ typedef struct {
 
 // The back ends' root devices.
 cl_device_id nd_cpu_device(void);
+
+typedef struct {
+    cl_uint count;
+    const cl_device_id *devices;
+    const char *problems; // a line for each driver that gave no device
+} nd_vendors;
+
+// The first call that `may_load` loads the installed drivers. Until then there are none.
+nd_vendors nd_vendor_devices(bool may_load);

@@ -1,9 +1,8 @@
 #include "core/command.h"
 
 #include "base/numbers.h"
-#include "core/memory.h"
 #include "core/outcome.h"
-#include "core/queue.h"
+#include "core/remote.h"
 
 #include <stdalign.h>
 #include <string.h>
@@ -74,6 +73,12 @@ static void call_function(const nd_command *command) {
 
 cl_int nd_command_run(const nd_command *command, cl_command_queue queue, const nd_poll *poll, nd_outcome *outcome) {
     nd_outcome_clear(outcome);
+    return queue->context->is_mixed ? nd_route(command, queue, poll, outcome)
+                                    : nd_command_run_on_host(command, queue, poll, outcome);
+}
+
+cl_int nd_command_run_on_host(const nd_command *command, cl_command_queue queue, const nd_poll *poll,
+                              nd_outcome *outcome) {
     if (command->kind == ND_COMMAND_NATIVE)
         call_function(command);
     else if (command->kind != ND_COMMAND_MARKER)

@@ -59,3 +59,7 @@ void nd_command_drop(const nd_command *command);
 
 // Runs the command to its end, and returns the status for its event. It fills `outcome` in any case.
 cl_int nd_command_run(const nd_command *command, cl_command_queue queue, const nd_poll *poll, nd_outcome *outcome);
+
+// The part of that for a command whose data is on the host. `outcome` arrives cleared.
+cl_int nd_command_run_on_host(const nd_command *command, cl_command_queue queue, const nd_poll *poll,
+                              nd_outcome *outcome);

@@ -37,6 +37,13 @@ cl_context nd_context_create(const nd_properties *properties, nd_notify notify, 
     return context;
 }
 
+cl_int nd_context_add_device(cl_context context, cl_device_id device) {
+    ND_CHECK(device, ND_DEVICE);
+    if (device->remote)
+        context->is_mixed = true;
+    return nd_device_list_add(&context->devices, device);
+}
+
 cl_ulong nd_context_max_allocation(cl_context context) {
     cl_ulong most = 0;
     ND_EACH_DEVICE (entry, &context->devices)

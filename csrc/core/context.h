@@ -9,6 +9,8 @@ typedef void(CL_CALLBACK *nd_notify)(const char *message, const void *details, s
 struct _cl_context {
     nd_object object;
     nd_device_list devices;
+    atomic_bool is_mixed;   // whether one of them is remote
+    atomic_bool is_growing; // since ndrange_add_device: programs are then built for a device when it first needs them
     nd_properties properties;
     nd_notify notify;
     void *user_data;
@@ -18,6 +20,8 @@ struct _cl_context {
 
 // Without devices. NULL for want of memory.
 cl_context nd_context_create(const nd_properties *properties, nd_notify notify, void *user_data);
+
+cl_int nd_context_add_device(cl_context context, cl_device_id device);
 
 // The most that any of its devices can allocate.
 cl_ulong nd_context_max_allocation(cl_context context);

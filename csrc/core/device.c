@@ -6,8 +6,18 @@
 #include <string.h>
 
 cl_platform_id nd_platform(void) {
-    static struct _cl_platform_id platform = {ND_OBJECT(ND_PLATFORM, NULL)};
+    static struct _cl_platform_id platform = {.object = ND_OBJECT(ND_PLATFORM, NULL)};
     return &platform;
+}
+
+static cl_uint list_devices(cl_device_type type, nd_vendors vendors, cl_uint capacity, cl_device_id *devices) {
+    cl_uint count = 0;
+    for (cl_uint i = 0; i <= vendors.count; i++) {
+        cl_device_id device = i ? vendors.devices[i - 1] : nd_cpu_device();
+        if (type & (device->limits->type | (i ? 0 : CL_DEVICE_TYPE_DEFAULT)) && count++ < capacity)
+            devices[count - 1] = device;
+    }
+    return count;
 }
 
 cl_int nd_find_devices(cl_device_type type, cl_uint capacity, cl_device_id *devices, cl_uint *count) {
@@ -16,12 +26,18 @@ cl_int nd_find_devices(cl_device_type type, cl_uint capacity, cl_device_id *devi
     *count = 0;
     ND_REQUIRE(type == CL_DEVICE_TYPE_ALL || (type && !(type & ~known)), CL_INVALID_DEVICE_TYPE,
                "%#lx is not a device type", type);
-    ND_REQUIRE(type & (CL_DEVICE_TYPE_DEFAULT | CL_DEVICE_TYPE_CPU), CL_DEVICE_NOT_FOUND,
-               "there is no device of this type, only the CPU");
-    if (capacity)
-        devices[0] = nd_cpu_device();
-    *count = 1;
+    // A loader lists the other drivers itself.
+    const char *wish = getenv("NDRANGE_VENDORS");
+    nd_vendors vendors = {0};
+    if (!nd_platform()->is_behind_loader || (wish && !strcmp(wish, "1")))
+        vendors = nd_vendor_devices(type & ~(cl_device_type)(CL_DEVICE_TYPE_DEFAULT | CL_DEVICE_TYPE_CPU));
+    *count = list_devices(type, vendors, capacity, devices);
+    ND_REQUIRE(*count, CL_DEVICE_NOT_FOUND, "there is no device of this type");
     return CL_SUCCESS;
+}
+
+cl_uint nd_all_devices(cl_uint capacity, cl_device_id *devices) {
+    return list_devices(CL_DEVICE_TYPE_ALL, nd_vendor_devices(true), capacity, devices);
 }
 
 static void destroy_sub_device(void *self) {

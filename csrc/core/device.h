@@ -10,8 +10,14 @@
 // Of every allocation, in bytes: the size of a long16.
 enum { ND_ALIGNMENT = 128 };
 
+// Places where memory can be: the host's, and each remote device's.
+enum { ND_MAX_LOCATIONS = 32 };
+
+typedef struct nd_remote nd_remote;
+
 struct _cl_platform_id {
     nd_object object;
+    atomic_bool is_behind_loader;
 };
 
 // An answer of clGetDeviceInfo.
@@ -22,6 +28,28 @@ typedef struct {
 } nd_device_property;
 
 #define ND_TEXT_SIZE SIZE_MAX
+
+// clang-format off
+#define ND_PROPERTY_VALUES(name, type, ...) {name, sizeof((type[]){__VA_ARGS__}), (const type[]){__VA_ARGS__}}
+#define ND_PROPERTY_TEXT(name, text) {name, ND_TEXT_SIZE, text}
+
+// What the platform lacks on every device.
+#define ND_ABSENT_PROPERTIES \
+    ND_PROPERTY_TEXT(CL_DEVICE_BUILT_IN_KERNELS, ""), \
+    {CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION, 0, NULL}, \
+    ND_PROPERTY_TEXT(CL_DEVICE_IL_VERSION, ""), \
+    {CL_DEVICE_ILS_WITH_VERSION, 0, NULL}, \
+    ND_PROPERTY_VALUES(CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES, cl_bitfield, 0), \
+    ND_PROPERTY_VALUES(CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES, cl_bitfield, 0), \
+    ND_PROPERTY_VALUES(CL_DEVICE_QUEUE_ON_DEVICE_PREFERRED_SIZE, cl_uint, 0), \
+    ND_PROPERTY_VALUES(CL_DEVICE_QUEUE_ON_DEVICE_MAX_SIZE, cl_uint, 0), \
+    ND_PROPERTY_VALUES(CL_DEVICE_MAX_ON_DEVICE_QUEUES, cl_uint, 0), \
+    ND_PROPERTY_VALUES(CL_DEVICE_MAX_ON_DEVICE_EVENTS, cl_uint, 0), \
+    ND_PROPERTY_VALUES(CL_DEVICE_PIPE_SUPPORT, cl_bool, CL_FALSE), \
+    ND_PROPERTY_VALUES(CL_DEVICE_MAX_PIPE_ARGS, cl_uint, 0), \
+    ND_PROPERTY_VALUES(CL_DEVICE_PIPE_MAX_ACTIVE_RESERVATIONS, cl_uint, 0), \
+    ND_PROPERTY_VALUES(CL_DEVICE_PIPE_MAX_PACKET_SIZE, cl_uint, 0)
+// clang-format on
 
 // The properties that the core itself acts on.
 typedef struct {
@@ -34,6 +62,9 @@ typedef struct {
 struct _cl_device_id {
     nd_object object;
     const nd_backend *backend;
+    const nd_remote *remote; // NULL for a device that works in the host's memory
+    unsigned location;       // 0 for the host
+    void *state;             // the back end's
     const nd_device_limits *limits;
     const nd_device_property *properties;
     size_t property_count;
@@ -48,6 +79,9 @@ cl_platform_id nd_platform(void);
 
 // Writes up to `capacity` root devices of this type to `devices`, and their whole number to `count`.
 cl_int nd_find_devices(cl_device_type type, cl_uint capacity, cl_device_id *devices, cl_uint *count);
+
+// The same with every driver loaded, also behind a loader. Returns the number.
+cl_uint nd_all_devices(cl_uint capacity, cl_device_id *devices);
 
 // NULL for want of memory.
 cl_device_id nd_sub_device_create(cl_device_id parent, cl_uint compute_units,

@@ -5,7 +5,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-static _Thread_local char last_error[768];
+static _Thread_local char last_error[4096];
 
 void nd_explain(const char *format, ...) {
     va_list arguments;

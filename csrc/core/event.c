@@ -1,5 +1,6 @@
 // The life of an event: enqueued, blocked, ready, running, over.
 #include "core/outcome.h"
+#include "core/remote.h"
 #include "core/scheduler.h"
 
 #include <stdlib.h>
@@ -110,7 +111,7 @@ void nd_flush(cl_command_queue queue) {
     nd_scheduler_unlock();
 }
 
-static void unblock(cl_event event) {
+void nd_event_unblock(cl_event event) {
     if (!--event->blockers)
         nd_scheduler_move(event, is_due(event) ? &nd_scheduler.due : &nd_scheduler.fresh);
 }
@@ -121,11 +122,13 @@ static void leave_queue(cl_event event) {
     TAILQ_REMOVE(&queue->pending, event, in_queue);
     if (queue->barrier == event)
         queue->barrier = NULL;
+    if (queue->last_started == event)
+        queue->last_started = NULL;
     cl_event oldest = TAILQ_FIRST(&queue->pending);
     if (!oldest)
         atomic_store_explicit(&queue->is_busy, false, memory_order_release);
     else if (was_oldest && oldest->follows_all)
-        unblock(oldest);
+        nd_event_unblock(oldest);
 }
 
 // Hands the scheduler's reference over to the `finished` list.
@@ -144,7 +147,7 @@ static void finish(cl_event event, cl_int status) {
         dependency->on = NULL;
         if (status < 0 && dependency->spreads_failure)
             dependency->waiting->failure = CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
-        unblock(dependency->waiting);
+        nd_event_unblock(dependency->waiting);
     }
     nd_scheduler_move(event, &nd_scheduler.finished);
     if (event->is_awaited || !event->queue || nd_scheduler.has_no_workers)
@@ -166,17 +169,21 @@ static bool should_stop(void *context) {
 }
 
 static cl_int execute(cl_event event, const nd_poll *poll) {
-    if (event->failure)
+    nd_flight *flight = event->flight;
+    event->flight = NULL;
+    if (event->failure && !flight)
         return event->failure;
-    if (is_cancelled(event))
+    if (is_cancelled(event) && !flight)
         return ND_INTERRUPTED;
     bool is_timed = event->times[ND_TIME_QUEUED];
     if (is_timed)
         event->times[ND_TIME_STARTED] = nd_now();
     nd_outcome outcome;
-    cl_int status = nd_command_run(&event->command, event->queue,
-                                   &(nd_poll){should_stop, &(running_command){event, poll}}, &outcome);
-    if (is_timed)
+    cl_int status = event->queue->lane && event->command.kind == ND_COMMAND_KERNEL
+                        ? nd_remote_launch(&event->command, event->queue, flight, event->times, &outcome)
+                        : nd_command_run(&event->command, event->queue,
+                                         &(nd_poll){should_stop, &(running_command){event, poll}}, &outcome);
+    if (is_timed && !event->times[ND_TIME_ENDED])
         event->times[ND_TIME_ENDED] = nd_now();
     if (!nd_outcome_is_empty(&outcome))
         nd_outcome_attach(&outcome, event);
@@ -199,6 +206,11 @@ void nd_event_run(cl_event event, const nd_poll *poll) {
         nd_command_drop(&event->command);
 
     nd_lock();
+    if (event->queue->lane) {
+        if (!event->queue->last_started)
+            event->queue->last_started = event;
+        nd_start_early(event->queue);
+    }
     finish(event, status);
     // Callbacks may wait for the next command, so they come before this thread takes it.
     if (event->callbacks) {
@@ -274,7 +286,9 @@ static void join_queue(cl_event event, const nd_order *order, bool is_in_order) 
         queue->barrier = event;
     TAILQ_INSERT_TAIL(&queue->pending, event, in_queue);
     atomic_store_explicit(&queue->is_busy, true, memory_order_relaxed);
-    unblock(event);
+    if (queue->lane)
+        nd_start_early(queue);
+    nd_event_unblock(event);
 }
 
 static cl_int check_wait_list(const nd_order *order) {

@@ -2,6 +2,7 @@
 
 #include "base/pages.h"
 #include "core/lock.h"
+#include "core/residency.h"
 
 #include <stdlib.h>
 
@@ -10,8 +11,11 @@ static void destroy_memory(void *self) {
     nd_run_destructors(memory->destructors, memory);
     for (nd_mapping *mapping = memory->mappings, *older; mapping; mapping = older) {
         older = mapping->older;
+        memory->root->exposures -= mapping->is_open;
         free(mapping);
     }
+    if (memory->residency)
+        nd_residency_destroy(memory);
     free(memory->block);
     nd_release(memory->parent);
     nd_release(memory->context);
@@ -63,6 +67,7 @@ cl_int nd_memory_create(cl_context context, cl_mem_object_type type, cl_mem_flag
     }
     (*result)->host = host;
     (*result)->block = block;
+    (*result)->starts_blank = context->is_mixed && !(flags & (CL_MEM_USE_HOST_PTR | CL_MEM_COPY_HOST_PTR));
     return CL_SUCCESS;
 }
 
@@ -96,7 +101,8 @@ cl_int nd_mapping_add(const nd_transfer *transfer) {
     ND_REQUIRE_MEMORY(mapping);
     cl_mem memory = transfer->target.memory;
     nd_lock();
-    *mapping = (nd_mapping){memory->mappings, *transfer};
+    *mapping = (nd_mapping){memory->mappings, *transfer, !memory->context->is_mixed};
+    memory->root->exposures += mapping->is_open;
     memory->mappings = mapping;
     nd_unlock();
     return CL_SUCCESS;
@@ -113,8 +119,25 @@ cl_int nd_mapping_remove(cl_mem memory, const void *address, nd_transfer *transf
     nd_unlock();
     ND_REQUIRE(mapping, CL_INVALID_VALUE, "the pointer is not that of a mapping of this object");
     *transfer = mapping->transfer;
+    if (mapping->is_open && transfer->map_flags != CL_MAP_READ) // an upload may have been under way when it opened
+        nd_distrust(nd_extent_of(memory), NULL);
+    memory->root->exposures -= mapping->is_open;
     free(mapping);
     return CL_SUCCESS;
+}
+
+void nd_mapping_open(const nd_transfer *transfer) {
+    cl_mem memory = transfer->target.memory;
+    nd_lock();
+    nd_mapping *oldest = NULL;
+    for (nd_mapping *mapping = memory->mappings; mapping; mapping = mapping->older)
+        if (!mapping->is_open && mapping->transfer.target.offset == transfer->target.offset)
+            oldest = mapping;
+    if (oldest) {
+        oldest->is_open = true;
+        memory->root->exposures++;
+    }
+    nd_unlock();
 }
 
 cl_uint nd_mapping_count(cl_mem memory) {

@@ -29,7 +29,10 @@ static inline bool nd_image_has_slices(cl_mem_object_type type) {
 typedef struct nd_mapping {
     struct nd_mapping *older;
     nd_transfer transfer;
+    bool is_open; // the application may be using it, and it counts among the root's exposures
 } nd_mapping;
+
+typedef struct nd_residency nd_residency;
 
 struct _cl_mem {
     nd_object object;
@@ -47,6 +50,11 @@ struct _cl_mem {
     nd_image image;       // unless it is a buffer
     nd_mapping *mappings; // under the lock
     nd_destructor *destructors;
+
+    // Of a root; see residency.h.
+    nd_residency *_Atomic residency;
+    atomic_uint exposures; // reasons why the application may touch the host's bytes between commands
+    bool starts_blank;     // so that bytes which nothing has written need never move
 };
 
 struct _cl_sampler {
@@ -73,6 +81,9 @@ cl_int nd_memory_derive(cl_mem parent, cl_mem_object_type type, cl_mem_flags fla
 cl_int nd_mapping_add(const nd_transfer *transfer);
 cl_int nd_mapping_remove(cl_mem memory, const void *address, nd_transfer *transfer);
 cl_uint nd_mapping_count(cl_mem memory);
+
+// In a mixed context, a mapping opens only when its command runs: launches before it may still keep their data remote.
+void nd_mapping_open(const nd_transfer *transfer);
 
 static inline char *nd_place_address(const nd_place *place) {
     return (place->memory ? place->memory->host : place->host) + place->offset;

@@ -7,16 +7,21 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+static void tell(const nd_fault *fault, cl_context context) {
+    if (context->notify)
+        context->notify(fault->message, fault, sizeof *fault, context->user_data);
+    else
+        (void)fprintf(stderr, ND_NAME ": %s\n", fault->message);
+}
+
 static void report_fault(const nd_fault *fault, bool failed, cl_kernel kernel) {
     if (!fault->kind || fault->kind == ND_FAULT_INTERRUPTED)
         return;
     cl_context context = kernel->program->context;
     // A bad read that hides a failure is news even after a harmless one.
     unsigned bit = 1U << (2 * fault->kind + failed);
-    if (context->notify)
-        context->notify(fault->message, fault, sizeof *fault, context->user_data);
-    else if (!(atomic_fetch_or(&kernel->program->reported[kernel->index], bit) & bit))
-        (void)fprintf(stderr, ND_NAME ": %s\n", fault->message);
+    if (context->notify || !(atomic_fetch_or(&kernel->program->reported[kernel->index], bit) & bit))
+        tell(fault, context);
 }
 
 void nd_outcome_report(nd_outcome *outcome, cl_kernel kernel) {
@@ -33,8 +38,11 @@ void nd_outcome_report(nd_outcome *outcome, cl_kernel kernel) {
 
 void nd_outcome_attach(nd_outcome *outcome, cl_event event) {
     nd_outcome *kept = malloc(sizeof *kept);
-    if (!kept || !event->queue->keeps_outcomes)
+    bool is_told = !kept || !event->queue->keeps_outcomes;
+    if (is_told && event->command.kind == ND_COMMAND_KERNEL)
         nd_outcome_report(outcome, event->command.range.kernel);
+    else if (is_told)
+        tell(&outcome->fault, event->context);
     if (kept) {
         *kept = *outcome;
         event->outcome = kept;

@@ -52,11 +52,16 @@ nd_build *nd_program_find_build(cl_program program, cl_device_id device) {
     return build;
 }
 
+static bool has_kernels(const nd_build *build) {
+    return build && build->status == CL_BUILD_SUCCESS && build->binary->is_built;
+}
+
 const nd_build *nd_program_executable(cl_program program) {
-    const nd_build *build = program->builds;
-    while (build && !(build->status == CL_BUILD_SUCCESS && build->binary->is_built))
-        build = build->next;
-    return build;
+    const nd_build *oldest = NULL;
+    for (const nd_build *build = program->builds; build; build = build->next)
+        if (has_kernels(build) && (!oldest || oldest->root->remote))
+            oldest = build;
+    return oldest;
 }
 
 cl_int nd_program_use(cl_program program) {
@@ -118,6 +123,18 @@ static void end_build(nd_build *build, nd_build made, nd_step step) {
     clear_build(&old);
 }
 
+static cl_int make_binary(cl_device_id device, const nd_recipe *recipe, nd_build *made) {
+    made->status = CL_BUILD_ERROR;
+    made->options = recipe->options ? strdup(recipe->options) : NULL;
+    cl_int status = CL_OUT_OF_HOST_MEMORY;
+    if (made->options || !recipe->options)
+        status = device->backend->make_binary(device, recipe, &made->binary, &made->log);
+    if (status != CL_SUCCESS)
+        return explain_failure(status, recipe->step, made->log);
+    made->status = recipe->step == ND_STEP_LOAD ? CL_BUILD_NONE : CL_BUILD_SUCCESS;
+    return CL_SUCCESS;
+}
+
 static cl_int make_build(cl_program program, nd_recipe recipe, cl_device_id device) {
     nd_build *build;
     ND_TRY(begin_build(program, device, &build));
@@ -126,16 +143,46 @@ static cl_int make_build(cl_program program, nd_recipe recipe, cl_device_id devi
         recipe.inputs = &loaded;
         recipe.input_count = 1;
     }
-    nd_build made = {.status = CL_BUILD_ERROR, .options = recipe.options ? strdup(recipe.options) : NULL};
-    cl_int status = CL_OUT_OF_HOST_MEMORY;
-    if (made.options || !recipe.options)
-        status = device->backend->make_binary(device, &recipe, &made.binary, &made.log);
-    if (status == CL_SUCCESS)
-        made.status = recipe.step == ND_STEP_LOAD ? CL_BUILD_NONE : CL_BUILD_SUCCESS;
-    else
-        status = explain_failure(status, recipe.step, made.log);
+    nd_build made = {0};
+    cl_int status = make_binary(device, &recipe, &made);
     end_build(build, made, recipe.step);
     return status;
+}
+
+// The build appears only when it is whole, since launches read the list without the lock.
+static cl_int add_build(cl_program program, cl_device_id device) {
+    nd_build *added = calloc(1, sizeof *added);
+    ND_REQUIRE_MEMORY(added);
+    added->root = device->root;
+    nd_recipe recipe = {ND_STEP_BUILD, program->source, program->source_size,
+                        .options = nd_program_executable(program)->options};
+    cl_int status = make_binary(device, &recipe, added);
+    nd_lock();
+    bool is_news = (added->binary || status == CL_BUILD_PROGRAM_FAILURE) && !nd_program_find_build(program, device);
+    if (is_news) {
+        added->next = program->builds;
+        program->builds = added;
+    }
+    nd_unlock();
+    if (!is_news) {
+        clear_build(added);
+        free(added);
+    }
+    return status;
+}
+
+cl_int nd_program_executable_for(cl_program program, cl_device_id device, const nd_binary **binary) {
+    const nd_build *build = nd_program_find_build(program, device);
+    if (!has_kernels(build) && program->context->is_growing && program->source) {
+        if (!build)
+            ND_TRY(add_build(program, device));
+        build = nd_program_find_build(program, device);
+        if (build->status == CL_BUILD_ERROR)
+            return explain_failure(CL_BUILD_PROGRAM_FAILURE, ND_STEP_BUILD, build->log);
+    }
+    ND_REQUIRE(has_kernels(build), CL_INVALID_PROGRAM_EXECUTABLE, "the program has not been built for this device");
+    *binary = build->binary;
+    return CL_SUCCESS;
 }
 
 static cl_int link_build(cl_program program, nd_recipe recipe, const cl_program *inputs, cl_device_id device) {

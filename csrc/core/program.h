@@ -24,7 +24,7 @@ struct _cl_program {
     nd_device_list own_devices;
 
     // These change under the lock. The builds stay as they are while the program has users.
-    nd_build *builds;
+    nd_build *_Atomic builds; // but for those that nd_program_executable_for adds
     bool is_building;
     size_t users;          // kernels, and links that are reading it
     atomic_uint *reported; // for each kernel, the kinds of fault that went to stderr
@@ -50,8 +50,11 @@ cl_int nd_program_create(cl_context context, nd_origin origin, cl_uint device_co
 // NULL if there has been none. Needs the lock, or a use.
 nd_build *nd_program_find_build(cl_program program, cl_device_id device);
 
-// Any build that has kernels, or NULL. Needs the lock, or a use.
+// A build that has kernels, the CPU's if it has, or NULL. Needs the lock, or a use.
 const nd_build *nd_program_executable(cl_program program);
+
+// The binary whose kernels run on this device. In a growing context, it is built if it has not been. Needs a use.
+cl_int nd_program_executable_for(cl_program program, cl_device_id device, const nd_binary **binary);
 
 // Keeps the program from being built again. Refused while it is being built.
 cl_int nd_program_use(cl_program program);

@@ -16,6 +16,7 @@ struct _cl_command_queue {
     nd_properties properties;
     _Atomic cl_command_queue_properties flags;
     bool keeps_outcomes;
+    void *lane; // a remote device's own queue
 
     // These change under the lock.
     nd_event_list pending;      // its unfinished commands, oldest first
@@ -23,6 +24,8 @@ struct _cl_command_queue {
     cl_event barrier;           // the newest unfinished one, when out of order
     uint64_t flushed;           // commands up to this number need not wait for someone to wait for them
     _Atomic uint64_t cancelled; // kernels up to this number stop, or never start
+    cl_event last_started;      // up to this one, its commands are on the lane or done
+    bool is_starting;           // a thread is putting more there
 };
 
 typedef struct nd_dependency {
@@ -55,6 +58,7 @@ struct _cl_event {
     cl_int failure;   // if set, it ends with this status instead of running
     uint64_t start_tick;
     pthread_t runner;
+    struct nd_flight *flight; // of a launch that was started early
     nd_dependency *dependencies, *dependents;
     size_t dependency_count;
     struct nd_event_callback *callbacks;

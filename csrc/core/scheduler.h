@@ -31,6 +31,9 @@ void nd_scheduler_move(cl_event event, nd_event_list *stage);
 void nd_scheduler_promote(void);
 void nd_scheduler_flush(cl_command_queue queue);
 
+// Takes away one of its blockers.
+void nd_event_unblock(cl_event event);
+
 // Runs a ready command on this thread, without the lock for that time.
 void nd_event_run(cl_event event, const nd_poll *poll);
 

@@ -64,6 +64,7 @@ static PyObject *type_for_status(cl_int status) {
     case CL_INVALID_WORK_ITEM_SIZE:
     case CL_MEM_COPY_OVERLAP:
         return PyExc_ValueError;
+    case CL_BUILD_PROGRAM_FAILURE:
     case CL_INVALID_BUILD_OPTIONS:
         return nd_build_error;
     default:

@@ -31,6 +31,8 @@ static void memory_dealloc(nd_py_memory *self) {
 }
 
 static PyObject *finish_creating(nd_py_memory *self, cl_int status) {
+    if (status == CL_SUCCESS && self->array && self->size) // NumPy needs no mapping to use its own memory
+        status = ndrange_expose(self->handle);
     if (!nd_check(status))
         Py_CLEAR(self);
     return (PyObject *)self;

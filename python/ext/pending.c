@@ -49,7 +49,7 @@ static void settle(nd_py_event *event) {
 static void take_outcome(nd_py_event *event) {
     nd_outcome outcome = {0};
     event->status = nd_event_status(event->command);
-    if (event->dimensions)
+    if (event->dimensions || event->status < 0)
         ndrange_take_outcome(event->command, &outcome);
     if (event->status < 0 && !is_consequence(event->status) && outcome.fault.kind == ND_FAULT_NONE) {
         outcome.fault.kind = ND_FAULT_RESOURCES;

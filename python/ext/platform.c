@@ -37,22 +37,24 @@ static PyObject *cpu_device(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(not
 }
 
 static PyObject *all_devices(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(nothing)) {
-    cl_platform_id platform;
-    cl_uint count;
-    if (!nd_check(platform_handle(&platform)) ||
-        !nd_check(clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 0, NULL, &count)))
-        return NULL;
+    PyThreadState *thread = PyEval_SaveThread(); // loading drivers is slow
+    cl_uint count = ndrange_all_devices(0, NULL);
+    PyEval_RestoreThread(thread);
     PyObject *handles = PyBytes_FromStringAndSize(NULL, (Py_ssize_t)(count * sizeof(cl_device_id)));
-    if (handles &&
-        !nd_check(clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, count, (cl_device_id *)PyBytes_AsString(handles), NULL)))
-        Py_CLEAR(handles);
+    if (handles)
+        ndrange_all_devices(count, (cl_device_id *)PyBytes_AsString(handles));
     return handles;
+}
+
+static PyObject *driver_problems(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(nothing)) {
+    return PyUnicode_DecodeFSDefault(ndrange_driver_problems());
 }
 
 PyMethodDef nd_platform_functions[] = {
     {"info", info, METH_VARARGS, "The bytes of a property of a device, or without one, of the platform."},
     {"cpu_device", cpu_device, METH_NOARGS, "The handle of ndrange's own device."},
     {"all_devices", all_devices, METH_NOARGS, "The bytes of every device's handle."},
+    {"driver_problems", driver_problems, METH_NOARGS, "A line for each driver that gave no device."},
     {0},
 };
 

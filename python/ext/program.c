@@ -24,19 +24,20 @@ static void program_dealloc(nd_py_program *self) {
     nd_free_object(self);
 }
 
-static cl_int ask(cl_program program, cl_uint name, size_t size, char *text, size_t *needed) {
-    return name == CL_PROGRAM_BUILD_LOG ? clGetProgramBuildInfo(program, ndrange_cpu_device(), name, size, text, needed)
-                                        : clGetProgramInfo(program, name, size, text, needed);
+// About the build for `device`, or without one, about the program.
+static cl_int ask(cl_program program, cl_device_id device, cl_uint name, size_t size, char *text, size_t *needed) {
+    return device ? clGetProgramBuildInfo(program, device, name, size, text, needed)
+                  : clGetProgramInfo(program, name, size, text, needed);
 }
 
-static PyObject *read_text(nd_py_program *self, cl_uint name) {
+static PyObject *read_text(nd_py_program *self, cl_device_id device, cl_uint name) {
     size_t size;
-    if (!nd_check(ask(self->handle, name, 0, NULL, &size)))
+    if (!nd_check(ask(self->handle, device, name, 0, NULL, &size)))
         return NULL;
     char *bytes = malloc(size);
     if (!bytes)
         return PyErr_NoMemory();
-    PyObject *text = nd_check(ask(self->handle, name, size, bytes, NULL))
+    PyObject *text = nd_check(ask(self->handle, device, name, size, bytes, NULL))
                          ? PyUnicode_DecodeUTF8(bytes, (Py_ssize_t)size - 1, "replace")
                          : NULL;
     free(bytes);
@@ -45,18 +46,19 @@ static PyObject *read_text(nd_py_program *self, cl_uint name) {
 
 static PyObject *program_compile(nd_py_program *self, PyObject *arguments) {
     const char *options;
-    if (!PyArg_ParseTuple(arguments, "y", &options))
+    cl_device_id device;
+    if (!PyArg_ParseTuple(arguments, "yO&", &options, nd_convert_handle, &device))
         return NULL;
     PyThreadState *thread = PyEval_SaveThread();
-    cl_int status = clBuildProgram(self->handle, 0, NULL, options, NULL, NULL);
+    cl_int status = clBuildProgram(self->handle, 1, &device, options, NULL, NULL);
     PyEval_RestoreThread(thread);
     if (status != CL_BUILD_PROGRAM_FAILURE && !nd_check(status))
         return NULL;
-    return Py_BuildValue("NN", PyBool_FromLong(status == CL_SUCCESS), read_text(self, CL_PROGRAM_BUILD_LOG));
+    return Py_BuildValue("NN", PyBool_FromLong(status == CL_SUCCESS), read_text(self, device, CL_PROGRAM_BUILD_LOG));
 }
 
 static PyObject *program_kernel_names(nd_py_program *self, PyObject *Py_UNUSED(nothing)) {
-    return read_text(self, CL_PROGRAM_KERNEL_NAMES);
+    return read_text(self, NULL, CL_PROGRAM_KERNEL_NAMES);
 }
 
 static PyObject *program_dtype(nd_py_program *self, PyObject *arguments) {
@@ -68,7 +70,7 @@ static PyObject *program_dtype(nd_py_program *self, PyObject *arguments) {
 }
 
 static PyMethodDef program_methods[] = {
-    {"compile", (PyCFunction)program_compile, METH_VARARGS, "Builds with the options; gives success and the log."},
+    {"compile", (PyCFunction)program_compile, METH_VARARGS, "Builds for a device; gives success and the log."},
     {"kernel_names", (PyCFunction)program_kernel_names, METH_NOARGS, "The kernels' names, between semicolons."},
     {"dtype", (PyCFunction)program_dtype, METH_VARARGS, "The dtype of a struct or union, or None."},
     {0},

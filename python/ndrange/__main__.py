@@ -6,6 +6,7 @@ import sys
 import ndrange as nd
 
 from . import _demo, _icd
+from ._platform import describe_driver_problems
 
 _SUMMARY = ("version", "max_compute_units", "max_work_group_size", "global_mem_size", "local_mem_size")
 
@@ -17,6 +18,8 @@ def _info(arguments: argparse.Namespace) -> None:
         for name, value in device.properties.items():
             if arguments.all or name in _SUMMARY:
                 print(f"  {name}: {' '.join(map(str, value)) if isinstance(value, tuple) else value}")
+    if problems := describe_driver_problems():
+        print(problems)
 
 
 def _register(arguments: argparse.Namespace) -> None:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import contextlib
+import functools
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
@@ -36,8 +38,12 @@ class _Described:
 
     @property
     def properties(self) -> dict[str, Any]:
-        """Every OpenCL property, by name."""
-        return {name: getattr(self, name) for name in self._table}
+        """Every OpenCL property, by name, but for those that an older driver does not know."""
+        known = {}
+        for name in self._table:
+            with contextlib.suppress(ValueError):
+                known[name] = getattr(self, name)
+        return known
 
 
 class Platform(_Described):
@@ -84,6 +90,8 @@ class Device(_Described):
 
     def __reduce__(self) -> tuple[type[Self], tuple[str]]:
         # A handle means nothing in another process.
+        if self == device():
+            return type(self), ("cpu",)
         position = [each for each in devices() if each.kind == self.kind].index(self)
         return type(self), (f"{self.kind}:{position}",)
 
@@ -95,7 +103,7 @@ class Device(_Described):
 
 
 def devices() -> list[Device]:
-    """Return every device, ndrange's own CPU device first."""
+    """Return every device, ndrange's own CPU device first. The first call loads the installed OpenCL drivers."""
     return [Device._from_handle(handle) for handle in _properties.sizes(_core.all_devices())]
 
 
@@ -108,8 +116,13 @@ def device(name: str | Device = "cpu") -> Device:
         return name
     if not isinstance(name, str) or not name:
         raise TypeError(f'a device is a Device or a name such as "cpu" or "gpu", but got {name!r}')
+    return _find_device(name)
+
+
+@functools.cache
+def _find_device(name: str) -> Device:
     wanted = name.casefold()
-    if wanted == "cpu":
+    if wanted in ("cpu", "cpu:0"):
         return Device._from_handle(_core.cpu_device())
     found = devices()
     kind, colon, position = wanted.partition(":")
@@ -120,8 +133,15 @@ def device(name: str | Device = "cpu") -> Device:
         matches = [each for each in found if wanted in each.name.casefold()]
         missing = f"no device has {name!r} in its name"
     if not matches:
-        raise _core.Error(f"{missing}. Found: " + ", ".join(f"{each.kind} ({each.name})" for each in found))
+        listed = ", ".join(f"{each.kind} ({each.name})" for each in found)
+        raise _core.Error(f"{missing}. Found: {listed}{describe_driver_problems()}")
     return matches[0]
+
+
+def describe_driver_problems() -> str:
+    """Text to append that says why drivers gave no device; empty if all did."""
+    lines = _core.driver_problems().splitlines()
+    return "\n  ".join(["\nThese drivers gave no device:", *lines]) if lines else ""
 
 
 class Context(_core.Context):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import os
 from collections.abc import Iterable, Mapping
@@ -28,6 +29,7 @@ class BuildOptions(TypedDict, total=False):
     defines: Mapping[str, object] | None
     language: str | None
     bounds: Bounds
+    device: str | Device | None
     context: Context | None
 
 
@@ -75,10 +77,15 @@ class _Build(_core.Program):
     name: str
     headers: _pickling.Headers
 
-    def __new__(cls, source: str, options: str, context: Context, name: str) -> Self:
+    def __new__(cls, source: str, options: str, context: Context, device: Device, name: str) -> Self:
         self = super().__new__(cls, context, source)
         searched = options + f" -I {_quote(os.path.join(LIBRARY, 'include'))}" * ("include" in source)
-        built, log = self.compile(os.fsencode(searched))
+        cpu = default_queue(context).device
+        if device != cpu:  # the source may be for that device alone
+            context._adopt(device)
+            with contextlib.suppress(_core.BuildError):
+                self.compile(os.fsencode(searched), *cpu._handles)
+        built, log = self.compile(os.fsencode(searched), *device._handles)
         self.source, self.options, self.context = source, options, context
         self.log = log.replace(f"{_SOURCE_NAME}:", f"{name}:").rstrip()
         if not built:
@@ -100,7 +107,8 @@ def _rebuild(version: int, *contents: Any) -> _Build:
 def _build_once(source: str, options: str, name: str, *contents: Any) -> _Build:
     headers = _pickling.Headers(*contents)
     copies, folders = headers.restore()
-    build = _Build(source, "".join(f"-I {_quote(each)} " for each in folders) + options, Context.default(), name)
+    searched = "".join(f"-I {_quote(each)} " for each in folders) + options
+    build = _Build(source, searched, Context.default(), Device(), name)
     vars(build).update(options=options, headers=headers, copies=copies)  # another device may read them later
     return build
 
@@ -111,6 +119,8 @@ class Program:
     `options` are OpenCL's build options, and `defines` become macros. `bounds` says what an access outside an array
     does: `"raise"` gives a `KernelError`; `"zero"` lets a read give zero, while a write still raises; `"off"` drops
     the checks, so that a wrong kernel can crash Python. Raises `BuildError` if the source does not compile.
+
+    It is built now for `device`, by default the context's first, and for any other at the first launch there.
     """
 
     def __init__(
@@ -121,6 +131,7 @@ class Program:
         language: str | None = None,
         bounds: Bounds = "raise",
         *,
+        device: str | Device | None = None,
         context: Context | None = None,
         _path: str | None = None,
         _name: str = _SOURCE_NAME,
@@ -132,7 +143,9 @@ class Program:
         spelled = _spell_options(options, defines, language, bounds)
         if _path:
             spelled += f" -I {_quote(os.path.dirname(os.path.abspath(_path)))}"
-        self._adopt(_Build(source, spelled, context_or_default(context), _path or _name))
+        context = context_or_default(context)
+        first = context.devices[0] if device is None else _platform.device(device)
+        self._adopt(_Build(source, spelled, context, first, _path or _name))
 
     def _adopt(self, build: _Build) -> Self:
         self._build = build

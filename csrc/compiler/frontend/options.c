@@ -1,6 +1,6 @@
-#include "compiler/frontend/frontend.h"
+#include "base/options.h"
 
-#define WHITESPACE " \t\n\v\f\r"
+#include "compiler/frontend/frontend.h"
 
 enum { COMPILE = ND_OPTIONS_COMPILE, LINK = ND_OPTIONS_LINK, FOR_CLANG = 4 };
 
@@ -29,24 +29,11 @@ static const struct {
     {"-enable-link-options", LINK, ND_OPTION_ENABLE_LINK_OPTIONS},
 };
 
-// Cuts the next word from `*rest`, in place. Double quotes group, and a backslash escapes a quote, a space or itself.
 static char *next_word(nd_frontend *f, char **rest) {
-    char *word = *rest + strspn(*rest, WHITESPACE), *from = word, *to = word;
-    if (!*word)
-        return NULL;
-    bool is_quoted = false;
-    for (; *from && (is_quoted || !strchr(WHITESPACE, *from)); from++) {
-        if (*from == '\\' && from[1] && strchr("\"\\ ", from[1]))
-            *to++ = *++from;
-        else if (*from == '"')
-            is_quoted = !is_quoted;
-        else
-            *to++ = *from;
-    }
-    if (is_quoted)
+    bool is_cut_short = false;
+    char *word = nd_next_option(rest, &is_cut_short);
+    if (is_cut_short)
         nd_frontend_refuse(f, ND_BUILD_INVALID_OPTIONS, "the options end inside a quotation");
-    *rest = from + (*from != '\0');
-    *to = '\0';
     return word;
 }
 
@@ -64,12 +51,7 @@ static void parse_preprocessor_option(nd_frontend *f, const char *word, char **r
         ND_PUSH(&f->scratch, options->for_clang, value);
         return;
     }
-    int name_length = (int)strcspn(value, "=\r\n");
-    const char *body = word[1] == 'U' ? "" : value[name_length] == '=' ? value + name_length + 1 : "1";
-    // The empty line keeps a final backslash from joining the next directive.
-    ND_PUSH(&f->scratch, options->directives,
-            nd_arena_format(&f->scratch, "#%s %.*s %.*s\n\n", word[1] == 'U' ? "undef" : "define", name_length, value,
-                            (int)strcspn(body, "\r\n"), body));
+    ND_PUSH(&f->scratch, options->directives, nd_macro_directive(&f->scratch, word[1], value));
 }
 
 static const char *parse_version(nd_frontend *f, const char *value) {

@@ -42,14 +42,9 @@ static nd_device_limits limits = {
 
 static const char spaced_extensions[] = EXTENSIONS(SPACED);
 
-#define VALUES(name, type, ...)                                                                                        \
-    {                                                                                                                  \
-        name, sizeof((type[]){__VA_ARGS__}), (const type[]) {                                                          \
-            __VA_ARGS__                                                                                                \
-        }                                                                                                              \
-    }
+#define VALUES ND_PROPERTY_VALUES
 #define FIELD(name, field) {name, sizeof(field), &(field)}
-#define TEXT(name, text) {name, ND_TEXT_SIZE, text}
+#define TEXT ND_PROPERTY_TEXT
 
 #define IEEE_754                                                                                                       \
     (CL_FP_DENORM | CL_FP_INF_NAN | CL_FP_ROUND_TO_NEAREST | CL_FP_ROUND_TO_ZERO | CL_FP_ROUND_TO_INF | CL_FP_FMA)
@@ -154,21 +149,7 @@ static const nd_device_property properties[] = {
     VALUES(CL_DEVICE_IMAGE_PITCH_ALIGNMENT, cl_uint, 1),
     VALUES(CL_DEVICE_IMAGE_BASE_ADDRESS_ALIGNMENT, cl_uint, 1),
 
-    // What is absent.
-    TEXT(CL_DEVICE_BUILT_IN_KERNELS, ""),
-    {CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION, 0, NULL},
-    TEXT(CL_DEVICE_IL_VERSION, ""),
-    {CL_DEVICE_ILS_WITH_VERSION, 0, NULL},
-    VALUES(CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES, cl_bitfield, 0),
-    VALUES(CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES, cl_bitfield, 0),
-    VALUES(CL_DEVICE_QUEUE_ON_DEVICE_PREFERRED_SIZE, cl_uint, 0),
-    VALUES(CL_DEVICE_QUEUE_ON_DEVICE_MAX_SIZE, cl_uint, 0),
-    VALUES(CL_DEVICE_MAX_ON_DEVICE_QUEUES, cl_uint, 0),
-    VALUES(CL_DEVICE_MAX_ON_DEVICE_EVENTS, cl_uint, 0),
-    VALUES(CL_DEVICE_PIPE_SUPPORT, cl_bool, CL_FALSE),
-    VALUES(CL_DEVICE_MAX_PIPE_ARGS, cl_uint, 0),
-    VALUES(CL_DEVICE_PIPE_MAX_ACTIVE_RESERVATIONS, cl_uint, 0),
-    VALUES(CL_DEVICE_PIPE_MAX_PACKET_SIZE, cl_uint, 0),
+    ND_ABSENT_PROPERTIES,
 };
 
 static bool supports_format(cl_device_id device, cl_mem_flags flags, cl_mem_object_type type, cl_image_format format) {

@@ -1,0 +1,41 @@
+// A launch that was started early still passes through the scheduler, where to run it is only to wait for it.
+#include "core/remote.h"
+#include "core/scheduler.h"
+
+// Each launch that ends starts more, so one call need not hold up its caller for long.
+enum { MOST_AT_ONCE = 32 };
+
+// It must be blocked, or another thread could be running it.
+static bool may_start(cl_event event) {
+    if (!event || event->command.kind != ND_COMMAND_KERNEL || event->stage || event->failure ||
+        event->number <= event->queue->cancelled)
+        return false;
+    for (size_t i = 0; i < event->dependency_count; i++)
+        if (event->dependencies[i].on)
+            return false;
+    return true;
+}
+
+void nd_start_early(cl_command_queue queue) {
+    if (queue->is_starting || queue->flags & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE)
+        return;
+    queue->is_starting = true;
+    for (int started = 0; started < MOST_AT_ONCE; started++) {
+        cl_event event = queue->last_started ? TAILQ_NEXT(queue->last_started, in_queue) : TAILQ_FIRST(&queue->pending);
+        if (!may_start(event))
+            break;
+        event->blockers++;
+        nd_unlock();
+        nd_flight *flight = NULL;
+        // A failure comes again, and is reported, when the launch has its turn.
+        (void)queue->device->remote->start(queue, &event->command, true, &flight);
+        nd_lock();
+        event->flight = flight;
+        if (flight)
+            queue->last_started = event;
+        nd_event_unblock(event);
+        if (!flight)
+            break;
+    }
+    queue->is_starting = false;
+}

@@ -1,0 +1,50 @@
+// How the arrays, buffers and images of a launch reach a driver's device, and how what it writes gets back.
+#pragma once
+
+#include "core/residency.h"
+#include "devices/passthrough/vendor.h"
+
+typedef enum {
+    ND_WAY_NONE,     // it is not memory, or is empty
+    ND_WAY_RESIDENT, // in its root's replica
+    ND_WAY_SHIFTED,  // copied from there, since it starts where no sub-buffer can
+    ND_WAY_HOST,     // uploaded for this launch, and downloaded if it is written
+} nd_way;
+
+// One for each parameter.
+typedef struct nd_binding {
+    nd_way way;
+    const nd_parameter *parameter;
+    cl_mem memory; // ours; NULL for a host pointer
+    nd_span host;
+    nd_replica *replica;
+
+    // Arguments that overlap go up together, as `whole`, so that they alias. The leader holds what they share.
+    struct nd_binding *leader;
+    nd_span whole;
+    nd_scratch scratch;
+    char *svm; // instead of the scratch, where one of them starts where no sub-buffer can
+
+    // What the kernel is given: one of the two.
+    cl_mem handle;
+    void *pointer;
+    bool owns_handle;
+} nd_binding;
+
+typedef struct {
+    cl_device_id device;
+    size_t count;
+    nd_binding *items;
+} nd_bindings;
+
+// Fills the items, and returns whether all the memory is on the device already.
+bool nd_bindings_plan(const nd_bindings *bindings, const nd_command *command);
+
+// Release must follow, whether or not this succeeds.
+cl_int nd_bindings_prepare(const nd_bindings *bindings);
+
+// After the kernel: one or the other, as it succeeded or failed.
+cl_int nd_bindings_collect(const nd_bindings *bindings);
+void nd_bindings_distrust(const nd_bindings *bindings);
+
+void nd_bindings_release(const nd_bindings *bindings);

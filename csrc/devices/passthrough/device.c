@@ -1,0 +1,213 @@
+// What a driver's device says about itself, less what we do not forward, and its tables of hooks.
+#include "base/numbers.h"
+#include "devices/passthrough/launch.h"
+#include "devices/passthrough/memory.h"
+#include "devices/passthrough/program.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static const nd_device_property fixed_properties[] = {
+    ND_PROPERTY_VALUES(CL_DEVICE_EXECUTION_CAPABILITIES, cl_bitfield, CL_EXEC_KERNEL | CL_EXEC_NATIVE_KERNEL),
+    ND_PROPERTY_VALUES(CL_DEVICE_QUEUE_ON_HOST_PROPERTIES, cl_bitfield,
+                       CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE | CL_QUEUE_PROFILING_ENABLE),
+    ND_PROPERTY_VALUES(CL_DEVICE_SVM_CAPABILITIES, cl_bitfield, 0),
+    ND_ABSENT_PROPERTIES,
+};
+
+// Extensions that need nothing of the API have one of these in their names.
+static const char *const forwarded_extensions[] = {
+    "_fp16",         "_fp64",          "_atomic",       "_byte_addressable_store", "_3d_image_writes", "_khr_depth_images",
+    "_khr_subgroup", "_khr_icd",       "_dot_product",  "_extended_bit_ops",       "_expect_assume",   "_async_",
+    "_device_uuid",  "_pci_bus_info",  "_pragma_unroll", "_compiler_options",      "_attribute_query", "_intel_subgroups",
+};
+
+static bool is_forwarded(const char *extension) {
+    for (size_t i = 0; i < ND_COUNT(forwarded_extensions); i++)
+        if (strstr(extension, forwarded_extensions[i]))
+            return true;
+    return false;
+}
+
+// Terminated, for the caller to free; NULL if there is no answer.
+static char *ask_at_length(const nd_vendor *vendor, cl_device_info name, size_t *size) {
+    if (vendor->cl->clGetDeviceInfo(vendor->id, name, 0, NULL, size) != CL_SUCCESS)
+        return NULL;
+    char *answer = calloc(*size + 1, 1);
+    if (answer && vendor->cl->clGetDeviceInfo(vendor->id, name, *size, answer, NULL) == CL_SUCCESS)
+        return answer;
+    free(answer);
+    return NULL;
+}
+
+// Leaves `field` zero if there is no answer.
+#define ASK(vendor, name, field) (vendor)->cl->clGetDeviceInfo((vendor)->id, name, sizeof(field), &(field), NULL)
+
+static char *list_extensions(const nd_vendor *vendor) {
+    char *names = ask_at_length(vendor, CL_DEVICE_EXTENSIONS, &(size_t){0}), *end = names, *rest = names;
+    for (const char *name; (name = strsep(&rest, " "));) {
+        if (!is_forwarded(name))
+            continue;
+        size_t length = strlen(name);
+        if (end != names)
+            *end++ = ' ';
+        end = (char *)memmove(end, name, length) + length;
+    }
+    if (names)
+        *end = '\0';
+    return names;
+}
+
+static nd_device_property list_versioned_extensions(const nd_vendor *vendor) {
+    size_t size = 0, count = 0;
+    cl_name_version *all = (cl_name_version *)ask_at_length(vendor, CL_DEVICE_EXTENSIONS_WITH_VERSION, &size);
+    for (size_t i = 0; all && i < size / sizeof *all; i++)
+        if (is_forwarded(all[i].name))
+            all[count++] = all[i];
+    return (nd_device_property){CL_DEVICE_EXTENSIONS_WITH_VERSION, count * sizeof *all, all};
+}
+
+static void read_limits(const nd_vendor *vendor, nd_device_limits *limits) {
+    ASK(vendor, CL_DEVICE_TYPE, limits->type);
+    limits->type &= ~(cl_device_type)CL_DEVICE_TYPE_DEFAULT;
+    ASK(vendor, CL_DEVICE_MAX_MEM_ALLOC_SIZE, limits->max_allocation);
+    ASK(vendor, CL_DEVICE_LOCAL_MEM_SIZE, limits->local_bytes);
+    ASK(vendor, CL_DEVICE_MAX_WORK_GROUP_SIZE, limits->max_group_size);
+    ASK(vendor, CL_DEVICE_IMAGE2D_MAX_WIDTH, limits->max_image_2d);
+    ASK(vendor, CL_DEVICE_IMAGE3D_MAX_WIDTH, limits->max_image_3d);
+    ASK(vendor, CL_DEVICE_IMAGE_MAX_ARRAY_SIZE, limits->max_image_layers);
+    ASK(vendor, CL_DEVICE_IMAGE_MAX_BUFFER_SIZE, limits->max_image_buffer);
+}
+
+static void read_abilities(nd_vendor *vendor) {
+    cl_uint alignment_bits = 0;
+    cl_bool is_unified = CL_FALSE, is_uneven = vendor->version >= 200;
+    cl_bitfield svm = 0;
+    ASK(vendor, CL_DEVICE_MEM_BASE_ADDR_ALIGN, alignment_bits);
+    ASK(vendor, CL_DEVICE_GLOBAL_MEM_SIZE, vendor->memory_bytes);
+    ASK(vendor, CL_DEVICE_HOST_UNIFIED_MEMORY, is_unified);
+    if (vendor->version >= 300)
+        ASK(vendor, CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT, is_uneven);
+    if (vendor->cl->clSVMAlloc)
+        ASK(vendor, CL_DEVICE_SVM_CAPABILITIES, svm);
+    vendor->alignment = ND_MAX(alignment_bits / 8, ND_ALIGNMENT);
+    vendor->shares_host_memory = is_unified;
+    vendor->has_uneven_groups = is_uneven;
+    vendor->has_svm = svm;
+}
+
+static cl_int describe(cl_device_id device, cl_device_info name, size_t capacity, void *value, size_t *size) {
+    nd_vendor *vendor = nd_vendor_of(device);
+    if (nd_drivers_are_orphaned())
+        return nd_vendor_open(vendor);
+    cl_int status = vendor->cl->clGetDeviceInfo(vendor->id, name, capacity, value, size);
+    ND_REQUIRE(status == CL_SUCCESS, status, "%s has no answer to the query %#x, or it does not fit", vendor->name,
+               name);
+    return CL_SUCCESS;
+}
+
+static bool supports_format(cl_device_id device, cl_mem_flags flags, cl_mem_object_type type, cl_image_format format) {
+    nd_vendor *vendor = nd_vendor_of(device);
+    return (vendor->is_open || nd_vendor_open(vendor) == CL_SUCCESS) &&
+           nd_vendor_supports_format(vendor, flags, type, format);
+}
+
+static cl_int open_queue(cl_command_queue queue) {
+    nd_vendor *vendor = nd_vendor_of(queue->device);
+    ND_TRY(nd_vendor_open(vendor));
+    cl_int status;
+    queue->lane = vendor->cl->clCreateCommandQueue(vendor->context, vendor->id,
+                                                   queue->flags & CL_QUEUE_PROFILING_ENABLE, &status);
+    ND_DRIVER_TRY(vendor, "make a queue", status);
+    return CL_SUCCESS;
+}
+
+static void close_queue(cl_command_queue queue) {
+    if (!nd_drivers_are_orphaned())
+        nd_vendor_of(queue->device)->cl->clReleaseCommandQueue(queue->lane);
+}
+
+static const nd_backend backend = {
+    .make_binary = nd_vendor_make_binary,
+    .save_binary = nd_vendor_save_binary,
+    .destroy_binary = nd_vendor_destroy_binary,
+    .find_type = nd_vendor_find_type,
+    .supports_format = supports_format,
+};
+
+static const nd_remote remote = {
+    .describe = describe,
+    .describe_kernel = nd_vendor_describe_kernel,
+    .open_queue = open_queue,
+    .close_queue = close_queue,
+    .check_launch = nd_vendor_check_launch,
+    .start = nd_vendor_start,
+    .finish = nd_vendor_finish,
+    .allocate = nd_vendor_allocate,
+    .release = nd_vendor_release,
+    .upload = nd_vendor_upload,
+    .download = nd_vendor_download,
+    .copy = nd_vendor_copy,
+    .fill = nd_vendor_fill,
+};
+
+enum { OWN_PROPERTIES = 4 };
+
+typedef struct {
+    nd_vendor vendor;
+    nd_device_limits limits;
+    char name[256];
+    nd_device_property properties[OWN_PROPERTIES + ND_COUNT(fixed_properties)];
+} state;
+
+static cl_int examine(state *state) {
+    nd_vendor *vendor = &state->vendor;
+    char version[1024] = "";
+    cl_bool is_available = CL_FALSE;
+    ASK(vendor, CL_DEVICE_NAME, state->name);
+    ASK(vendor, CL_DEVICE_VERSION, version);
+    ASK(vendor, CL_DEVICE_AVAILABLE, is_available);
+    vendor->version = nd_parse_version(version);
+    ND_REQUIRE(vendor->version >= 120, CL_INVALID_DEVICE, "%s has the version '%.100s', but OpenCL 1.2 is needed",
+               vendor->name, version);
+    ND_REQUIRE(is_available, CL_DEVICE_NOT_AVAILABLE, "%s is not available", vendor->name);
+    read_limits(vendor, &state->limits);
+    read_abilities(vendor);
+
+    const char *extensions = list_extensions(vendor);
+    const nd_device_property own[OWN_PROPERTIES] = {
+        {CL_DEVICE_TYPE, sizeof state->limits.type, &state->limits.type},
+        ND_PROPERTY_TEXT(CL_DEVICE_NAME, state->name),
+        ND_PROPERTY_TEXT(CL_DEVICE_EXTENSIONS, extensions),
+        list_versioned_extensions(vendor),
+    };
+    memcpy(mempcpy(state->properties, own, sizeof own), fixed_properties, sizeof fixed_properties);
+    return CL_SUCCESS;
+}
+
+cl_device_id nd_vendor_device_create(const cl_icd_dispatch *cl, cl_platform_id platform, cl_device_id id,
+                                     unsigned location) {
+    state *made = calloc(1, sizeof *made);
+    cl_device_id device = malloc(sizeof *device);
+    if (made)
+        made->vendor = (nd_vendor){cl, platform, id, made->name, .mutex = PTHREAD_MUTEX_INITIALIZER,
+                                   .staging_mutex = PTHREAD_MUTEX_INITIALIZER};
+    if ((made && device ? examine(made) : ND_OUT_OF_MEMORY()) != CL_SUCCESS) {
+        free(made);
+        free(device);
+        return NULL;
+    }
+    *device = (struct _cl_device_id){
+        .object = ND_OBJECT(ND_DEVICE, NULL),
+        .backend = &backend,
+        .remote = &remote,
+        .location = location,
+        .state = &made->vendor,
+        .limits = &made->limits,
+        .properties = made->properties,
+        .property_count = ND_COUNT(made->properties),
+        .root = device,
+    };
+    ASK(&made->vendor, CL_DEVICE_MAX_COMPUTE_UNITS, device->compute_units);
+    return device;
+}

@@ -1,0 +1,161 @@
+#include "devices/passthrough/launch.h"
+
+#include "base/clock.h"
+#include "base/numbers.h"
+#include "core/program.h"
+#include "devices/passthrough/bindings.h"
+#include "devices/passthrough/memory.h"
+#include "devices/passthrough/program.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+struct nd_flight {
+    const char *name;
+    cl_event event;
+    uint64_t given_at; // by our clock; 0 without profiling
+    nd_bindings bindings;
+    nd_binding items[];
+};
+
+static cl_int check_groups(const nd_vendor *vendor, const nd_range *range) {
+    for (cl_uint i = 0; i < range->dimensions && range->local_size[0] && !vendor->has_uneven_groups; i++) {
+        size_t global = range->global_size[i], local = range->local_size[i], divisor = local;
+        while (global % divisor)
+            divisor--;
+        ND_REQUIRE(divisor == local, CL_INVALID_WORK_GROUP_SIZE,
+                   "%s: %s has no uneven groups, so in dimension %u the local size %zu must divide the global size "
+                   "%zu. Use the global size %zu with a guard in the kernel, or the local size %zu",
+                   range->kernel->signature->name, vendor->name, i, local, global, ND_ROUND_UP(global, local), divisor);
+    }
+    return CL_SUCCESS;
+}
+
+cl_int nd_vendor_check_launch(cl_device_id device, const nd_command *command) {
+    nd_vendor *vendor = nd_vendor_of(device);
+    const nd_range *range = &command->range;
+    ND_TRY(nd_vendor_open(vendor));
+    nd_vendor_kernel *kernel;
+    ND_TRY(nd_vendor_find_kernel(range->binary, range->kernel, &kernel));
+    for (size_t i = 0; i < command->argument_count; i++)
+        ND_REQUIRE(command->arguments[i].kind != ND_ARGUMENT_SVM, CL_INVALID_OPERATION,
+                   "%s: shared virtual memory works only on the CPU device, not on %s", range->kernel->signature->name,
+                   vendor->name);
+    return check_groups(vendor, range);
+}
+
+static cl_int set_argument(nd_vendor *vendor, cl_kernel kernel, cl_uint index, const nd_argument *argument,
+                           const nd_binding *binding) {
+    cl_int status;
+    if (argument->kind == ND_ARGUMENT_VALUE || argument->kind == ND_ARGUMENT_LOCAL) {
+        status = vendor->cl->clSetKernelArg(kernel, index, argument->size,
+                                            argument->kind == ND_ARGUMENT_VALUE ? argument->pointer : NULL);
+    } else if (argument->kind == ND_ARGUMENT_SAMPLER) {
+        cl_sampler sampler;
+        ND_TRY(nd_vendor_sampler(vendor, argument->sampler, &sampler));
+        status = vendor->cl->clSetKernelArg(kernel, index, sizeof(cl_sampler), (const void *)&sampler);
+    } else if (binding->pointer) {
+        status = vendor->cl->clSetKernelArgSVMPointer(kernel, index, binding->pointer);
+    } else {
+        status = vendor->cl->clSetKernelArg(kernel, index, sizeof(cl_mem), (const void *)&binding->handle);
+    }
+    if (status == CL_SUCCESS)
+        return CL_SUCCESS;
+    char action[128];
+    (void)snprintf(action, sizeof action, "take the argument %s", binding->parameter->name);
+    return nd_vendor_refuse(vendor, status, action);
+}
+
+static cl_int refuse_launch(nd_vendor *vendor, cl_int status, const char *name) {
+    char action[128];
+    (void)snprintf(action, sizeof action, "run %s", name);
+    nd_scratch_purge(vendor);
+    return nd_vendor_refuse(vendor, status, action);
+}
+
+// Needs the kernel's mutex.
+static cl_int enqueue(cl_command_queue queue, const nd_command *command, cl_kernel kernel, nd_flight *flight) {
+    nd_vendor *vendor = nd_vendor_of(queue->device);
+    const nd_range *range = &command->range;
+    for (cl_uint i = 0; i < flight->bindings.count; i++)
+        ND_TRY(set_argument(vendor, kernel, i, &command->arguments[i], &flight->items[i]));
+    flight->given_at = queue->flags & CL_QUEUE_PROFILING_ENABLE ? nd_now() : 0;
+    bool has_offset = range->offset[0] || range->offset[1] || range->offset[2];
+    const size_t *local = range->local_size;
+    cl_int status =
+        vendor->cl->clEnqueueNDRangeKernel(queue->lane, kernel, range->dimensions, has_offset ? range->offset : NULL,
+                                           range->global_size, local[0] ? local : NULL, 0, NULL, &flight->event);
+    if (status == CL_INVALID_WORK_GROUP_SIZE || status == CL_INVALID_WORK_ITEM_SIZE) {
+        size_t most = 0;
+        vendor->cl->clGetKernelWorkGroupInfo(kernel, vendor->id, CL_KERNEL_WORK_GROUP_SIZE, sizeof most, &most, NULL);
+        return ND_REFUSE(status,
+                         "%s: %s refuses the local size %zu x %zu x %zu. It runs this kernel in groups of up to %zu "
+                         "work-items, within its max_work_item_sizes",
+                         flight->name, vendor->name, local[0], local[1], local[2], most);
+    }
+    return status == CL_SUCCESS ? CL_SUCCESS : refuse_launch(vendor, status, flight->name);
+}
+
+cl_int nd_vendor_start(cl_command_queue queue, const nd_command *command, bool is_early, nd_flight **flight) {
+    const nd_range *range = &command->range;
+    const nd_signature *signature = range->kernel->signature;
+    ND_TRY(nd_vendor_open(nd_vendor_of(queue->device)));
+    nd_vendor_kernel *kernel;
+    ND_TRY(nd_vendor_find_kernel(range->binary, range->kernel, &kernel));
+    nd_flight *made = malloc(sizeof *made + signature->parameter_count * sizeof *made->items);
+    ND_REQUIRE_MEMORY(made);
+    *made = (nd_flight){signature->name, .bindings = {queue->device, signature->parameter_count, made->items}};
+    if (!nd_bindings_plan(&made->bindings, command) && is_early) {
+        free(made);
+        return CL_SUCCESS;
+    }
+    cl_int status = nd_bindings_prepare(&made->bindings);
+    if (status == CL_SUCCESS) {
+        pthread_mutex_lock(&kernel->mutex);
+        status = enqueue(queue, command, kernel->handle, made);
+        pthread_mutex_unlock(&kernel->mutex);
+    }
+    if (status == CL_SUCCESS) {
+        *flight = made;
+    } else {
+        nd_bindings_release(&made->bindings);
+        free(made);
+    }
+    return status;
+}
+
+// The duration is the device's own. It is placed on our clock by the time at which the driver was given the launch.
+static void read_times(const nd_vendor *vendor, const nd_flight *flight, uint64_t *times) {
+    static const cl_profiling_info names[ND_TIME_COUNT] = {CL_PROFILING_COMMAND_QUEUED, CL_PROFILING_COMMAND_START,
+                                                           CL_PROFILING_COMMAND_END};
+    cl_ulong theirs[ND_TIME_COUNT];
+    for (int i = 0; i < ND_TIME_COUNT; i++)
+        if (vendor->cl->clGetEventProfilingInfo(flight->event, names[i], sizeof *theirs, &theirs[i], NULL))
+            return;
+    uint64_t room = nd_now() - flight->given_at;
+    uint64_t duration = ND_MIN(theirs[ND_TIME_ENDED] - theirs[ND_TIME_STARTED], room);
+    uint64_t delay = ND_MAX(theirs[ND_TIME_STARTED], theirs[ND_TIME_QUEUED]) - theirs[ND_TIME_QUEUED];
+    times[ND_TIME_STARTED] = flight->given_at + ND_MIN(delay, room - duration);
+    times[ND_TIME_ENDED] = times[ND_TIME_STARTED] + duration;
+}
+
+static cl_int land(nd_vendor *vendor, const nd_flight *flight, uint64_t *times) {
+    cl_int status = nd_vendor_wait(vendor, flight->event);
+    if (status == CL_SUCCESS && flight->given_at && times && times[ND_TIME_QUEUED])
+        read_times(vendor, flight, times);
+    vendor->cl->clReleaseEvent(flight->event);
+    status = status == CL_SUCCESS ? nd_bindings_collect(&flight->bindings) : refuse_launch(vendor, status, flight->name);
+    if (status != CL_SUCCESS)
+        nd_bindings_distrust(&flight->bindings);
+    nd_bindings_release(&flight->bindings);
+    return status;
+}
+
+cl_int nd_vendor_finish(nd_flight *flight, uint64_t times[ND_TIME_COUNT]) {
+    nd_vendor *vendor = nd_vendor_of(flight->bindings.device);
+    cl_int status = nd_vendor_open(vendor);
+    if (status == CL_SUCCESS)
+        status = land(vendor, flight, times);
+    free(flight);
+    return status;
+}
