@@ -93,7 +93,10 @@ def compare(library: str) -> None:
     buffer, back = nd.empty(array.shape, array.dtype), np.zeros_like(array)
     for title, host, pair in ("upload", array, (buffer, array)), ("download", back, (back, buffer)):
         direct = partial(calls.transfer_time, drivers[0], host.ctypes.data, title == "upload")
-        show(f"{title} of 256 MiB from NumPy", *in_turns(direct, partial(timed, partial(queue.copy, *pair, blocking=True))))
+        show(
+            f"{title} of 256 MiB from NumPy",
+            *in_turns(direct, partial(timed, partial(queue.copy, *pair, blocking=True))),
+        )
     if not np.array_equal(buffer.get(), array):
         sys.exit("the array came back changed")
     split(program.shuffle_bits)

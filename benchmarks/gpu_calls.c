@@ -38,10 +38,12 @@ driver *open_driver(const char *path, const char *source, size_t size) {
     driver *d = context ? malloc(sizeof *d) : NULL;
     if (!d)
         return NULL;
-    *d = (driver){cl, cl->clCreateCommandQueue(context, device, 0, &status),
+    *d = (driver){cl,
+                  cl->clCreateCommandQueue(context, device, 0, &status),
                   cl->clCreateCommandQueue(context, device, CL_QUEUE_PROFILING_ENABLE, &status),
                   cl->clCreateProgramWithSource(context, 1, &source, NULL, &status),
-                  .buffer = cl->clCreateBuffer(context, CL_MEM_READ_WRITE, size, NULL, &status), size};
+                  .buffer = cl->clCreateBuffer(context, CL_MEM_READ_WRITE, size, NULL, &status),
+                  size};
     if (!cl->clBuildProgram(d->program, 0, NULL, "", NULL, NULL) &&
         !cl->clEnqueueFillBuffer(d->queue, d->buffer, "", 1, 0, size, 0, NULL, NULL) && !cl->clFinish(d->queue))
         return d;

@@ -92,7 +92,7 @@ def test_impossible_buffers():
         with pytest.raises(MemoryError):
             nd.empty(shape, np.int32)
     with pytest.raises(nd.Error, match="no GPU"):
-        nd.to_device(np.zeros(1), device="gpu")
+        nd.to_device(np.zeros(1), device="gpu:99")
 
 
 def test_to_device_get_and_set_copy():

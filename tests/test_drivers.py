@@ -87,7 +87,9 @@ def test_nvidias_library_needs_no_icd_file(run_python, mock_driver, tmp_path):
 def test_info_and_the_error_for_no_gpu_say_why_drivers_failed(run_python, mock_driver, tmp_path):
     folder = write_icd_files(tmp_path / "v", gone="libgone.so \r", empty="", other="libm.so.6", mock=mock_driver)
     env = environment(OCL_ICD_VENDORS=folder, MOCK_ICD="broken")
-    error = "import pytest\nwith pytest.raises(nd.Error, match='no GPU') as caught: nd.Queue('gpu')\nprint(caught.value)"
+    error = (
+        "import pytest\nwith pytest.raises(nd.Error, match='no GPU') as caught: nd.Queue('gpu')\nprint(caught.value)"
+    )
     for text in run_python(arguments=["-m", "ndrange", "info"], env=env).stdout, run_python(error, env=env).stdout:
         assert "libgone.so: cannot open" in text
         assert "empty.icd: it names no library" in text

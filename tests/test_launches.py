@@ -80,7 +80,7 @@ def test_dimension_zero_is_the_first_size(ranges):
         ({"globalsize": 4}, TypeError, "no keyword 'globalsize'.* global_size="),
         ({"global_size": 4, "queue": "cpu"}, TypeError, "nd.Queue"),
         ({"global_size": 4, "after": [None]}, TypeError, "list of events"),
-        ({"global_size": 4, "device": "gpu"}, nd.Error, r"no GPU device. Found: cpu \("),
+        ({"global_size": 4, "device": "gpu:99"}, nd.Error, r"number 99. Found: cpu \("),
     ],
 )
 def test_bad_keywords(ranges, keywords, error, message):

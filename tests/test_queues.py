@@ -208,7 +208,7 @@ def test_devices():
     assert "cl_khr_fp64" in cpu.extensions
     assert "__opencl_c_fp64" in cpu.opencl_c_features
     assert nd.Platform().properties["version"].startswith("OpenCL 3.0")
-    for name, message in ("gpu", "no GPU"), ("gpu:1", "no GPU device number 1"), ("quantum", "'quantum'"):
+    for name, message in ("gpu:99", "no GPU device number 99"), ("quantum", "'quantum'"):
         with pytest.raises(nd.Error, match=message) as caught:
             nd.device(name)
         assert cpu.name in str(caught.value)

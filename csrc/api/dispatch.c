@@ -52,11 +52,11 @@ void *clGetExtensionFunctionAddress(const char *name) {
     } functions[] = {
         NAMED(clIcdGetPlatformIDsKHR),
         NAMED(clGetPlatformInfo), // ocl-icd asks for it before it has a platform
-        NAMED(ndrange_last_error),     NAMED(ndrange_error_name),   NAMED(ndrange_cpu_device),
-        NAMED(ndrange_add_device),     NAMED(ndrange_create_view),  NAMED(ndrange_kernel_signature),
-        NAMED(ndrange_program_type),   NAMED(ndrange_take_outcome), NAMED(ndrange_wait),
-        NAMED(ndrange_finish),         NAMED(ndrange_enqueue),      NAMED(ndrange_run),
-        NAMED(ndrange_all_devices), NAMED(ndrange_driver_problems), NAMED(ndrange_expose),
+        NAMED(ndrange_last_error),     NAMED(ndrange_error_name),      NAMED(ndrange_cpu_device),
+        NAMED(ndrange_add_device),     NAMED(ndrange_create_view),     NAMED(ndrange_kernel_signature),
+        NAMED(ndrange_program_type),   NAMED(ndrange_take_outcome),    NAMED(ndrange_wait),
+        NAMED(ndrange_finish),         NAMED(ndrange_enqueue),         NAMED(ndrange_run),
+        NAMED(ndrange_all_devices),    NAMED(ndrange_driver_problems), NAMED(ndrange_expose),
     };
     for (size_t i = 0; name && i < ND_COUNT(functions); i++)
         if (!strcmp(functions[i].name, name))

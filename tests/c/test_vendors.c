@@ -66,7 +66,6 @@ TEST(images_of_every_kind_move_between_devices) {
 #define FILLER(type, place)                                                                                            \
     "kernel void k(write_only " type " image) { int i = get_global_id(0); write_imagei(image, " place ", i); }"
         {{.image_type = CL_MEM_OBJECT_IMAGE1D, COUNT}, {COUNT - 1}, FILLER("image1d_t", "i")},
-        {{.image_type = CL_MEM_OBJECT_IMAGE1D_BUFFER, COUNT}, {COUNT - 1}, FILLER("image1d_buffer_t", "i")},
         {{.image_type = CL_MEM_OBJECT_IMAGE2D, 8, 8}, {7, 7}, FILLER("image2d_t", "(int2)(i % 8, i / 8)")},
         {{.image_type = CL_MEM_OBJECT_IMAGE1D_ARRAY, 8, .image_array_size = 8},
          {7, 7},
@@ -74,14 +73,19 @@ TEST(images_of_every_kind_move_between_devices) {
         {{.image_type = CL_MEM_OBJECT_IMAGE2D_ARRAY, 4, 4, .image_array_size = 4},
          {3, 3, 3},
          FILLER("image2d_array_t", "(int4)(i % 4, i / 4 % 4, i / 16, 0)")},
+        {{.image_type = CL_MEM_OBJECT_IMAGE1D_BUFFER, COUNT}, {COUNT - 1}, FILLER("image1d_buffer_t", "i")},
     };
     mix();
     const size_t origin[3] = {0}, one[3] = {1, 1, 1};
     for (size_t i = 0; i < sizeof kinds / sizeof *kinds; i++) {
         cl_image_desc description = kinds[i].description;
-        if (description.image_type == CL_MEM_OBJECT_IMAGE1D_BUFFER)
+        if (description.image_type == CL_MEM_OBJECT_IMAGE1D_BUFFER) {
+            if (INFO(cl_device_type, clGetDeviceInfo, other, CL_DEVICE_TYPE) == CL_DEVICE_TYPE_CPU)
+                continue; // PoCL crashes on these, also when it is used directly
             description.buffer = MAKE(clCreateBuffer, context, 0, COUNT * sizeof(cl_int4), NULL);
-        cl_mem image = MAKE(clCreateImage, context, 0, &(cl_image_format){CL_RGBA, CL_SIGNED_INT32}, &description, NULL);
+        }
+        cl_mem image =
+            MAKE(clCreateImage, context, 0, &(cl_image_format){CL_RGBA, CL_SIGNED_INT32}, &description, NULL);
         cl_kernel fill = kernel_of(kinds[i].source);
         int pixel[4] = {-1, -1, -1, -1};
         run(remote, fill, image, COUNT);
@@ -98,9 +102,11 @@ TEST(images_of_every_kind_move_between_devices) {
 
 TEST(a_drivers_programs_link_and_are_saved) {
     mix();
-    cl_program header = program_of("int my_step(void);"), parts[] = {
-        program_of("#include \"step.h\"\nkernel void add(global int *x) { x[get_global_id(0)] += my_step(); }"),
-        program_of("int my_step(void) { return STEP; }")};
+    cl_program header = program_of("int my_step(void);"),
+               parts[] = {
+                   program_of(
+                       "#include \"step.h\"\nkernel void add(global int *x) { x[get_global_id(0)] += my_step(); }"),
+                   program_of("int my_step(void) { return STEP; }")};
     OK(clCompileProgram(parts[0], 0, NULL, NULL, 1, &header, (const char *[]){"step.h"}, NULL, NULL));
     OK(clCompileProgram(parts[1], 0, NULL, "-DSTEP=5", 0, NULL, NULL, NULL, NULL));
     cl_program linked = MAKE(clLinkProgram, context, 0, NULL, NULL, 2, parts, NULL, NULL);

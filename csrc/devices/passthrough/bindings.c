@@ -35,7 +35,7 @@ static bool must_share(const nd_binding *a, const nd_binding *b) {
 static void join(const nd_bindings *bindings, nd_binding *kept, nd_binding *ended) {
     char *start = ND_MIN(kept->whole.start, ended->whole.start);
     kept->whole = (nd_span){start, (size_t)(ND_MAX(end_of(kept->whole), end_of(ended->whole)) - start)};
-    EACH (binding, bindings) {
+    EACH(binding, bindings) {
         if (binding->leader == ended)
             binding->leader = kept;
         if (binding->leader == kept)
@@ -47,8 +47,8 @@ static void join(const nd_bindings *bindings, nd_binding *kept, nd_binding *ende
 static void join_overlapping(const nd_bindings *bindings) {
     for (bool has_joined = true; has_joined;) {
         has_joined = false;
-        EACH (a, bindings) {
-            EACH (b, bindings) {
+        EACH(a, bindings) {
+            EACH(b, bindings) {
                 if (a < b && must_share(a, b)) {
                     join(bindings, a->leader, b->leader);
                     has_joined = true;
@@ -82,23 +82,10 @@ bool nd_bindings_plan(const nd_bindings *bindings, const nd_command *command) {
     return is_resident && is_ready;
 }
 
-static bool shares_its_buffer(const nd_bindings *bindings, const nd_binding *binding) {
-    EACH (other, bindings) {
-        bool shares_replica = other->way == ND_WAY_RESIDENT && binding->way == ND_WAY_RESIDENT &&
-                              other->memory->root == binding->memory->root && !is_image(binding);
-        if (other != binding && (shares_replica || other->leader == binding->leader))
-            return true;
-    }
-    return false;
-}
-
-// Gives the kernel the binding's bytes of a buffer. The whole buffer will not do for constant memory, which has a
-// limit, nor beside one of its sub-buffers, which NVIDIA's driver refuses.
-static cl_int show(const nd_bindings *bindings, nd_binding *binding, cl_mem buffer, size_t buffer_size, size_t offset) {
-    const nd_vendor *vendor = nd_vendor_of(bindings->device);
+// Gives the kernel the binding's bytes of a buffer. Constant memory has a limit, so it must not be given more.
+static cl_int show(const nd_vendor *vendor, nd_binding *binding, cl_mem buffer, size_t buffer_size, size_t offset) {
     binding->handle = buffer;
-    if (!offset && (binding->parameter->space != ND_SPACE_CONSTANT || binding->host.size == buffer_size) &&
-        !shares_its_buffer(bindings, binding))
+    if (!offset && (binding->parameter->space != ND_SPACE_CONSTANT || binding->host.size == buffer_size))
         return CL_SUCCESS;
     cl_int status;
     binding->handle = vendor->cl->clCreateSubBuffer(buffer, 0, CL_BUFFER_CREATE_TYPE_REGION,
@@ -108,8 +95,7 @@ static cl_int show(const nd_bindings *bindings, nd_binding *binding, cl_mem buff
     return CL_SUCCESS;
 }
 
-static cl_int prepare_from_replica(const nd_bindings *bindings, nd_binding *binding) {
-    cl_device_id device = bindings->device;
+static cl_int prepare_from_replica(cl_device_id device, nd_binding *binding) {
     nd_vendor *vendor = nd_vendor_of(device);
     nd_extent extent = nd_extent_of(binding->memory);
     if (!binding->replica) {
@@ -117,12 +103,12 @@ static cl_int prepare_from_replica(const nd_bindings *bindings, nd_binding *bind
         ND_TRY(nd_bring(extent, device));
     }
     if (binding->way == ND_WAY_RESIDENT)
-        return show(bindings, binding, (cl_mem)binding->replica, extent.root->size, extent.start);
+        return show(vendor, binding, (cl_mem)binding->replica, extent.root->size, extent.start);
     nd_scratch *scratch = &binding->scratch;
     ND_TRY(nd_scratch_take(vendor, binding->host.size, scratch));
     ND_TRY(
         nd_vendor_copy(device, binding->replica, extent.start, (nd_replica *)scratch->buffer, 0, binding->host.size));
-    return show(bindings, binding, scratch->buffer, scratch->size, 0);
+    return show(vendor, binding, scratch->buffer, scratch->size, 0);
 }
 
 static size_t offset_in_whole(const nd_binding *binding) {
@@ -131,7 +117,7 @@ static size_t offset_in_whole(const nd_binding *binding) {
 
 static cl_int upload_as_svm(const nd_bindings *bindings, nd_binding *leader, const nd_binding *misfit) {
     nd_vendor *vendor = nd_vendor_of(bindings->device);
-    EACH (binding, bindings) {
+    EACH(binding, bindings) {
         size_t alignment = binding->leader == leader ? binding->parameter->type->alignment : 0;
         ND_REQUIRE(!alignment || offset_in_whole(binding) % alignment == 0, CL_MISALIGNED_SUB_BUFFER_OFFSET,
                    "%s overlaps another argument at a distance that is not a multiple of its alignment, %zu bytes, "
@@ -150,7 +136,7 @@ static cl_int upload_as_svm(const nd_bindings *bindings, nd_binding *leader, con
 
 static cl_int upload_whole(const nd_bindings *bindings, nd_binding *leader) {
     nd_vendor *vendor = nd_vendor_of(bindings->device);
-    EACH (binding, bindings) {
+    EACH(binding, bindings) {
         if (binding->leader == leader && offset_in_whole(binding) % vendor->alignment)
             return upload_as_svm(bindings, leader, binding);
     }
@@ -175,20 +161,20 @@ static cl_int prepare_from_host(const nd_bindings *bindings, nd_binding *binding
                                        : nd_vendor_move_image(vendor, ND_UPLOAD, binding->handle, binding->memory);
     }
     if (!leader->svm)
-        return show(bindings, binding, leader->scratch.buffer, leader->scratch.size, offset_in_whole(binding));
+        return show(vendor, binding, leader->scratch.buffer, leader->scratch.size, offset_in_whole(binding));
     binding->pointer = leader->svm + offset_in_whole(binding);
     return CL_SUCCESS;
 }
 
 cl_int nd_bindings_prepare(const nd_bindings *bindings) {
-    EACH (binding, bindings) {
+    EACH(binding, bindings) {
         if (binding->way == ND_WAY_HOST && binding->memory)
             ND_TRY(nd_bring(nd_extent_of(binding->memory), NULL));
     }
-    EACH (binding, bindings) {
+    EACH(binding, bindings) {
         if (binding->way)
             ND_TRY(binding->way == ND_WAY_HOST ? prepare_from_host(bindings, binding)
-                                               : prepare_from_replica(bindings, binding));
+                                               : prepare_from_replica(bindings->device, binding));
     }
     return CL_SUCCESS;
 }
@@ -206,7 +192,7 @@ static cl_int collect_to_host(nd_vendor *vendor, const nd_binding *binding) {
 
 cl_int nd_bindings_collect(const nd_bindings *bindings) {
     cl_device_id device = bindings->device;
-    EACH (binding, bindings) {
+    EACH(binding, bindings) {
         if (!binding->way || !binding->parameter->is_written)
             continue;
         if (binding->way == ND_WAY_HOST) {
@@ -223,7 +209,7 @@ cl_int nd_bindings_collect(const nd_bindings *bindings) {
 }
 
 void nd_bindings_distrust(const nd_bindings *bindings) {
-    EACH (binding, bindings) {
+    EACH(binding, bindings) {
         if (binding->way && binding->memory && binding->parameter->is_written)
             nd_distrust(nd_extent_of(binding->memory), bindings->device);
     }
@@ -231,11 +217,11 @@ void nd_bindings_distrust(const nd_bindings *bindings) {
 
 void nd_bindings_release(const nd_bindings *bindings) {
     nd_vendor *vendor = nd_vendor_of(bindings->device);
-    EACH (binding, bindings) {
+    EACH(binding, bindings) {
         if (binding->owns_handle)
             vendor->cl->clReleaseMemObject(binding->handle);
     }
-    EACH (binding, bindings) {
+    EACH(binding, bindings) {
         if (binding->scratch.buffer)
             nd_scratch_give_back(vendor, binding->scratch);
         if (binding->svm)

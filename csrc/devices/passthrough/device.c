@@ -17,9 +17,24 @@ static const nd_device_property fixed_properties[] = {
 
 // Extensions that need nothing of the API have one of these in their names.
 static const char *const forwarded_extensions[] = {
-    "_fp16",         "_fp64",          "_atomic",       "_byte_addressable_store", "_3d_image_writes", "_khr_depth_images",
-    "_khr_subgroup", "_khr_icd",       "_dot_product",  "_extended_bit_ops",       "_expect_assume",   "_async_",
-    "_device_uuid",  "_pci_bus_info",  "_pragma_unroll", "_compiler_options",      "_attribute_query", "_intel_subgroups",
+    "_fp16",
+    "_fp64",
+    "_atomic",
+    "_byte_addressable_store",
+    "_3d_image_writes",
+    "_khr_depth_images",
+    "_khr_subgroup",
+    "_khr_icd",
+    "_dot_product",
+    "_extended_bit_ops",
+    "_expect_assume",
+    "_async_",
+    "_device_uuid",
+    "_pci_bus_info",
+    "_pragma_unroll",
+    "_compiler_options",
+    "_attribute_query",
+    "_intel_subgroups",
 };
 
 static bool is_forwarded(const char *extension) {
@@ -190,7 +205,11 @@ cl_device_id nd_vendor_device_create(const cl_icd_dispatch *cl, cl_platform_id p
     state *made = calloc(1, sizeof *made);
     cl_device_id device = malloc(sizeof *device);
     if (made)
-        made->vendor = (nd_vendor){cl, platform, id, made->name, .mutex = PTHREAD_MUTEX_INITIALIZER,
+        made->vendor = (nd_vendor){cl,
+                                   platform,
+                                   id,
+                                   made->name,
+                                   .mutex = PTHREAD_MUTEX_INITIALIZER,
                                    .staging_mutex = PTHREAD_MUTEX_INITIALIZER};
     if ((made && device ? examine(made) : ND_OUT_OF_MEMORY()) != CL_SUCCESS) {
         free(made);

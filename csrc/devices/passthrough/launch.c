@@ -73,7 +73,6 @@ static cl_int refuse_launch(nd_vendor *vendor, cl_int status, const char *name) 
     return nd_vendor_refuse(vendor, status, action);
 }
 
-// Needs the kernel's mutex.
 static cl_int enqueue(cl_command_queue queue, const nd_command *command, cl_kernel kernel, nd_flight *flight) {
     nd_vendor *vendor = nd_vendor_of(queue->device);
     const nd_range *range = &command->range;
@@ -96,6 +95,32 @@ static cl_int enqueue(cl_command_queue queue, const nd_command *command, cl_kern
     return status == CL_SUCCESS ? CL_SUCCESS : refuse_launch(vendor, status, flight->name);
 }
 
+static cl_int enqueue_on(cl_command_queue queue, const nd_command *command, nd_vendor_kernel *kernel,
+                         nd_flight *flight) {
+    pthread_mutex_lock(&kernel->mutex);
+    cl_int status = enqueue(queue, command, kernel->handle, flight);
+    pthread_mutex_unlock(&kernel->mutex);
+    return status;
+}
+
+static bool uses_svm(const nd_flight *flight) {
+    for (size_t i = 0; i < flight->bindings.count; i++)
+        if (flight->items[i].svm)
+            return true;
+    return false;
+}
+
+// NVIDIA's driver refuses a kernel for good once shared virtual memory that it was given has been freed.
+static cl_int enqueue_on_copy(cl_command_queue queue, const nd_command *command, nd_flight *flight) {
+    const nd_vendor_binary *binary = (const nd_vendor_binary *)command->range.binary;
+    cl_int status;
+    cl_kernel copy = binary->vendor->cl->clCreateKernel(binary->program, flight->name, &status);
+    ND_DRIVER_TRY(binary->vendor, "make a kernel", status);
+    status = enqueue(queue, command, copy, flight);
+    binary->vendor->cl->clReleaseKernel(copy);
+    return status;
+}
+
 cl_int nd_vendor_start(cl_command_queue queue, const nd_command *command, bool is_early, nd_flight **flight) {
     const nd_range *range = &command->range;
     const nd_signature *signature = range->kernel->signature;
@@ -110,11 +135,8 @@ cl_int nd_vendor_start(cl_command_queue queue, const nd_command *command, bool i
         return CL_SUCCESS;
     }
     cl_int status = nd_bindings_prepare(&made->bindings);
-    if (status == CL_SUCCESS) {
-        pthread_mutex_lock(&kernel->mutex);
-        status = enqueue(queue, command, kernel->handle, made);
-        pthread_mutex_unlock(&kernel->mutex);
-    }
+    if (status == CL_SUCCESS)
+        status = uses_svm(made) ? enqueue_on_copy(queue, command, made) : enqueue_on(queue, command, kernel, made);
     if (status == CL_SUCCESS) {
         *flight = made;
     } else {
@@ -144,7 +166,8 @@ static cl_int land(nd_vendor *vendor, const nd_flight *flight, uint64_t *times) 
     if (status == CL_SUCCESS && flight->given_at && times && times[ND_TIME_QUEUED])
         read_times(vendor, flight, times);
     vendor->cl->clReleaseEvent(flight->event);
-    status = status == CL_SUCCESS ? nd_bindings_collect(&flight->bindings) : refuse_launch(vendor, status, flight->name);
+    status =
+        status == CL_SUCCESS ? nd_bindings_collect(&flight->bindings) : refuse_launch(vendor, status, flight->name);
     if (status != CL_SUCCESS)
         nd_bindings_distrust(&flight->bindings);
     nd_bindings_release(&flight->bindings);

@@ -85,10 +85,10 @@ static const char *read_log(nd_vendor_binary *made) {
 
 static cl_int run_compiler(nd_vendor_binary *made, const nd_recipe *recipe, const char *options, const char **log) {
     const nd_vendor *vendor = made->vendor;
-    cl_int status = recipe->step == ND_STEP_LINK      ? link_inputs(made, recipe, options)
-                    : recipe->step == ND_STEP_COMPILE ? compile(made, recipe, options)
-                                                      : vendor->cl->clBuildProgram(made->program, 1, &vendor->id,
-                                                                                   options, NULL, NULL);
+    cl_int status = recipe->step == ND_STEP_LINK ? link_inputs(made, recipe, options)
+                    : recipe->step == ND_STEP_COMPILE
+                        ? compile(made, recipe, options)
+                        : vendor->cl->clBuildProgram(made->program, 1, &vendor->id, options, NULL, NULL);
     const char *text = read_log(made);
     switch (status) {
     case CL_SUCCESS:
@@ -114,9 +114,9 @@ cl_int nd_vendor_create_kernels(nd_vendor_binary *binary) {
     binary->kernels = ND_NEW(&binary->arena, nd_vendor_kernel, binary->binary.kernel_count);
     for (size_t i = 0; i < binary->binary.kernel_count; i++) {
         cl_int status;
-        binary->kernels[i] = (nd_vendor_kernel){
-            vendor->cl->clCreateKernel(binary->program, binary->binary.kernels[i].name, &status),
-            PTHREAD_MUTEX_INITIALIZER};
+        binary->kernels[i] =
+            (nd_vendor_kernel){vendor->cl->clCreateKernel(binary->program, binary->binary.kernels[i].name, &status),
+                               PTHREAD_MUTEX_INITIALIZER};
         // A kernel behind an #if may be in our description alone.
         if (status != CL_INVALID_KERNEL_NAME || !binary->description)
             ND_DRIVER_TRY(vendor, "make a kernel", status);

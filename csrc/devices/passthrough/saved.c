@@ -54,8 +54,8 @@ cl_int nd_vendor_split_saved(nd_span saved, nd_span *description, nd_span *their
                "this is not a program binary that ndrange made for another driver's device");
     memcpy(&head, saved.start, sizeof head);
     ND_REQUIRE(head.version == FORMAT_VERSION, CL_INVALID_BINARY,
-               "the program binary has format %ju, but this version of ndrange reads format %d", (uintmax_t)head.version,
-               FORMAT_VERSION);
+               "the program binary has format %ju, but this version of ndrange reads format %d",
+               (uintmax_t)head.version, FORMAT_VERSION);
     size_t rest = saved.size - sizeof head;
     ND_REQUIRE(head.description_size < rest && head.checksum == checksum(saved), CL_INVALID_BINARY,
                "the program binary is damaged or cut short");

@@ -29,9 +29,10 @@ static cl_int conclude(nd_vendor *vendor, cl_int accepted, cl_event *event, cons
 static cl_int enqueue_bytes(const nd_vendor *vendor, nd_direction direction, cl_mem buffer, size_t offset, nd_span host,
                             cl_event *event) {
     cl_command_queue queue = vendor->transfers;
-    return direction == ND_UPLOAD
-               ? vendor->cl->clEnqueueWriteBuffer(queue, buffer, CL_FALSE, offset, host.size, host.start, 0, NULL, event)
-               : vendor->cl->clEnqueueReadBuffer(queue, buffer, CL_FALSE, offset, host.size, host.start, 0, NULL, event);
+    return direction == ND_UPLOAD ? vendor->cl->clEnqueueWriteBuffer(queue, buffer, CL_FALSE, offset, host.size,
+                                                                     host.start, 0, NULL, event)
+                                  : vendor->cl->clEnqueueReadBuffer(queue, buffer, CL_FALSE, offset, host.size,
+                                                                    host.start, 0, NULL, event);
 }
 
 // Needs the staging mutex. The memory stays mapped for good.
@@ -108,8 +109,8 @@ cl_int nd_vendor_move_image(nd_vendor *vendor, nd_direction direction, cl_mem th
     size_t slice_pitch = nd_image_has_slices(ours->type) ? image->slice_pitch : 0;
     cl_event event = NULL;
     cl_int status = direction == ND_UPLOAD
-                        ? vendor->cl->clEnqueueWriteImage(vendor->transfers, theirs, CL_FALSE, origin, region, row_pitch,
-                                                          slice_pitch, ours->host, 0, NULL, &event)
+                        ? vendor->cl->clEnqueueWriteImage(vendor->transfers, theirs, CL_FALSE, origin, region,
+                                                          row_pitch, slice_pitch, ours->host, 0, NULL, &event)
                         : vendor->cl->clEnqueueReadImage(vendor->transfers, theirs, CL_FALSE, origin, region, row_pitch,
                                                          slice_pitch, ours->host, 0, NULL, &event);
     return conclude(vendor, status, &event, actions[direction]);
