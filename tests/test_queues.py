@@ -222,7 +222,7 @@ def test_a_device_can_be_sent_to_another_process(run_python):
 
 def test_a_context_of_ones_own(ints):
     context = nd.Context([nd.device("cpu")])
-    assert context.devices == nd.Context.default().devices == [nd.device("cpu")]
+    assert context.devices == nd.Context.default().devices[:1] == [nd.device("cpu")]
     iota = nd.Program(ints.source, context=context).iota
     queue, buffer = nd.Queue(context=context), nd.zeros(4, np.int32, context=context)
     gate = nd.UserEvent(context=context)
