@@ -115,6 +115,17 @@ def test_reads_may_give_zero(launch):
     same(out, np.where((index >= 0) & (index < 37), index + 1, 0))
 
 
+def test_a_bad_read_does_not_spoil_its_neighbour(launch):
+    x, out = np.arange(1, 129, dtype=np.int32), np.zeros(64, np.int32)
+    source = """kernel void k(global const int *x, global const uint *at, global int *out) {
+        uint i = at[get_global_id(0)];
+        out[get_global_id(0)] = 1000 * x[i - 1] + x[i];
+    }"""
+    at = np.arange(64, dtype=np.uint32) % 9
+    launch(source, 64, None, x, at, out, bounds="zero")
+    same(out, 1000 * at + at + 1)
+
+
 def test_lowest_work_item_is_named_in_each_dimension(launch):
     source = """kernel void k(global int *x) {
         int i = get_global_id(0), j = get_global_id(1), k = get_global_id(2);

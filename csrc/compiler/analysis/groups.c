@@ -27,7 +27,7 @@ typedef struct {
     term terms[MOST_TERMS];
     unsigned term_count, extensions;
     bool may_wrap; // so the constants of two accesses need not be their distance
-    bool has_terms, is_grouped;
+    bool wraps_at_zero, has_terms, is_grouped;
 } access_form;
 
 typedef struct {
@@ -85,6 +85,7 @@ static bool add_terms(const finder *f, access_form *form, LLVMValueRef value, in
             bool is_small = nd_range_within(nd_range_at(f->shapes->ranges, source, f->block),
                                             opcode == LLVMSExt ? -SMALL : 0, SMALL);
             form->may_wrap |= !is_small;
+            form->wraps_at_zero |= !is_small && opcode == LLVMZExt;
             form->extensions++;
             return add_terms(f, form, source, scale,
                              opcode == LLVMSExt || is_small ? form->extensions : -(int64_t)form->extensions, depth);
@@ -207,7 +208,9 @@ static void record_group(finder *f, access_form *const *members, unsigned count,
         group.is_proven &=
             nd_stays_in_range(f->shapes->ranges, group.members[0], f->block, (count - 1) * members[0]->size);
     group.can_restart = can_restart(f, &group, members[first], members[last]);
-    if (present < 2)
+    // The slow way goes by the leader's offset, but an unsigned index may wrap between a bad one and a good neighbour.
+    bool is_slow_way_wrong = members[0]->wraps_at_zero && members[0]->access.operation == ND_LOAD;
+    if (present < 2 || (is_slow_way_wrong && !group.can_restart && !group.is_proven))
         return;
     nd_group *kept = ND_NEW(&f->shapes->c->arena, nd_group, 1);
     *kept = group;
