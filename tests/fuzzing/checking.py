@@ -76,19 +76,19 @@ def _launch(kernel, case):
     arguments, geometry = [argument(*each) for each in case.arguments.items()], case.geometry
     try:
         kernel(*arguments, global_size=geometry.size, local_size=geometry.local, offset=geometry.offset, uneven=True)
-        results = {name: array.copy() for name, array in results.items() if name != "wild"}
     except nd.KernelError as error:
         if not case.is_wild or error.argument != "wild":
             raise
-        results = {"fault": np.array([*np.ravel(error.work_item), error.index])}
+        fault = {"fault": np.array([*np.ravel(error.work_item), error.index])}
+        results = fault | (results if error.kind == "read" else {})  # a bad read gives zero, and the kernel goes on
     finally:
         if broken := [name for name, each in fenced.items() if not each.is_intact()]:
             raise AssertionError(f"wrote outside {broken}")
-    return results
+    return {name: array.copy() for name, array in results.items() if name != "wild"}
 
 
 def run(case, way):
-    """Returns the arrays, or else the fault."""
+    """Returns the arrays, and the fault if there was one."""
     if way.peer:
         return run_on_peer(case, way.peer)
     os.environ.update(NDRANGE_TIER=way.tier, NDRANGE_VERIFY="1")

@@ -145,7 +145,7 @@ class Kernel(Statements):
         rng, indices = self.rng, self.indices
         self.wants_wild_access = False
         of, count = any_type(rng, [1, 1, 1, 4]), rng.choice([2, 16, 100, 256, self.memory.geometry.items + 1])
-        action = rng.choice(["read", "read", "write", "write", "atomic", "vload"])
+        action = rng.choice(["read", "read", "write", "write", "atomic", "vload", "neighbours"])
         space = rng.choice(["global", "global", "private", "local" if self.has_barriers else "global"])
         of = Type("int") if action == "atomic" else of.element if action == "vload" else of
         if space == "private" and action != "atomic":
@@ -162,6 +162,9 @@ class Kernel(Statements):
         index = indices.any() if rng.random() < 0.3 else arithmetic(indices.within(array.length), "+", miss)
         if action == "read":
             return self.mixed(f"wild[{index}]", of)
+        if action == "neighbours":
+            reads = [self.mixed(f"wild[at + {i}]", of) for i in range(-1, rng.randint(1, 3))]
+            return Statement(f"{{ uint at = {indices.within(array.length)};", reads, "}")
         if action == "vload":
             return self.mixed(f"vload2(0, wild + {index}).y", of)
         if action == "atomic":
@@ -174,6 +177,8 @@ class Kernel(Statements):
         memory, is_wild = self.memory, self.wants_wild_access
         body = self._fill_group_arrays() if self.has_barriers else []
         with self.scope():
+            if len(memory.geometry.size) == 1 and self.rng.random() < 0.15:
+                body += [self.declare(), self.grid_stride_loop()]
             while self.budget > 0:
                 body.append(self.together() if self.has_barriers else self.any())
             body += [self.wild_access()] if self.wants_wild_access else []

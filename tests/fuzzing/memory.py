@@ -112,10 +112,10 @@ class Memory:
     def _element_type(self):
         return any_type(self.rng, [1, 1, 1, 1, 1, 2, 4])
 
-    def input(self, name, of=None, space="global", qualifier="const "):
+    def input(self, name, of=None, space="global", qualifier="const ", count=0):
         rng, items = self.rng, self.geometry.items
         of = of or self._element_type()
-        count = rng.choice([items, items, items + 2, 2 * items, 4 * items + 3, 256, 1024, 61, 5])
+        count = count or rng.choice([items, items, items + 2, 2 * items, 4 * items + 3, 256, 1024, 61, 5])
         count = min(count, 256) if space == "constant" else count
         self.add(f"{space} {qualifier}{of} *", name, self.random_data(of, count))
         length = self.scalar(f"{name}_length", count) if rng.random() < 0.6 else number(count)

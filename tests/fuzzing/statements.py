@@ -268,6 +268,15 @@ class Statements:
         with self.scope([counter], ["break;", "continue;", f"goto {label};"], turns):
             return Statement(f"{head} {{", self.block(), f"}} {label}:;")
 
+    def grid_stride_loop(self):
+        """Long enough, and with strides wide enough, for the compiler to keep the work-items in step."""
+        items, name, type_name = self.memory.geometry.items, self.name("j"), self.rng.choice(WIDE_TYPES)
+        spacing = -(-4096 // items)
+        array = self.memory.input("stream", Type("float"), count=self.rng.choice([2**19, 2**19 + 777]))
+        head = f"for ({type_name} {name} = g * {spacing}; {name} < {array.length}; {name} += X * {spacing}) {{"
+        with self.scope([Index(name, 0, array.length.high - 1, type_name, False)], ["continue;"], MOST_TURNS):
+            return Statement(head, [self.mixed(f"stream[{name}]", array.type), *self.block(most=1)], "}")
+
     def walk(self):
         """Bumps a pointer through an input, up to a count or to another pointer."""
         array, name, step = self.rng.choice(self.inputs), self.name("w"), self.rng.choice([1, 1, 2, 3])
