@@ -200,6 +200,12 @@ def test_launches_reach_the_driver_before_earlier_ones_are_over(run_on_mock):
         assert (y.get() == 101).all() and (on_host == 2).all()""")
 
 
+def test_a_local_size_past_the_devices_limit_is_refused(run_on_mock):
+    run_on_mock("""
+        with pytest.raises(ValueError, match="up to 64 in dimension 2, not 128"):
+            add(ones, ones.copy(), global_size=(1, 1, 128), local_size=(1, 1, 128), device="gpu")""")
+
+
 def test_bytes_pass_between_two_drivers(run_python, mock_driver):
     code = """
         y = nd.zeros(N, np.int32)

@@ -58,6 +58,8 @@ static cl_int device_info(cl_device_id device, cl_device_info name, size_t capac
         return ANSWER_TEXT(VERSION);
     case CL_DEVICE_TYPE:
         return ANSWER(cl_device_type, CL_DEVICE_TYPE_GPU);
+    case CL_DEVICE_MAX_WORK_ITEM_SIZES:
+        return ANSWER(size_t[3], 1024, 1024, 64);
     case CL_DEVICE_HOST_UNIFIED_MEMORY:
         return ANSWER(cl_bool, CL_FALSE);
     default:

@@ -1,5 +1,4 @@
 // The parts of the API that Python does not reach, with the CPU and another driver's device in one context.
-#define _GNU_SOURCE
 #include "harness.h"
 
 #include <stdlib.h>
@@ -120,7 +119,10 @@ TEST(a_drivers_programs_link_and_are_saved) {
     unsigned char *binaries[] = {NULL, malloc(sizes[1])};
     const unsigned char **saved = (const unsigned char **)&binaries[1];
     OK(clGetProgramInfo(linked, CL_PROGRAM_BINARIES, sizeof binaries, (void *)binaries, NULL));
-    CHECK(memmem(*saved, sizes[1], "return STEP", strlen("return STEP")));
+    size_t at = 0;
+    while (at + sizeof "return STEP" < sizes[1] && memcmp(*saved + at, "return STEP", strlen("return STEP")))
+        at++;
+    CHECK(at + sizeof "return STEP" < sizes[1]); // the source is inside
     cl_program loaded = MAKE(clCreateProgramWithBinary, context, 1, &other, &sizes[1], saved, NULL);
     OK(clBuildProgram(loaded, 0, NULL, NULL, NULL, NULL));
     run(remote, first_kernel(loaded), buffer, COUNT);

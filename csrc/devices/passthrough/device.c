@@ -99,6 +99,7 @@ static void read_abilities(nd_vendor *vendor) {
     cl_bool is_unified = CL_FALSE, is_uneven = vendor->version >= 200;
     cl_bitfield svm = 0;
     ASK(vendor, CL_DEVICE_MEM_BASE_ADDR_ALIGN, alignment_bits);
+    ASK(vendor, CL_DEVICE_MAX_WORK_ITEM_SIZES, vendor->max_local_size);
     ASK(vendor, CL_DEVICE_GLOBAL_MEM_SIZE, vendor->memory_bytes);
     ASK(vendor, CL_DEVICE_HOST_UNIFIED_MEMORY, is_unified);
     if (vendor->version >= 300)

@@ -19,9 +19,12 @@ struct nd_flight {
 };
 
 static cl_int check_groups(const nd_vendor *vendor, const nd_range *range) {
-    for (cl_uint i = 0; i < range->dimensions && range->local_size[0] && !vendor->has_uneven_groups; i++) {
+    for (cl_uint i = 0; i < range->dimensions && range->local_size[0]; i++) {
         size_t global = range->global_size[i], local = range->local_size[i], divisor = local;
-        while (global % divisor)
+        ND_REQUIRE(local <= vendor->max_local_size[i] || !vendor->max_local_size[i], CL_INVALID_WORK_ITEM_SIZE,
+                   "%s: %s allows a local size of up to %zu in dimension %u, not %zu", range->kernel->signature->name,
+                   vendor->name, vendor->max_local_size[i], i, local);
+        while (!vendor->has_uneven_groups && global % divisor)
             divisor--;
         ND_REQUIRE(divisor == local, CL_INVALID_WORK_GROUP_SIZE,
                    "%s: %s has no uneven groups, so in dimension %u the local size %zu must divide the global size "
@@ -89,7 +92,7 @@ static cl_int enqueue(cl_command_queue queue, const nd_command *command, cl_kern
         vendor->cl->clGetKernelWorkGroupInfo(kernel, vendor->id, CL_KERNEL_WORK_GROUP_SIZE, sizeof most, &most, NULL);
         return ND_REFUSE(status,
                          "%s: %s refuses the local size %zu x %zu x %zu. It runs this kernel in groups of up to %zu "
-                         "work-items, within its max_work_item_sizes",
+                         "work-items",
                          flight->name, vendor->name, local[0], local[1], local[2], most);
     }
     return status == CL_SUCCESS ? CL_SUCCESS : refuse_launch(vendor, status, flight->name);

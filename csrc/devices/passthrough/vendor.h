@@ -36,6 +36,7 @@ typedef struct {
     const char *name;
     unsigned version; // 120 for OpenCL 1.2
     size_t alignment; // of a sub-buffer, in bytes
+    size_t max_local_size[3];
     cl_ulong memory_bytes;
     bool has_uneven_groups, has_svm, shares_host_memory;
 
