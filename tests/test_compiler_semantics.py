@@ -134,3 +134,13 @@ def test_each_item_runs_once_when_code_is_replaced_during_a_launch(monkeypatch):
     counts = np.zeros((1124, 64), np.int32)
     nd.kernel(source)(counts, np.ones(4096, np.int32), 20000, global_size=(64, 1124))
     same(counts, 1)
+
+
+@pytest.mark.parametrize(("options", "expected"), [("", [64, 65]), ("-cl-denorms-are-zero", [0, 0])])
+def test_denormals_are_kept_unless_the_option_says_otherwise(tier, options, expected):
+    x = np.array([0, 1], np.int32).view(np.float32)
+    nd.kernel("kernel void k(global float *x) { x[get_global_id(0)] += as_float(64); }", options=options)(
+        x, global_size=2
+    )
+    same(x.view(np.int32), expected)
+    assert np.float32(1e-40) * np.float32(2) > 0

@@ -1,18 +1,19 @@
 // The two things that the runtime asks of the processor directly.
 #pragma once
 
+#include <stdbool.h>
 #include <xmmintrin.h>
 
 static inline void nd_spin_once(void) {
     _mm_pause();
 }
 
-// Rounds to nearest, keeps denormals and masks exceptions. Returns the mode to restore.
-static inline unsigned nd_enter_default_float_mode(void) {
-    enum { DEFAULT_MODE = 0x1f80, RAISED_FLAGS = 0x3f };
-    unsigned mode = _mm_getcsr();
-    if ((mode & ~RAISED_FLAGS) != DEFAULT_MODE)
-        _mm_setcsr(DEFAULT_MODE);
+// Rounds to nearest and masks exceptions. Returns the mode to restore.
+static inline unsigned nd_enter_float_mode(bool flushes_denormals) {
+    enum { DEFAULT_MODE = 0x1f80, FLUSHING = 0x8040, RAISED_FLAGS = 0x3f };
+    unsigned mode = _mm_getcsr(), wanted = DEFAULT_MODE | (flushes_denormals ? FLUSHING : 0);
+    if ((mode & ~RAISED_FLAGS) != wanted)
+        _mm_setcsr(wanted);
     return mode;
 }
 

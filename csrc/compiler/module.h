@@ -15,8 +15,9 @@ typedef struct {
     size_t kernel_count;
     const nd_signature *kernels;
     nd_bounds bounds;
-    bool optimise; // false under -cl-opt-disable, which gives width 1 with no specialisation
-    char *data;    // the initialised program-scope variables and constants, one after another
+    bool optimise;          // false under -cl-opt-disable, which gives width 1 with no specialisation
+    bool flushes_denormals; // if every unit asks for it
+    char *data;             // the initialised program-scope variables and constants, one after another
     size_t data_size;
 } nd_module;
 

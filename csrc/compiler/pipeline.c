@@ -205,6 +205,8 @@ static void create_kernel_ir(nd_compilation *c) {
     c->module = c->scalar = nd_llvm_extract_function(kernel->module->ir, kernel->signature->name);
     c->function = LLVMGetNamedFunction(c->scalar, kernel->signature->name);
     nd_add_attribute(c, c->function, "null_pointer_is_valid", 0);
+    if (kernel->module->flushes_denormals) // so that LLVM folds constants as the processor will compute
+        LLVMAddTargetDependentFunctionAttr(c->function, "denormal-fp-math", "preserve-sign,preserve-sign");
     LLVMSetDataLayout(c->scalar, nd_arena_format(&c->arena, "%s-n8:16:32:64", LLVMGetDataLayoutStr(c->scalar)));
     (kernel->is_watched ? prepare_to_watch : prepare)(c);
     nd_choose_slot_policies(c, kernel);

@@ -25,6 +25,7 @@ static void add_unit(nd_frontend *f, nd_unit *unit) {
     for (size_t i = first_kernel; i < declarations->kernels.count; i++)
         declarations->kernels.items[i].needs_uniform_groups = options.flags & ND_OPTION_UNIFORM_GROUPS;
     module->optimise &= !(options.flags & ND_OPTION_NO_OPTIMISATION);
+    module->flushes_denormals &= (options.flags & ND_OPTION_FLUSH_DENORMALS) != 0;
     module->bounds = ND_MIN(module->bounds, options.bounds.bounds);
 
     if (!f->ir) {
@@ -133,7 +134,7 @@ void nd_link_executable(nd_frontend *f) {
     nd_program *program = f->program;
     nd_module *module = &program->module;
     program->kind = ND_PROGRAM_EXECUTABLE;
-    module->optimise = true;
+    module->optimise = module->flushes_denormals = true;
     module->bounds = ND_BOUNDS_OFF;
     ND_EACH (unit, program->units)
         add_unit(f, unit);

@@ -15,7 +15,7 @@ static const struct {
     {"-cl-opt-disable", COMPILE, ND_OPTION_NO_OPTIMISATION},
     {"-cl-uniform-work-group-size", COMPILE, ND_OPTION_UNIFORM_GROUPS},
     {"-cl-fast-relaxed-math", COMPILE | LINK, ND_OPTION_RELAXED_MATHS},
-    {"-cl-denorms-are-zero", COMPILE | LINK, 0},
+    {"-cl-denorms-are-zero", COMPILE | LINK, ND_OPTION_FLUSH_DENORMALS},
     {"-cl-no-signed-zeros", COMPILE | LINK, 0},
     {"-cl-unsafe-math-optimizations", COMPILE | LINK, 0},
     {"-cl-finite-math-only", COMPILE | LINK, 0},

@@ -71,7 +71,7 @@ static void run_chunks(job *j, nd_member *member, unsigned share) {
         if (follows_a_failure(&j->run, worker))
             continue;
         member->has_failed = false;
-        unsigned mode = nd_enter_default_float_mode();
+        unsigned mode = nd_enter_float_mode(j->run.kernel->module->flushes_denormals);
         j->run.code->run(worker);
         nd_restore_float_mode(mode);
         if (!member->is_caller)
