@@ -20,6 +20,7 @@ typedef struct {
     double by_size[9];                        // of varying arithmetic, by the bytes of its type
     double ragged_gathers, ragged_arithmetic; // in loops that lanes leave at different times
     unsigned carried;                         // the most varying values that an innermost loop carries round
+    bool has_gathers, loops_touch_memory;
     bool shares_loads_between_rows;
     bool runs_down; // some access is contiguous only along the rows' dimension
 } estimate;
@@ -89,6 +90,8 @@ static void estimate_access(const nd_shapes *shapes, LLVMValueRef access, double
     bool is_regular = nd_address_kind(shapes, access) != ND_VARYING;
     double lane_cost = !is_regular || step > 4 * size || step < -4 * size ? 1 : step == size || !step ? 0.1 : 0.4;
     sum->cost += weight * lane_cost * (nd_is_kind(access, LLVMVoidTypeKind) ? 2 : 1);
+    sum->has_gathers |= !is_regular;
+    sum->loops_touch_memory |= weight > 1;
     sum->runs_down |= is_regular && lane_cost == 1 && shapes->tile.rows > 1 && position->offsets[columns] == size;
     sum->shares_loads_between_rows |= is_regular && step && shapes->tile.rows > 1 && !position->offsets[columns];
 }
@@ -173,6 +176,11 @@ static void list_choices(planner *p) {
     unsigned parts = !is_tuned || p->instructions > HUGE_KERNEL      ? 1
                      : p->has_loops || p->instructions < LONG_KERNEL ? 4
                                                                      : 2;
+    // A plain recurrence needs many chains at once to hide its latency.
+    bool is_recurrence =
+        estimates[best].carried && !estimates[best].ragged_arithmetic && !estimates[best].loops_touch_memory;
+
+    parts *= is_recurrence && parts == 4 ? 2 : 1;
     while (parts > 1 && parts * estimates[best].carried > nd_host_target()->vector_registers)
         parts /= 2;
     bool streams = p->can_stream;
@@ -187,7 +195,8 @@ static void list_choices(planner *p) {
         offer(p, (choice){best, across, lanes, 8, 8, true, false, false});
     offer(p, (choice){best, across, lanes, parts, 1, true, streams, false});
     offer(p, (choice){best, across, lanes, parts, 1, true, false, false});
-    offer(p, one_by_one);
+    if (estimates[best].has_gathers)
+        offer(p, one_by_one);
     offer(p, (choice){best, across, lanes, ND_MAX(parts / 2, 1), 1, true, streams, false});
     offer(p, (choice){best, across, lanes, 2 * parts, 1, true, streams, false});
     offer(p, (choice){best, across, lanes, parts, 1, false, streams, false});
@@ -198,6 +207,7 @@ static void list_choices(planner *p) {
         offer(p, (choice){best, across, lanes, parts, parts, true, false, false});
         offer(p, (choice){across, best, lanes, parts, 1, true, false, false});
     }
+    offer(p, one_by_one);
 }
 
 static uint64_t power_of_two_from(uint64_t count) {

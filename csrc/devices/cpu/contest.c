@@ -8,7 +8,7 @@
 #include <stdlib.h>
 
 enum {
-    LAUNCHES_PER_DUEL = 6, // a poor plan may be much slower, so this many launches must have paid for each
+    LAUNCHES_PER_DUEL = 4, // a poor plan wastes some time, so this many launches must have paid for each
     LAUNCHES_PER_REVIEW = 48,
     REVIEW_GROWTH = 3,
     LONGEST_DUEL_NS = 40000000,
@@ -16,7 +16,7 @@ enum {
     FORGETFULNESS = 32, // launches over which the longest one fades
 };
 
-static const double MARGIN = 0.98, STANDARD_ERRORS = 3, HOPELESS = 3;
+static const double MARGIN = 0.98, STANDARD_ERRORS = 3, HOPELESS = 2;
 
 static void start_duel(nd_contest *contest, nd_entrant *rival) {
     contest->rival = rival;

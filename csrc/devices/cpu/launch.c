@@ -21,6 +21,7 @@ enum {
     SOLO_PATIENCE_NS = 40000, // after which a launch that looked small calls the team
     SOLO_CHUNKS = 4,
     FRUGALITY = 4,
+    HOPELESS = 2, // times as slow as the best code, at which code on trial hands over
     WATCHED_INSTRUCTION_NS = 10,
 };
 
@@ -147,6 +148,24 @@ static unsigned divide_work(job *j, double item_ns, unsigned most_members) {
     return members;
 }
 
+// For the share of the work that the choice's code has done.
+static void record(job *j, nd_variants *variants, nd_choice choice, uint64_t start, double share) {
+    const nd_run *run = &j->run;
+    // Quick code names the line of a fault best, so a kernel with one earns no other.
+    if (run->fault.kind || run->is_stopping || j->caller_units <= 0)
+        return;
+    double caller_items = j->caller_units * (run->kernel->is_flat ? 1 : (double)group_size(run));
+    uint64_t end = j->chunks.total > 1 ? nd_now() : j->now;
+    nd_record_launch(variants, choice, (nd_timing){end - start, j->items * share, j->caller_ns / caller_items});
+}
+
+static bool switch_code(job *j, const nd_code *code) {
+    if (!code || !nd_chunks_suit(&j->chunks, &code->grain))
+        return false;
+    j->run.code = code;
+    return true;
+}
+
 static void execute(job *j, nd_variants *variants, nd_choice choice) {
     nd_run *run = &j->run;
     unsigned limit = run->launch->thread_limit, most_members = limit ? ND_MIN(limit, nd_team_size()) : nd_team_size();
@@ -154,26 +173,30 @@ static void execute(job *j, nd_variants *variants, nd_choice choice) {
     run->code = choice.code;
     bool is_alone = divide_work(j, choice.item_ns, most_members) == 1;
     uint64_t start = j->now = run->asked_at = nd_now();
-    double share_timed = 1;
-    if ((!is_alone || run_until(j, 1, SOLO_PATIENCE_NS)) && run_until(j, most_members, choice.patience_ns)) {
-        double left = nd_chunks_left(&j->chunks);
-        nd_choice tuned =
-            left > 0.5 && !run->fault.kind ? nd_choose_tuned_variant(variants, run->slots) : (nd_choice){0};
-        if (tuned.code && nd_chunks_suit(&j->chunks, &tuned.code->grain)) {
+    if ((is_alone && !run_until(j, 1, SOLO_PATIENCE_NS)) || !run_until(j, most_members, choice.patience_ns)) {
+        record(j, variants, choice, start, 1);
+        return;
+    }
+
+    double left = nd_chunks_left(&j->chunks), share = 1;
+    if (choice.proven) {
+        bool is_losing = (double)(j->now - start) > HOPELESS * (double)choice.proven_ns * (1 - left);
+        if (is_losing && switch_code(j, choice.proven)) {
+            record(j, variants, choice, start, 1 - left);
+            run_until(j, most_members, 0);
+            return;
+        }
+    } else if (left > 0.5 && !run->fault.kind) {
+        nd_choice tuned = nd_choose_tuned_variant(variants, run->slots);
+        if (switch_code(j, tuned.code)) {
             choice = tuned;
-            run->code = tuned.code;
             start = j->now = nd_now();
-            share_timed = left;
+            share = left;
             j->caller_ns = j->caller_units = 0;
         }
-        run_until(j, most_members, 0);
     }
-    // Quick code names the line of a fault best, so a kernel with one earns no other.
-    if (run->fault.kind || run->is_stopping || j->caller_units <= 0)
-        return;
-    double caller_items = j->caller_units * (run->kernel->is_flat ? 1 : (double)group_size(run));
-    uint64_t end = j->chunks.total > 1 ? nd_now() : j->now;
-    nd_record_launch(variants, choice, (nd_timing){end - start, j->items * share_timed, j->caller_ns / caller_items});
+    run_until(j, most_members, 0);
+    record(j, variants, choice, start, share);
 }
 
 // On one thread, so that the same mistake is found every time.

@@ -16,6 +16,7 @@ enum {
     FREELY_TUNED_FAMILIES = 8,  // each one beyond must earn more time than the last
     LONGEST_STREAK_BITS = 6,    // a slot that keeps changing is stable after 2^6 launches without
     LEAST_COMPILE_NS = 3000000, // what came from the cache says nothing about the next compilation
+    SHORTEST_WATCHED_TRIAL_NS = 1000000,
     RECURRENCES = 61,
     RECURRING_LAUNCHES = 8,
 };
@@ -296,12 +297,15 @@ static void try_another_plan(nd_variants *v, family *f, const uint64_t *slots) {
 
 static nd_choice offer(const nd_variants *v, family *f) {
     nd_entrant *entrant = nd_next_entrant(&f->contest);
-    return (nd_choice){entrant->code,
-                       entrant->is_frugal,
-                       entrant->item_ns,
-                       f->tier == ND_TIER_QUICK ? price_of_tuning(v, f) / 2 : 0,
-                       f,
-                       entrant};
+    nd_choice choice = {entrant->code, entrant->is_frugal, entrant->item_ns, .family = f, .entrant = entrant};
+    if (f->tier == ND_TIER_QUICK) {
+        choice.patience_ns = price_of_tuning(v, f) / 2;
+    } else if (entrant != f->contest.best && f->contest.longest_ns > SHORTEST_WATCHED_TRIAL_NS) {
+        choice.proven = f->contest.best->code;
+        choice.proven_ns = f->contest.longest_ns;
+        choice.patience_ns = choice.proven_ns / 3;
+    }
+    return choice;
 }
 
 nd_choice nd_choose_variant(nd_variants *v, const uint64_t *slots, nd_failure *failure) {

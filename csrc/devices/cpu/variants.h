@@ -12,9 +12,11 @@ typedef struct nd_variants nd_variants;
 
 typedef struct {
     const nd_code *code;
-    bool is_frugal;       // with threads
-    double item_ns;       // one thread's time for a work-item in the last launch; 0 if there was none
-    uint64_t patience_ns; // after which a launch should stop to ask for tuned code; 0 for never
+    bool is_frugal;        // with threads
+    double item_ns;        // one thread's time for a work-item in the last launch; 0 if there was none
+    uint64_t patience_ns;  // after which a launch should stop to ask for better code; 0 for never
+    const nd_code *proven; // the best so far, if this code is on trial against it
+    uint64_t proven_ns;    // what that takes
     struct nd_family *family;
     nd_entrant *entrant;
 } nd_choice;
