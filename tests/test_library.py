@@ -151,12 +151,11 @@ def test_histograms(each_layout, dtype, bins, limits):
 
 
 @pytest.mark.parametrize("device", nd.devices()[1:], ids=lambda device: device.name)
-def test_other_devices(device):
-    x = values(np.float32, 70_001)
-    assert_allclose(nd.reduce(x, device=device), x.sum(dtype=float), atol=1e-3)
-    assert_array_equal(nd.scan(x, "max", device=device), np.maximum.accumulate(x))
-    assert_array_equal(nd.argsort(x, device=device), np.argsort(x, kind="stable"))
-    assert_array_equal(nd.histogram(x, 50, device=device)[0], np.histogram(x, 50)[0])
+def test_other_devices(device, monkeypatch):
+    monkeypatch.setattr(_library, "_is_cpu", lambda device: False)
+    x = values(np.float32, 500)  # few kernels, since other drivers take seconds to compile each
+    assert_array_equal(nd.argsort(x, device=device), np.argsort(x, kind="stable"))  # which also folds and scans
+    assert_array_equal(nd.histogram(x, 50, (-2, 2), device=device)[0], np.histogram(x, 50, (-2, 2))[0])
 
 
 @pytest.mark.parametrize(
@@ -198,11 +197,12 @@ kernel void sample(global float4 *uniform, global float4 *normal, global double2
 }""")
 
 
-def test_random_bits_are_philoxs_published_ones(generators):
+@pytest.mark.parametrize("device", nd.devices(), ids=lambda device: device.kind)
+def test_random_bits_are_philoxs_published_ones(generators, device):
     out = np.empty(4, np.uint32)
-    generators.bits(0, 0, 0, out, global_size=1)
+    generators.bits(0, 0, 0, out, global_size=1, device=device)
     assert out.tolist() == [0x6627E8D5, 0xE169C58D, 0xBC57AC4C, 0x9B00DBD8]
-    generators.bits(0x299F31D0_A4093822, 0x85A308D3_243F6A88, 0x03707344_13198A2E, out, global_size=1)
+    generators.bits(0x299F31D0_A4093822, 0x85A308D3_243F6A88, 0x03707344_13198A2E, out, global_size=1, device=device)
     assert out.tolist() == [0xD16CFE09, 0x94FDCCEB, 0x5001E420, 0x24126EA1]
 
 

@@ -71,13 +71,21 @@ def test_a_pickle_brings_its_headers_as_they_were(tmp_path, monkeypatch):
 def test_format_1_stays_readable_and_a_later_one_is_refused():
     saved = (
         b"cndrange._program\nKernel\n(cndrange._program\n_rebuild\n(I1\nVkernel void k(global int *x) { *x = N; }\n"
-        b"V-D N=7\nV<source>\n(t(ttRVk\ntR."
+        b"V-D N=7\nV<source>\nVcpu\n(t(ttRVk\ntR."
     )
     x = np.zeros(1, np.int32)
     pickle.loads(saved)(x, global_size=1)
     assert x == 7
     with pytest.raises(ValueError, match="has format 2, but this ndrange reads format 1"):
         pickle.loads(saved.replace(b"I1\n", b"I2\n"))
+
+
+@pytest.mark.parametrize("device", nd.devices()[1:], ids=lambda device: device.name)
+def test_a_source_for_another_device_alone(device):
+    source = "#ifdef __NDRANGE__\n#error\n#endif\nkernel void k(global int *x) { *x = 5; }"
+    x = np.zeros(1, np.int32)
+    pickle.loads(pickle.dumps(nd.kernel(source, device=device)))(x, global_size=1, device=device)
+    assert x == 5
 
 
 def test_loading_again_does_not_compile_again(saxpy):

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from html import escape
+
+from ._picture import escape
 
 _LEFT = 'style="text-align: left"'
 

@@ -4,16 +4,18 @@ from __future__ import annotations
 
 import functools
 import os
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from . import _platform
 from ._buffer import Buffer, empty, to_device
 from ._paths import LIBRARY
 from ._platform import Context, Device
 from ._program import Program
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
 
 _INTEGERS = {1: "char", 2: "short", 4: "int", 8: "long"}
 _REALS = {"e": "half", "f": "float", "d": "double", "F": "float2", "D": "double2"}

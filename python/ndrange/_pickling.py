@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import re
 import weakref
-from pathlib import Path
 from typing import NamedTuple
 
 VERSION = 1
@@ -40,7 +39,8 @@ class Headers(NamedTuple):
             os.makedirs(root + folder, exist_ok=True)
         for path, text in self.files:
             os.makedirs(root + os.path.dirname(path), exist_ok=True)
-            Path(root + path).write_bytes(text)
+            with open(root + path, "wb") as file:
+                file.write(text)
         return owner, [root + folder for folder in self.folders]
 
 
@@ -63,6 +63,7 @@ def read_headers(source: str, options: str) -> Headers:
             paths = (os.path.join(folder, os.fsdecode(quoted or angled)) for folder in places)
             path = next((os.path.abspath(each) for each in paths if os.path.isfile(each)), None)
             if path and path not in files and os.access(path, os.R_OK):
-                files[path] = Path(path).read_bytes()
+                with open(path, "rb") as file:
+                    files[path] = file.read()
                 unread.append(([os.path.dirname(path)], files[path]))
     return Headers(tuple(folders), tuple(files.items())) if files else Headers()

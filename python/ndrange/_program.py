@@ -76,15 +76,18 @@ class _Build(_core.Program):
     log: str
     name: str
     headers: _pickling.Headers
+    needed_device: str | Device  # "cpu" unless the source builds only for another
 
     def __new__(cls, source: str, options: str, context: Context, device: Device, name: str) -> Self:
         self = super().__new__(cls, context, source)
         searched = options + f" -I {_quote(os.path.join(LIBRARY, 'include'))}" * ("include" in source)
         cpu = default_queue(context).device
+        self.needed_device = "cpu" if device == cpu else device
         if device != cpu:  # the source may be for that device alone
             context._adopt(device)
             with contextlib.suppress(_core.BuildError):
-                self.compile(os.fsencode(searched), *cpu._handles)
+                if self.compile(os.fsencode(searched), *cpu._handles)[0]:
+                    self.needed_device = "cpu"
         built, log = self.compile(os.fsencode(searched), *device._handles)
         self.source, self.options, self.context = source, options, context
         self.log = log.replace(f"{_SOURCE_NAME}:", f"{name}:").rstrip()
@@ -94,7 +97,7 @@ class _Build(_core.Program):
         return self
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _rebuild, (_pickling.VERSION, self.source, self.options, self.name, *self.headers)
+        return _rebuild, (_pickling.VERSION, self.source, self.options, self.name, self.needed_device, *self.headers)
 
 
 def _rebuild(version: int, *contents: Any) -> _Build:
@@ -104,11 +107,11 @@ def _rebuild(version: int, *contents: Any) -> _Build:
 
 
 @functools.lru_cache(maxsize=64)  # a worker unpickles a kernel for every task, and should keep its tuned code
-def _build_once(source: str, options: str, name: str, *contents: Any) -> _Build:
+def _build_once(source: str, options: str, name: str, device: str | Device, *contents: Any) -> _Build:
     headers = _pickling.Headers(*contents)
     copies, folders = headers.restore()
     searched = "".join(f"-I {_quote(each)} " for each in folders) + options
-    build = _Build(source, searched, Context.default(), Device(), name)
+    build = _Build(source, searched, Context.default(), Device(device), name)
     vars(build).update(options=options, headers=headers, copies=copies)  # another device may read them later
     return build
 
