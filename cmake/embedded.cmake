@@ -1,5 +1,5 @@
-# Compiles kernels/builtins/*.cl to packs of bitcode. Defines embedded_source, a C file that holds those packs and
-# Clang's OpenCL header, as csrc/compiler/frontend/embedded.h declares them.
+# Compiles kernels/builtins/*.cl to packs of bitcode. Defines embedded_source, a C file that holds those packs,
+# Clang's OpenCL header and our CUDA one, as csrc/compiler/frontend/embedded.h declares them.
 
 add_executable(pack_builtins cmake/pack_builtins.cpp)
 target_include_directories(pack_builtins PRIVATE csrc)
@@ -8,6 +8,7 @@ target_link_libraries(pack_builtins PRIVATE llvm_shared)
 
 ask(clang_resources ${CLANG} -print-resource-dir)
 set(opencl_header ${clang_resources}/include/opencl-c-base.h)
+set(cuda_prelude ${PROJECT_SOURCE_DIR}/kernels/cuda/prelude.h)
 
 # pack_builtins optimises. As in users' code, nothing is assumed about overflow, aliasing or null.
 set(builtin_flags -cc1 -triple spir64 -x cl -cl-std=CL3.0 -finclude-default-header -fdeclare-opencl-builtins
@@ -37,5 +38,5 @@ endforeach()
 
 set(embedded_source ${PROJECT_BINARY_DIR}/embedded.c)
 configure_file(cmake/embedded.c.in ${embedded_source} @ONLY)
-set_source_files_properties(${embedded_source} PROPERTIES OBJECT_DEPENDS "${packs};${opencl_header}")
+set_source_files_properties(${embedded_source} PROPERTIES OBJECT_DEPENDS "${packs};${opencl_header};${cuda_prelude}")
 add_custom_target(builtins DEPENDS ${packs})

@@ -66,6 +66,7 @@ typedef struct {
     bool uses_barriers;            // or group functions, which are made of them
     bool uses_local_memory;
     bool uses_printf;
+    bool is_cuda; // then a `local` parameter, if any, is the last and stands for `extern __shared__` memory
 } nd_signature;
 
 typedef enum {

@@ -5,7 +5,7 @@
 #include "values.h"
 
 // Up to the name, such as "global const float *".
-static PyObject *spell_type(const nd_parameter *declared) {
+static PyObject *spell_type(const nd_parameter *declared, bool is_cuda) {
     static const char *const spaces[] = {[ND_SPACE_GLOBAL] = "global ",
                                          [ND_SPACE_CONSTANT] = "constant ",
                                          [ND_SPACE_LOCAL] = "local ",
@@ -23,8 +23,10 @@ static PyObject *spell_type(const nd_parameter *declared) {
     if (!pointee)
         return NULL;
     bool is_const = declared->is_const && declared->space != ND_SPACE_CONSTANT;
-    PyObject *type = PyUnicode_FromFormat("%s%s%U%s", spaces[declared->space], is_const ? "const " : "", pointee,
-                                          has_star ? " *" : "");
+    const char *space = !is_cuda                               ? spaces[declared->space]
+                        : declared->space == ND_SPACE_CONSTANT ? "__constant__ "
+                                                               : "";
+    PyObject *type = PyUnicode_FromFormat("%s%s%U%s", space, is_const ? "const " : "", pointee, has_star ? " *" : "");
     Py_DECREF(pointee);
     return type;
 }
@@ -32,7 +34,7 @@ static PyObject *spell_type(const nd_parameter *declared) {
 static bool describe_parameter(nd_py_kernel *kernel, size_t index) {
     nd_py_parameter *parameter = &kernel->parameters[index];
     const nd_parameter *declared = parameter->declared = &kernel->signature->parameters[index];
-    PyObject *type = spell_type(declared);
+    PyObject *type = spell_type(declared, kernel->signature->is_cuda);
     if (!type)
         return false;
     const char *gap = PyUnicode_ReadChar(type, PyUnicode_GetLength(type) - 1) == '*' ? "" : " ";
@@ -57,7 +59,10 @@ static bool describe_parameter(nd_py_kernel *kernel, size_t index) {
 }
 
 bool nd_describe_parameters(nd_py_kernel *kernel) {
-    size_t count = kernel->signature->parameter_count;
+    const nd_signature *signature = kernel->signature;
+    size_t count = signature->parameter_count;
+    count -= signature->is_cuda && count && signature->parameters[count - 1].space == ND_SPACE_LOCAL;
+    kernel->positional_count = count;
     if (!(kernel->declarations = PyTuple_New((Py_ssize_t)count)))
         return false;
     if (!(kernel->parameters = calloc(count + 1, sizeof *kernel->parameters)))
@@ -69,7 +74,7 @@ bool nd_describe_parameters(nd_py_kernel *kernel) {
 }
 
 static bool refuse_count(const nd_py_kernel *kernel, size_t given) {
-    size_t count = kernel->signature->parameter_count;
+    size_t count = kernel->positional_count;
     PyObject *separator = PyUnicode_FromString(", ");
     PyObject *list = separator ? PyUnicode_Join(separator, kernel->declarations) : NULL;
     if (list && given < count)
@@ -77,9 +82,9 @@ static bool refuse_count(const nd_py_kernel *kernel, size_t given) {
                      kernel->name, list, count, count == 1 ? "" : "s", given, kernel->signature->parameters[given].name,
                      given + 1 < count ? " and those after it" : "");
     else if (list)
-        PyErr_Format(PyExc_TypeError,
-                     "%U(%U) takes %zu argument%s, but got %zu. Sizes go by keyword, as in global_size=n", kernel->name,
-                     list, count, count == 1 ? "" : "s", given);
+        PyErr_Format(PyExc_TypeError, "%U(%U) takes %zu argument%s, but got %zu. Sizes go by keyword, as in %s",
+                     kernel->name, list, count, count == 1 ? "" : "s", given,
+                     kernel->signature->is_cuda ? "grid=blocks, block=threads" : "global_size=n");
     Py_XDECREF(list);
     Py_XDECREF(separator);
     return false;
@@ -94,6 +99,27 @@ static bool bind_local(const nd_py_parameter *parameter, PyObject *given, nd_arg
     if (__builtin_mul_overflow((size_t)((nd_py_local *)given)->count, element_size ? element_size : 1, &argument->size))
         return nd_refuse(PyExc_ValueError, parameter->subject, "cannot have as much memory as %R", given);
     return true;
+}
+
+// As in CUDA, a kernel may be given shared memory that it does not use.
+static bool bind_shared(nd_bound_arguments *bound, const nd_py_kernel *kernel, PyObject *given) {
+    const nd_signature *signature = kernel->signature;
+    if (!signature->is_cuda)
+        return nd_refuse(PyExc_TypeError, kernel->name,
+                         "is OpenCL C, so it takes no shared=. Pass nd.Local(count) for a `local` pointer");
+    Py_ssize_t bytes = given ? PyNumber_AsSsize_t(given, NULL) : 0;
+    if (bytes < 0) {
+        PyObject *kind = PyErr_Occurred() ? PyExc_TypeError : PyExc_ValueError;
+        PyErr_Clear();
+        return nd_refuse(kind, kernel->name, "needs a number of bytes, but got shared=%R", given);
+    }
+    size_t last = kernel->positional_count;
+    if (last == signature->parameter_count)
+        return true;
+    bound->arguments[last] = (nd_argument){ND_ARGUMENT_LOCAL, .size = (size_t)bytes};
+    return bytes || nd_refuse(PyExc_TypeError, kernel->name,
+                              "declares `extern __shared__ %s[]`, so it needs shared=, that array's size in bytes",
+                              signature->parameters[last].name);
 }
 
 static bool check_elements(const nd_py_parameter *parameter, const nd_operand *operand, PyObject *given) {
@@ -207,7 +233,7 @@ static bool check_staged_overlaps(const nd_bound_arguments *bound, const nd_py_k
     return true;
 }
 
-bool nd_bind_arguments(nd_bound_arguments *bound, const nd_py_kernel *kernel, PyObject *given) {
+bool nd_bind_arguments(nd_bound_arguments *bound, const nd_py_kernel *kernel, PyObject *given, PyObject *shared) {
     size_t count = kernel->signature->parameter_count;
     char *values = bound->inline_values;
     bound->arguments = bound->inline_arguments;
@@ -215,7 +241,7 @@ bool nd_bind_arguments(nd_bound_arguments *bound, const nd_py_kernel *kernel, Py
     bound->operand_count = 0;
     bound->has_staging = bound->has_memory_objects = false;
     bound->heap = NULL;
-    if ((size_t)Py_SIZE(given) != count)
+    if ((size_t)Py_SIZE(given) != kernel->positional_count)
         return refuse_count(kernel, (size_t)Py_SIZE(given));
     if (count > ND_INLINE_ARGUMENTS || kernel->value_bytes > ND_INLINE_VALUE_BYTES) {
         if (!(bound->heap = malloc(count * (sizeof(nd_argument) + sizeof(nd_operand)) + kernel->value_bytes)))
@@ -224,7 +250,9 @@ bool nd_bind_arguments(nd_bound_arguments *bound, const nd_py_kernel *kernel, Py
         bound->operands = (nd_operand *)(bound->arguments + count);
         values = (char *)(bound->operands + count);
     }
-    for (size_t i = 0; i < count; i++)
+    if ((shared || kernel->positional_count < count) && !bind_shared(bound, kernel, shared))
+        return false;
+    for (size_t i = 0; i < kernel->positional_count; i++)
         if (!bind_argument(bound, kernel, i, PyTuple_GetItem(given, (Py_ssize_t)i), values))
             return false;
     return !bound->has_staging || check_staged_overlaps(bound, kernel);

@@ -10,8 +10,9 @@ static bool is_repeated(const nd_type *type) {
     return type->kind == ND_TYPE_VECTOR || type->kind == ND_TYPE_ARRAY;
 }
 
+// OpenCL pads a vector of three, and CUDA does not.
 static size_t stored_count(const nd_type *type) {
-    return type->kind == ND_TYPE_VECTOR && type->count == 3 ? 4 : type->count;
+    return type->kind == ND_TYPE_VECTOR ? type->size / type->element->size : type->count;
 }
 
 static char numpy_kind(const nd_type *scalar) {
@@ -206,7 +207,7 @@ bool nd_check_pointee(PyObject *subject, const nd_type *type, PyArray_Descr *dty
     if (PyDataType_HASFIELDS(dtype))
         return refuse_dtype(subject, scalar, dtype);
     size_t row = (size_t)last_extent * item_size(dtype), lanes = row / scalar->size;
-    if (type->count == 3)
+    if (type->count != stored_count(type))
         return row == type->size || (flat && row == 0) ||
                nd_refuse(PyExc_TypeError, subject,
                          "needs shape (n, 4), but the last axis has %zu values: in memory a %s is padded to 4 "

@@ -131,7 +131,7 @@ PyObject *nd_call_kernel(nd_py_kernel *self, PyObject *arguments, PyObject *give
     nd_bound_arguments bound;
     launch->kernel = self->handle;
     launch->argument_count = (cl_uint)self->signature->parameter_count;
-    if (nd_bind_arguments(&bound, self, arguments) && nd_parse_range(self, &keywords, launch)) {
+    if (nd_bind_arguments(&bound, self, arguments, keywords.shared) && nd_parse_range(self, &keywords, launch)) {
         launch->arguments = bound.arguments;
         if (keywords.queue && !launch->inspection.trace && !launch->inspection.explanation)
             result = submit(self, queue, launch, &bound, keywords.after);

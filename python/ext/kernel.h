@@ -20,10 +20,11 @@ typedef struct {
     nd_py_queue *cpu_queue; // of the program's context
     nd_py_parameter *parameters;
     size_t value_bytes;
+    size_t positional_count; // of parameters: all but CUDA's dynamic shared memory
 } nd_py_kernel;
 
 #define ND_KEYWORDS(X)                                                                                                 \
-    X(global_size) X(local_size) X(queue) X(device) X(after) X(offset) X(grid) X(block) X(uneven) X(debug)
+    X(global_size) X(local_size) X(queue) X(device) X(after) X(offset) X(grid) X(block) X(shared) X(uneven) X(debug)
 
 // Borrowed; NULL where the keyword is absent or None.
 typedef struct {
@@ -52,8 +53,8 @@ typedef struct {
 
 bool nd_describe_parameters(nd_py_kernel *kernel);
 
-// Checks and converts a tuple of arguments. The caller unbinds, whether or not this succeeds.
-bool nd_bind_arguments(nd_bound_arguments *bound, const nd_py_kernel *kernel, PyObject *given);
+// Checks and converts a tuple of arguments, and `shared=` or NULL. The caller unbinds, whether or not this succeeds.
+bool nd_bind_arguments(nd_bound_arguments *bound, const nd_py_kernel *kernel, PyObject *given, PyObject *shared);
 void nd_unbind_arguments(nd_bound_arguments *bound);
 
 // Calls the kernel, completing `launch`, whose inspection is set. A trace or an explanation is always waited for.

@@ -131,6 +131,9 @@ bool nd_parse_range(const nd_py_kernel *kernel, const nd_keywords *keywords, nd_
     if (keywords->grid || keywords->block) {
         if (!parse_grid(name, keywords, &global, &local))
             return false;
+    } else if (!keywords->global_size && kernel->signature->is_cuda) {
+        return nd_refuse(PyExc_TypeError, name,
+                         "needs grid=, the number of blocks, and block=, the number of threads in each");
     } else if (!keywords->global_size) {
         return nd_refuse(PyExc_TypeError, name,
                          "needs global_size=, the number of work-items, such as global_size=x.size");

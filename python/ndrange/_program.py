@@ -10,7 +10,7 @@ from typing import Any, Literal, Self, TypeAlias, TypedDict, Unpack
 
 import numpy as np
 
-from . import _core, _html, _pickling, _platform
+from . import _core, _cuda, _html, _pickling, _platform
 from ._explanation import Explanation, explain
 from ._paths import LIBRARY
 from ._platform import Context, Device, context_or_default
@@ -55,14 +55,14 @@ def _spell_define(name: str, value: object) -> str:
 def _spell_options(
     options: str | Iterable[str], defines: Mapping[str, object] | None, language: str | None, bounds: Bounds
 ) -> str:
-    if language not in (None, "opencl"):
-        raise ValueError(f'language= can only be "opencl", but got {language!r}. A version is options="-cl-std=CL1.2"')
+    if language not in (None, "opencl", "cuda"):
+        raise ValueError(f'language= is "opencl" or "cuda", but got {language!r}. A version is options="-cl-std=CL1.2"')
     if bounds not in ("raise", "zero", "off"):
         raise ValueError(f'bounds= is "raise", "zero" or "off", but got {bounds!r}')
     if defines is not None and not isinstance(defines, Mapping):
         raise TypeError(f"defines= needs a dict such as {{'N': 16}}, but got {type(defines).__name__}")
     given = options if isinstance(options, str) else " ".join(options)
-    standard = [] if "-cl-std=" in given else ["-cl-std=CL3.0"]
+    standard = [_cuda.OPTION] if language == "cuda" else [] if "-cl-std=" in given else ["-cl-std=CL3.0"]
     macros = [_spell_define(name, value) for name, value in (defines or {}).items()]
     return " ".join([*standard, f"-nd-bounds={bounds}", *macros, given])
 
@@ -92,9 +92,14 @@ class _Build(_core.Program):
         self.source, self.options, self.context = source, options, context
         self.log = log.replace(f"{_SOURCE_NAME}:", f"{name}:").rstrip()
         if not built:
-            raise _core.BuildError(self.log)
+            raise _core.BuildError(self.log + _cuda.advise(source, options))
         self.name, self.headers = name, _pickling.read_headers(source, options)
         return self
+
+    def extended(self, text: str) -> _Build:
+        """Build again for the CPU, with `text` after the source."""
+        cpu = default_queue(self.context).device
+        return _build_with(self.headers, self.source + text, self.options, self.context, cpu, self.name)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _rebuild, (_pickling.VERSION, self.source, self.options, self.name, self.needed_device, *self.headers)
@@ -108,16 +113,21 @@ def _rebuild(version: int, *contents: Any) -> _Build:
 
 @functools.lru_cache(maxsize=64)  # a worker unpickles a kernel for every task, and should keep its tuned code
 def _build_once(source: str, options: str, name: str, device: str | Device, *contents: Any) -> _Build:
-    headers = _pickling.Headers(*contents)
+    return _build_with(_pickling.Headers(*contents), source, options, Context.default(), Device(device), name)
+
+
+def _build_with(
+    headers: _pickling.Headers, source: str, options: str, context: Context, device: Device, name: str
+) -> _Build:
     copies, folders = headers.restore()
     searched = "".join(f"-I {_quote(each)} " for each in folders) + options
-    build = _Build(source, searched, Context.default(), Device(device), name)
+    build = _Build(source, searched, context, device, name)
     vars(build).update(options=options, headers=headers, copies=copies)  # another device may read them later
     return build
 
 
 class Program:
-    """Compiled OpenCL C. Its kernels are its attributes, and also its items.
+    """Compiled OpenCL C, or with `language="cuda"` CUDA C++. Its kernels are its attributes, and also its items.
 
     `options` are OpenCL's build options, and `defines` become macros. `bounds` says what an access outside an array
     does: `"raise"` gives a `KernelError`; `"zero"` lets a read give zero, while a write still raises; `"off"` drops
@@ -141,7 +151,7 @@ class Program:
     ) -> None:
         if not isinstance(source, str):
             raise TypeError(f"a program needs source text, but got {type(source).__name__}. For a file, use from_file")
-        if source.endswith(".cl") and not any(character in source for character in "\n{;"):
+        if source.endswith((".cl", ".cu")) and not any(character in source for character in "\n{;"):
             raise ValueError(f"{source!r} is a file's name rather than source text. Use nd.Program.from_file")
         spelled = _spell_options(options, defines, language, bounds)
         if _path:
@@ -161,6 +171,8 @@ class Program:
     @classmethod
     def from_file(cls, path: str | os.PathLike[str], **keywords: Unpack[BuildOptions]) -> Self:
         """Compile a UTF-8 file, whose `#include` lines also search its own folder. Takes the keywords of `Program`."""
+        if keywords.get("language") is None and os.fsdecode(path).endswith(".cu"):
+            keywords["language"] = "cuda"
         with open(path, encoding="utf-8-sig", errors="replace") as file:
             return cls(file.read(), **keywords, _path=os.fsdecode(path))
 
@@ -196,13 +208,26 @@ class Program:
 
     def _list_kernels(self) -> str:
         if not self._kernels:
+            if _cuda.OPTION in self._build.options:
+                return _cuda.NO_KERNELS
             return "It has none: a kernel is declared as `kernel void name(...)`"
         return f"It has {', '.join(self._kernels)}"
 
+    def _find(self, name: str) -> Kernel | None:
+        """Return the kernel of this name, which may be an instance of a CUDA template that is yet to be compiled."""
+        build = self._build
+        if name not in self._kernels and _cuda.names_instance(name, build.options):
+            instance = build.extended(_cuda.spell_instance(name))
+            self._kernels[name] = Kernel(
+                instance, _cuda.find_instance(name, instance.kernel_names(), build.kernel_names())
+            )
+        return self._kernels.get(name)
+
     def __getitem__(self, name: str) -> Kernel:
-        if name not in self._kernels:
+        found = self._find(name)
+        if found is None:
             raise KeyError(f"the program has no kernel {name!r}. {self._list_kernels()}")
-        return self._kernels[name]
+        return found
 
     def __getattr__(self, name: str) -> Kernel:
         advice = f" {self._list_kernels()}" if "_kernels" in vars(self) else ""
@@ -226,10 +251,11 @@ class Kernel(_core.Kernel):
     `kernel(*arguments, global_size, local_size=None, offset=None, device="cpu", queue=None, after=None, uneven=False)`
 
     Sizes are ints or tuples, whose first item is `get_global_id(0)`. `grid=` and `block=` may stand for the two sizes,
-    as in CUDA. The call returns when the kernel is over, unless it is given a `queue`: then it returns an `Event` at
-    once. The launch starts once the events in `after` have completed. `uneven=True` lets a kernel with barriers or
-    local memory have a smaller last group, or a local size of the device's choosing. `debug=True` also raises
-    for data races, uses of uninitialised memory and barriers that some work-items never reach.
+    as in CUDA, whose kernels also take `shared=` bytes. The call returns when the kernel is over, unless it is given a
+    `queue`: then it returns an `Event` at once. The launch starts once the events in `after` have completed.
+    `uneven=True` lets a kernel with barriers or local memory have a smaller last group, or a local size of the device's
+    choosing. `debug=True` also raises for data races, uses of uninitialised memory and barriers that some work-items
+    never reach.
     """
 
     _build: _Build
@@ -287,6 +313,7 @@ def kernel(source: str, name: str | None = None, **keywords: Unpack[BuildOptions
     if name is None:
         advice = ". Choose one with name=, or use nd.Program" if kernels else ""
         raise ValueError(f"nd.kernel needs a source with one kernel. {program._list_kernels()}{advice}")
-    if name not in kernels:
+    found = program._find(name)
+    if found is None:
         raise ValueError(f"the source has no kernel {name!r}. {program._list_kernels()}")
-    return kernels[name]
+    return found

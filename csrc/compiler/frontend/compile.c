@@ -1,6 +1,6 @@
 // One unit to unoptimised IR: what we ask of Clang, and the files that it may read.
+#include "compiler/frontend/cuda.h"
 #include "compiler/frontend/embedded.h"
-#include "compiler/frontend/frontend.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -9,9 +9,11 @@
 #define ENABLE(name) ",+" #name
 
 // clang-format off
-static const char *const fixed_arguments[] = {
+static const char *const opencl_arguments[] = {
     "-triple", "spir64", "-x", "cl", "-fdeclare-opencl-builtins",
     "-cl-ext=-all" ND_LANGUAGE_EXTENSIONS(ENABLE) ND_LANGUAGE_FEATURES(ENABLE), // NOLINT(bugprone-suspicious-missing-comma)
+};
+static const char *const fixed_arguments[] = {
     // No pass runs here, but -O0 would forbid inlining and leave `inline` functions without a body.
     "-O2", "-disable-lifetime-markers",
     // Give the optimiser no undefined behaviour to build on.
@@ -69,6 +71,9 @@ static bool read_from_disk(file_reader *reader, const char *path, nd_text *text)
 static const nd_text *read_file(void *context, const char *path) {
     file_reader *reader = context;
     nd_frontend *f = reader->frontend;
+    const nd_text *standard = nd_cuda_header(path);
+    if (standard)
+        return standard;
     nd_text text;
     if (f->reads_disk && !nd_unit_file(reader->unit, path) && read_from_disk(reader, path, &text))
         ND_PUSH(&f->program->arena, reader->unit->files,
@@ -81,34 +86,47 @@ static nd_strings arguments_for(nd_frontend *f, const nd_options *options) {
     nd_strings arguments = {0};
     for (size_t i = 0; i < ND_COUNT(fixed_arguments); i++)
         ND_PUSH(arena, arguments, fixed_arguments[i]);
-    ND_PUSH(arena, arguments, nd_arena_format(arena, "-cl-std=CL%s", options->version));
     ND_PUSH(arena, arguments, "-fbracket-depth");
     ND_PUSH(arena, arguments, nd_arena_format(arena, "%d", ND_MAX_BRACKET_DEPTH));
     ND_EACH (argument, options->for_clang)
         ND_PUSH(arena, arguments, *argument);
     ND_PUSH(arena, arguments, "-I.");
+    if (options->flags & ND_OPTION_CUDA) {
+        nd_add_cuda_arguments(f, &arguments);
+    } else {
+        for (size_t i = 0; i < ND_COUNT(opencl_arguments); i++)
+            ND_PUSH(arena, arguments, opencl_arguments[i]);
+        ND_PUSH(arena, arguments, nd_arena_format(arena, "-cl-std=CL%s", options->version));
+    }
     // The warnings were shown when the unit was first compiled.
     if (!f->reads_disk)
         ND_PUSH(arena, arguments, "-w");
     return arguments;
 }
 
-// The user's macros come last, so that they cannot disturb Clang's header.
-static nd_strings prelude_for(nd_frontend *f, const nd_options *options) {
-    nd_arena *arena = &f->scratch;
-    nd_strings prelude = {0};
-    ND_PUSH(arena, prelude,
+static void add_opencl_prelude(nd_arena *arena, const nd_options *options, nd_strings *prelude) {
+    ND_PUSH(arena, *prelude,
             nd_arena_format(arena,
-                            "# 1 \"<built-in>\" 3\n"
-                            "#define __NDRANGE__ 1\n"
                             "#define __OPENCL_VERSION__ 300\n"
                             "#define CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE %d\n",
                             ND_MAX_PROGRAM_DATA_BYTES));
     if (options->flags & ND_OPTION_RELAXED_MATHS)
-        ND_PUSH(arena, prelude, "#define __FAST_RELAXED_MATH__ 1\n");
-    ND_PUSH(arena, prelude, nd_opencl_header);
+        ND_PUSH(arena, *prelude, "#define __FAST_RELAXED_MATH__ 1\n");
+    ND_PUSH(arena, *prelude, nd_opencl_header);
     // The header's NAN is not a constant expression, as the specification requires.
-    ND_PUSH(arena, prelude, "\n#undef NAN\n#define NAN (__builtin_nanf(\"0x3fffff\"))\n# 1 \"<command line>\"\n");
+    ND_PUSH(arena, *prelude, "\n#undef NAN\n#define NAN (__builtin_nanf(\"0x3fffff\"))\n");
+}
+
+// The user's macros come last, so that they cannot disturb the language's header.
+static nd_strings prelude_for(nd_frontend *f, const nd_options *options) {
+    nd_arena *arena = &f->scratch;
+    nd_strings prelude = {0};
+    ND_PUSH(arena, prelude, "# 1 \"<built-in>\" 3\n#define __NDRANGE__ 1\n");
+    if (options->flags & ND_OPTION_CUDA)
+        ND_PUSH(arena, prelude, nd_cuda_prelude);
+    else
+        add_opencl_prelude(arena, options, &prelude);
+    ND_PUSH(arena, prelude, "# 1 \"<command line>\"\n");
     ND_EACH (directive, options->directives)
         ND_PUSH(arena, prelude, *directive);
     return prelude;
@@ -134,5 +152,7 @@ LLVMModuleRef nd_compile_unit(nd_frontend *f, nd_unit *unit, const nd_options *o
                           ND_MAX_SOURCE_BYTES >> 20);
     if (!module)
         nd_frontend_refuse(f, ND_BUILD_FAILED, NULL);
+    if (options->flags & ND_OPTION_CUDA)
+        nd_normalise_cuda(f, module);
     return module;
 }

@@ -20,3 +20,6 @@ extern const char nd_builtin_packs[];
 
 // Clang's opencl-c-base.h.
 extern const char nd_opencl_header[];
+
+// kernels/cuda/prelude.h.
+extern const char nd_cuda_prelude[];

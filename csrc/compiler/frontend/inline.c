@@ -63,7 +63,7 @@ static size_t inlined_size(call_walk *walk, LLVMValueRef function, LLVMValueRef 
     nd_frontend *f = walk->frontend;
     size_t *size = nd_map_get(&walk->sizes, function);
     if (size && *size == IN_PROGRESS)
-        nd_frontend_error(f, call, "this call of '%s' is recursive, which OpenCL C does not allow",
+        nd_frontend_error(f, call, "this call of '%s' is recursive, which is not allowed in a kernel",
                           readable_name(f, function));
     if (size)
         return *size;

@@ -1,5 +1,5 @@
 // Units to an executable's module.
-#include "compiler/frontend/frontend.h"
+#include "compiler/frontend/cuda.h"
 
 #include <llvm-c/Analysis.h>
 #include <llvm-c/Comdat.h>
@@ -87,14 +87,17 @@ static void find_kernels(nd_frontend *f) {
     ND_EACH (signature, f->program->declarations.kernels) {
         const char *name = signature->name;
         LLVMValueRef wrapper = LLVMGetNamedFunction(f->ir, name);
-        LLVMValueRef body = LLVMGetNamedFunction(f->ir, nd_arena_format(&f->scratch, KERNEL_BODY_PREFIX "%s", name));
+        const char *prefix = signature->is_cuda ? "" : KERNEL_BODY_PREFIX;
+        LLVMValueRef body = LLVMGetNamedFunction(f->ir, nd_arena_format(&f->scratch, "%s%s", prefix, name));
         if (!wrapper || !body || LLVMIsDeclaration(body) || LLVMCountParams(body) != signature->parameter_count)
             nd_frontend_error(f, NULL, "kernel '%s' cannot be inline or overloadable, or have an assembly label", name);
         if (!strncmp(name, "__", 2) && (!strncmp(name, "__nd_", strlen("__nd_")) || nd_is_builtin(name)))
             nd_frontend_error(f, NULL, "the name '%s' is reserved", name);
-        LLVMReplaceAllUsesWith(wrapper, body);
-        LLVMDeleteFunction(wrapper);
-        LLVMSetValueName2(body, name, strlen(name));
+        if (body != wrapper) {
+            LLVMReplaceAllUsesWith(wrapper, body);
+            LLVMDeleteFunction(wrapper);
+            LLVMSetValueName2(body, name, strlen(name));
+        }
         LLVMSetLinkage(body, LLVMExternalLinkage);
         ND_PUSH(&f->scratch, f->kernels, body);
     }
@@ -150,6 +153,7 @@ void nd_link_executable(nd_frontend *f) {
     // memory it sees few of them. Builtins, on the other hand, should shrink to fit their constant arguments.
     nd_inline_user_functions(f);
     tidy_after_inlining(f);
+    nd_complete_cuda_kernels(f);
     nd_lower_printf(f);
     nd_link_builtins(f);
     nd_inline_builtins(f);

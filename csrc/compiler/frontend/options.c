@@ -12,6 +12,7 @@ static const struct {
     {"-cl-single-precision-constant", COMPILE | FOR_CLANG, 0},
     {"-w", COMPILE | FOR_CLANG, 0},
     {"-Werror", COMPILE | FOR_CLANG, 0},
+    {"-nd-language=cuda", COMPILE, ND_OPTION_CUDA | ND_OPTION_UNIFORM_GROUPS},
     {"-cl-opt-disable", COMPILE, ND_OPTION_NO_OPTIMISATION},
     {"-cl-uniform-work-group-size", COMPILE, ND_OPTION_UNIFORM_GROUPS},
     {"-cl-fast-relaxed-math", COMPILE | LINK, ND_OPTION_RELAXED_MATHS},

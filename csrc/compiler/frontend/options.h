@@ -18,6 +18,7 @@ enum nd_option_flag {
     ND_OPTION_CREATE_LIBRARY = 1 << 3,
     ND_OPTION_ENABLE_LINK_OPTIONS = 1 << 4,
     ND_OPTION_FLUSH_DENORMALS = 1 << 5,
+    ND_OPTION_CUDA = 1 << 6,
 };
 
 typedef ND_LIST(const char *) nd_strings;

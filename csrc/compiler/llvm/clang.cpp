@@ -165,13 +165,17 @@ std::unique_ptr<llvm::Module> compile(const nd_clang_job &job, llvm::LLVMContext
     std::unique_ptr<CodeGenerator> generator = CreateLLVMCodeGen(compiler, job.name, context);
     generator->Initialize(compiler.getASTContext());
     Sema sema(preprocessor, compiler.getASTContext(), *generator);
-    nd_enforce_limits(preprocessor, BuiltinRevealer(sema));
+    bool is_cuda = compiler.getLangOpts().CUDA;
+    nd_enforce_limits(preprocessor, is_cuda ? nd_host_code_watcher(compiler.getDiagnostics()) : BuiltinRevealer(sema));
     compiler.getDiagnosticClient().BeginSourceFile(compiler.getLangOpts(), &preprocessor);
     ParseAST(sema);
+    std::vector<nd_cuda_kernel> cuda_kernels;
+    if (is_cuda && !compiler.getDiagnostics().hasErrorOccurred())
+        cuda_kernels = nd_adapt_cuda_kernels(compiler.getASTContext(), *generator);
     compiler.getDiagnosticClient().EndSourceFile();
     if (compiler.getDiagnostics().hasErrorOccurred())
         return nullptr;
-    nd_collect_declarations(compiler.getASTContext(), declarations);
+    nd_collect_declarations(compiler.getASTContext(), cuda_kernels, declarations);
     return generator->ReleaseModule();
 }
 

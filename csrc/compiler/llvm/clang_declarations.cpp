@@ -1,8 +1,13 @@
 // Kernel signatures and struct layouts, from Clang's syntax tree.
 #include "compiler/llvm/clang_parts.h"
 
+#pragma GCC diagnostic ignored "-Wnonnull" // GCC misjudges how Clang's headers reach a class's bases
+
 #include <clang/AST/ASTContext.h>
 #include <clang/AST/Attr.h>
+#include <clang/AST/DeclCXX.h>
+#include <clang/AST/RecordLayout.h>
+#include <clang/Basic/SourceManager.h>
 
 using namespace clang;
 
@@ -27,6 +32,8 @@ class Collector {
     std::string spell(QualType type) {
         std::string text = type.getUnqualifiedType().getAsString(ast.getPrintingPolicy());
         StringRef name = text;
+        if (ast.getLangOpts().CUDA)
+            return text;
         if (name.consume_front("unsigned "))
             return ("u" + name).str();
         for (StringRef prefix : {"signed ", "__read_only ", "__write_only ", "__read_write "})
@@ -46,11 +53,27 @@ class Collector {
 
     void describe_fields(const RecordDecl &record, nd_type &description) {
         description.kind = record.isUnion() ? ND_TYPE_UNION : ND_TYPE_STRUCT;
-        description.count = std::distance(record.field_begin(), record.field_end());
-        nd_field *fields = ND_NEW(arena, nd_field, description.count);
+        // NumPy has no bit-fields, so only the size is told of a struct with one.
+        if (llvm::any_of(record.fields(), [](const FieldDecl *field) { return field->isBitField(); }))
+            return;
+        const auto *cxx = dyn_cast<CXXRecordDecl>(&record);
+        nd_field *fields = ND_NEW(arena, nd_field, record.getNumFields() + (cxx ? cxx->getNumBases() : 0));
         description.fields = fields;
+        for (unsigned i = 0; cxx && i < cxx->getNumBases(); i++) {
+            const CXXBaseSpecifier &base = cxx->bases_begin()[i];
+            const CXXRecordDecl *parent = base.getType()->getAsCXXRecordDecl();
+            if (!base.isVirtual() && !parent->isEmpty())
+                *fields++ = {"",
+                             static_cast<size_t>(ast.getASTRecordLayout(cxx).getBaseClassOffset(parent).getQuantity()),
+                             describe(base.getType())};
+        }
         for (const FieldDecl *field : record.fields())
             *fields++ = {keep(field->getName()), ast.getFieldOffset(field) / CHAR_BIT, describe(field->getType())};
+        description.count = fields - description.fields;
+        if (record.hasAttr<AnnotateAttr>() && ast.getSourceManager().isInSystemHeader(record.getLocation())) {
+            description.kind = ND_TYPE_VECTOR; // one of CUDA's
+            description.element = description.fields->type;
+        }
     }
 
     const nd_type *describe(QualType written) {
@@ -107,8 +130,7 @@ class Collector {
         }
     }
 
-    nd_parameter describe(const ParmVarDecl &declaration) {
-        QualType type = declaration.getType();
+    nd_parameter describe(const VarDecl &declaration, QualType type) {
         nd_parameter parameter = {};
         parameter.name = keep(declaration.getName());
         const char *star = "";
@@ -146,15 +168,30 @@ class Collector {
         return nd_arena_format(arena, "%s(%zu,%zu,%zu)", attribute.getSpelling(), x, y, z);
     }
 
-    void add_kernel(const FunctionDecl &function) {
+    nd_parameter describe_cuda_variable(const VarDecl &variable) {
+        QualType type = variable.getType();
+        if (!type->isArrayType())
+            return describe(variable, type);
+        nd_parameter parameter = describe(variable, ast.getPointerType(ast.getBaseElementType(type)));
+        parameter.space = variable.hasAttr<CUDASharedAttr>() ? ND_SPACE_LOCAL : ND_SPACE_CONSTANT;
+        return parameter;
+    }
+
+    nd_signature describe_kernel(const FunctionDecl &function, StringRef name, ArrayRef<const VarDecl *> variables) {
         nd_signature kernel = {};
-        kernel.name = keep(function.getName());
-        kernel.parameter_count = function.getNumParams();
+        kernel.name = keep(name);
+        kernel.parameter_count = function.getNumParams() + variables.size();
         nd_parameter *parameters = ND_NEW(arena, nd_parameter, kernel.parameter_count);
         kernel.parameters = parameters;
         for (const ParmVarDecl *parameter : function.parameters())
-            *parameters++ = describe(*parameter);
+            *parameters++ = describe(*parameter, parameter->getType());
+        for (const VarDecl *variable : variables)
+            *parameters++ = describe_cuda_variable(*variable);
+        return kernel;
+    }
 
+    void add_kernel(const FunctionDecl &function) {
+        nd_signature kernel = describe_kernel(function, function.getName(), {});
         SmallVector<std::string> attributes;
         for (const Attr *attribute : function.attrs()) {
             if (const auto *required = dyn_cast<ReqdWorkGroupSizeAttr>(attribute)) {
@@ -171,12 +208,20 @@ class Collector {
     }
 
     void add_type(const NamedDecl &declaration, QualType type) {
-        if (type->isRecordType() && !type->isIncompleteType() && declaration.getIdentifier())
+        if (type->isRecordType() && !type->isDependentType() && !type->isIncompleteType() &&
+            declaration.getIdentifier())
             push(declarations.types, nd_named_type{keep(declaration.getName()), describe(type)});
     }
 
   public:
     Collector(ASTContext &ast, nd_declarations &declarations) : ast(ast), declarations(declarations) {}
+
+    void add(const nd_cuda_kernel &cuda) {
+        nd_signature kernel = describe_kernel(*cuda.function, cuda.name, cuda.variables);
+        kernel.attributes = "";
+        kernel.is_cuda = true;
+        push(declarations.kernels, kernel);
+    }
 
     void add(const DeclContext &scope) {
         for (const Decl *declaration : scope.decls()) {
@@ -187,7 +232,10 @@ class Collector {
                 add_type(*alias, alias->getUnderlyingType());
             } else if (const auto *record = dyn_cast<RecordDecl>(declaration)) {
                 add_type(*record, ast.getCanonicalTagType(record));
-                add(*record);
+                if (!record->isDependentContext())
+                    add(*record);
+            } else if (isa<NamespaceDecl, LinkageSpecDecl>(declaration)) {
+                add(*cast<DeclContext>(declaration));
             }
         }
     }
@@ -195,6 +243,10 @@ class Collector {
 
 } // namespace
 
-void nd_collect_declarations(ASTContext &ast, nd_declarations &declarations) {
-    Collector(ast, declarations).add(*ast.getTranslationUnitDecl());
+void nd_collect_declarations(ASTContext &ast, const std::vector<nd_cuda_kernel> &cuda_kernels,
+                             nd_declarations &declarations) {
+    Collector collector(ast, declarations);
+    collector.add(*ast.getTranslationUnitDecl());
+    for (const nd_cuda_kernel &kernel : cuda_kernels)
+        collector.add(kernel);
 }

@@ -4,15 +4,34 @@
 #include "compiler/llvm/clang.h"
 
 #include <functional>
+#include <string>
+#include <vector>
 
 namespace clang {
 class ASTContext;
+class CodeGenerator;
+class DiagnosticsEngine;
+class FunctionDecl;
 class Preprocessor;
 class Token;
+class VarDecl;
 } // namespace clang
 
 // Makes input past the limits of language.h a quick, fatal error. That takes the preprocessor's only token watcher,
 // so `on_token` is shown each token that goes to the parser.
 void nd_enforce_limits(clang::Preprocessor &preprocessor, std::function<void(const clang::Token &)> on_token);
 
-void nd_collect_declarations(clang::ASTContext &ast, nd_declarations &declarations);
+// An `on_token` that makes CUDA's host code a fatal error.
+std::function<void(const clang::Token &)> nd_host_code_watcher(clang::DiagnosticsEngine &diagnostics);
+
+struct nd_cuda_kernel {
+    const clang::FunctionDecl *function;
+    std::string name;                              // such as "reduce<float>"
+    std::vector<const clang::VarDecl *> variables; // that the launch supplies, as further parameters
+};
+
+// Gives the generated kernels those names and parameters. Reports what cannot be launched as an error.
+std::vector<nd_cuda_kernel> nd_adapt_cuda_kernels(clang::ASTContext &ast, clang::CodeGenerator &generator);
+
+void nd_collect_declarations(clang::ASTContext &ast, const std::vector<nd_cuda_kernel> &cuda_kernels,
+                             nd_declarations &declarations);

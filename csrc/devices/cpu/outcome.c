@@ -68,6 +68,10 @@ int64_t nd_element_at(const nd_run *run, const nd_object *object, uint64_t offse
 
 static void append_access(const nd_run *run, nd_fault *fault, const nd_incident *incident) {
     const nd_object *object = incident->object;
+    if (object && !strcmp(object->name, "__assertion")) { // what CUDA's assert overruns
+        append(fault, " fails an assertion");
+        return;
+    }
     append(fault, incident->kind == ND_FAULT_WRITE ? " writes " : " reads ");
     if (!object) {
         if (incident->address < 4096)

@@ -18,6 +18,8 @@ cl_int nd_vendor_translate_options(nd_vendor_binary *binary, const char *options
     char *rest = nd_arena_format(arena, "%s", options ? options : "");
     bool is_cut_short = false;
     for (const char *word; (word = nd_next_option(&rest, &is_cut_short));) {
+        ND_REQUIRE(strcmp(word, "-nd-language=cuda") != 0, CL_INVALID_BUILD_OPTIONS,
+                   "CUDA runs only on ndrange's own CPU device, not on %s, which needs OpenCL C", binary->vendor->name);
         if (word[0] == '-' && word[1] && strchr("DUI", word[1])) {
             const char *value = word[2] ? word + 2 : nd_next_option(&rest, &is_cut_short);
             ND_REQUIRE(value && *value, CL_INVALID_BUILD_OPTIONS, "%s needs a value", word);

@@ -1,0 +1,161 @@
+#include "compiler/frontend/cuda.h"
+
+#include "compiler/analysis/origins.h"
+#include "compiler/llvm/rewrite.h"
+
+#include <llvm-c/DebugInfo.h>
+
+// Searched last, so that a user's header of the same name counts.
+#define HEADER_DIRECTORY "<cuda>"
+
+#define SPIR64_LAYOUT "e-i64:64-v16:16-v24:32-v32:32-v48:64-v96:128-v192:256-v256:256-v512:512-v1024:1024-G1"
+
+void nd_add_cuda_arguments(nd_frontend *f, nd_strings *arguments) {
+    // clang-format off
+    static const char *const words[] = {
+        "-triple", "spirv64", "-x", "cuda", "-fcuda-is-device", "-std=c++17", "-fgnuc-version=4.2.1", "-fdeclspec",
+        "-fno-builtin", "-fno-rtti", "-fno-threadsafe-statics", "-fno-strict-return", "-ffp-contract=on",
+        "-ftemplate-depth=256", "-Wno-register", "-I", HEADER_DIRECTORY,
+    };
+    // clang-format on
+    for (size_t i = 0; i < ND_COUNT(words); i++)
+        ND_PUSH(&f->scratch, *arguments, words[i]);
+}
+
+static bool is_listed(const char *name, const char *list) {
+    size_t length = strlen(name);
+    for (const char *found = list; length && (found = strstr(found, name)); found++)
+        if (found > list && found[-1] == ' ' && found[length] == ' ')
+            return true;
+    return false;
+}
+
+#define TEXT(literal) {literal, sizeof(literal) - 1}
+
+const nd_text *nd_cuda_header(const char *path) {
+    static const struct {
+        const char *names;
+        nd_text text;
+    } headers[] = {
+        // The prelude has what device code may use of these.
+        {" cuda.h cuda_runtime.h cuda_runtime_api.h device_launch_parameters.h device_functions.h vector_types.h "
+         "float.h limits.h math.h stddef.h stdint.h stdio.h stdlib.h string.h time.h "
+         "cfloat climits cmath cstddef cstdint cstdio cstdlib cstring ctime algorithm chrono iostream vector ",
+         TEXT("")},
+        {" assert.h cassert ", TEXT("#ifdef NDEBUG\n#undef assert\n#define assert(...) ((void)0)\n#endif\n")},
+        {" cooperative_groups.h cuda_fp16.h cuda_bf16.h mma.h curand.h curand_kernel.h cublas_v2.h cuComplex.h "
+         "cub/cub.cuh thrust/complex.h thrust/device_vector.h thrust/host_vector.h ",
+         TEXT("#error this header belongs to NVIDIA's toolkit, whose libraries are not supported\n")},
+    };
+    if (strncmp(path, HEADER_DIRECTORY "/", sizeof HEADER_DIRECTORY) != 0)
+        return NULL;
+    for (size_t i = 0; i < ND_COUNT(headers); i++)
+        if (is_listed(path + sizeof HEADER_DIRECTORY, headers[i].names))
+            return &headers[i].text;
+    return NULL;
+}
+
+// Clang reaches each variable through a generic pointer, which would keep it in memory. It also stores a kernel's
+// global pointers where it then loads generic ones.
+static void access_directly(nd_frontend *f, LLVMValueRef access) {
+    unsigned position = nd_pointer_operand(access);
+    LLVMValueRef cast = LLVMIsAAddrSpaceCastInst(LLVMGetOperand(access, position));
+    LLVMValueRef variable = cast ? LLVMIsAAllocaInst(LLVMGetOperand(cast, 0)) : NULL;
+    if (!variable)
+        return;
+    LLVMSetOperand(access, position, variable);
+    if (!LLVMGetFirstUse(cast))
+        nd_replace(cast, NULL);
+    LLVMValueRef value = LLVMGetOperand(access, 0);
+    LLVMTypeRef type = LLVMGetAllocatedType(variable);
+    if (LLVMIsAArgument(value) && nd_is_kind(value, LLVMPointerTypeKind) &&
+        LLVMGetTypeKind(type) == LLVMPointerTypeKind)
+        LLVMSetOperand(access, 0, LLVMBuildPointerCast(f->builder, value, type, ""));
+}
+
+// As in OpenCL C. Shifting further would give a value that LLVM may assume anything of.
+static void wrap_count(nd_frontend *f, LLVMValueRef shift) {
+    LLVMTypeRef type = LLVMTypeOf(shift);
+    LLVMSetOperand(shift, 1,
+                   LLVMBuildAnd(f->builder, LLVMGetOperand(shift, 1), nd_constant(type, nd_bits(type) - 1), ""));
+}
+
+static void insert_before(nd_frontend *f, LLVMValueRef instruction) {
+    LLVMPositionBuilderBefore(f->builder, instruction);
+    LLVMSetCurrentDebugLocation2(f->builder, LLVMInstructionGetDebugLoc(instruction));
+}
+
+void nd_normalise_cuda(nd_frontend *f, LLVMModuleRef module) {
+    LLVMSetTarget(module, "spir64");
+    LLVMSetDataLayout(module, SPIR64_LAYOUT);
+    for (LLVMValueRef function = LLVMGetFirstFunction(module); function; function = LLVMGetNextFunction(function))
+        ND_EACH_INSTRUCTION_OF (instruction, function) {
+            LLVMOpcode opcode = LLVMGetInstructionOpcode(instruction);
+            insert_before(f, instruction);
+            if (opcode == LLVMLoad || opcode == LLVMStore)
+                access_directly(f, instruction);
+            else if (opcode == LLVMShl || opcode == LLVMLShr || opcode == LLVMAShr)
+                wrap_count(f, instruction);
+        }
+}
+
+// Dynamic shared memory and constants without a value come from the launch, in parameters of the same names.
+static void bind_variables(nd_frontend *f, LLVMValueRef kernel) {
+    for (LLVMValueRef parameter = LLVMGetFirstParam(kernel); parameter; parameter = LLVMGetNextParam(parameter)) {
+        LLVMValueRef variable = LLVMGetNamedGlobal(f->ir, nd_name_of(parameter));
+        if (!variable)
+            continue;
+        ND_EACH_INSTRUCTION_OF (instruction, kernel)
+            for (unsigned i = 0; i < nd_operand_count(instruction); i++)
+                if (LLVMGetOperand(instruction, i) == variable)
+                    LLVMSetOperand(instruction, i, parameter);
+    }
+}
+
+static bool may_be_shared(LLVMValueRef pointer, nd_map *seen) {
+    for (LLVMValueRef source; (source = nd_derived_from(pointer));)
+        pointer = source;
+    if (nd_map_get(seen, pointer))
+        return false;
+    nd_map_put(seen, pointer, pointer);
+    for (unsigned i = 0; (LLVMIsAPHINode(pointer) || LLVMIsASelectInst(pointer)) && i < nd_operand_count(pointer); i++)
+        if (nd_is_kind(LLVMGetOperand(pointer, i), LLVMPointerTypeKind) &&
+            may_be_shared(LLVMGetOperand(pointer, i), seen))
+            return true;
+    return nd_space_of(pointer) == ND_SPACE_LOCAL;
+}
+
+static void wait_for_warp(nd_frontend *f) {
+    static const char name[] = "_Z17sub_group_barrierj";
+    LLVMTypeRef flags = LLVMInt32TypeInContext(f->program->context);
+    LLVMTypeRef type = LLVMFunctionType(LLVMVoidTypeInContext(f->program->context), &flags, 1, false);
+    LLVMValueRef function = LLVMGetNamedFunction(f->ir, name);
+    LLVMBuildCall2(f->builder, type, function ? function : LLVMAddFunction(f->ir, name, type),
+                   ND_ARGUMENTS(LLVMConstNull(flags)), "");
+}
+
+// Classic reductions drop the barriers for the last warp, and trust it to go through volatile shared memory in step.
+static void keep_warps_in_step(nd_frontend *f, LLVMValueRef kernel) {
+    ND_EACH_INSTRUCTION_OF (store, kernel) {
+        if (!LLVMIsAStoreInst(store) || !LLVMGetVolatile(store) ||
+            !may_be_shared(LLVMGetOperand(store, 1), &(nd_map){.arena = &f->scratch}))
+            continue;
+        insert_before(f, store);
+        wait_for_warp(f);
+        LLVMPositionBuilderBefore(f->builder, LLVMGetNextInstruction(store));
+        wait_for_warp(f);
+    }
+}
+
+void nd_complete_cuda_kernels(nd_frontend *f) {
+    bool is_expanded = false;
+    for (size_t i = 0; i < f->kernels.count; i++) {
+        if (!f->program->declarations.kernels.items[i].is_cuda)
+            continue;
+        if (!is_expanded)
+            nd_llvm_expand_constant_expressions(f->ir);
+        is_expanded = true;
+        bind_variables(f, f->kernels.items[i]);
+        keep_warps_in_step(f, f->kernels.items[i]);
+    }
+}

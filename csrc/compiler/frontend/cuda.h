@@ -1,0 +1,15 @@
+// CUDA C++. Clang compiles its device code for spirv64, and these steps make of that what OpenCL C would have given.
+#pragma once
+
+#include "compiler/frontend/frontend.h"
+
+void nd_add_cuda_arguments(nd_frontend *f, nd_strings *arguments);
+
+// The text of a standard header, under the path that Clang asks for. NULL if there is none.
+const nd_text *nd_cuda_header(const char *path);
+
+// For a module fresh from Clang.
+void nd_normalise_cuda(nd_frontend *f, LLVMModuleRef module);
+
+// For the CUDA kernels among `f->kernels`, once their own functions are inlined.
+void nd_complete_cuda_kernels(nd_frontend *f);
