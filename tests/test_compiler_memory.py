@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from fuzzing.case import Fenced
 from numpy.testing import assert_array_equal as same
 
 STRIDED = "for (int i = get_global_id(0); i < n; i += get_global_size(0))"
@@ -75,3 +76,16 @@ def test_a_transposition(launch, name, dtype):
     }}"""
     launch(source, (131, 67), None, a, out)
     same(out, a.T)
+
+
+@pytest.mark.parametrize("length", [1, 5, 16, 17, 32, 63, 65])
+@pytest.mark.parametrize(("name", "dtype"), [("uchar", np.uint8), ("float", np.float32)])
+def test_a_small_table(launch, name, dtype, length):
+    table = Fenced((np.arange(length) * 3 + 1).astype(dtype), at_end=True).array
+    index, out = np.random.default_rng(0).integers(0, length + 3, 300, np.int32), np.zeros(300, dtype)
+    source = f"""kernel void k(constant {name} *table, global const int *index, global {name} *out) {{
+        out[get_global_id(0)] = table[index[get_global_id(0)]];
+    }}"""
+    index[:200] %= length
+    launch(source, 300, None, table, index, out, bounds="zero")
+    same(out, np.append(table, [0, 0, 0])[index])

@@ -93,7 +93,7 @@ def stereo_disparity(rng):
 @case
 def base64_encode(rng):
     n = 2_000_003
-    data, out = rng.integers(0, 256, 3 * n, u8), np.zeros(4 * n, u8)
+    data, out = rng.integers(0, 256, 3 * n, u8), np.zeros(4 * n, np.int8)
     source = """
     __constant char alphabet[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
     __kernel void encode(__global const uchar *in, __global char *out, const unsigned int triples) {

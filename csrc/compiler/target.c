@@ -40,6 +40,8 @@ static void describe_vectors(void) {
     host.has_gather = avx2;
     host.gathers_slowly = !avx512 && lists(features, "+sse4a"); // AMD's
     host.least_masked_bytes = avx512 ? 1 : avx2 ? 4 : 16;
+    host.permute_bytes = lists(features, "+sse4.1") ? "llvm.x86.ssse3.pshuf.b.128" : NULL;
+    host.permute_words = avx512 ? "llvm.x86.avx512.permvar.si.512" : avx2 ? "llvm.x86.avx2.permd" : NULL;
     host.sleef_family = avx2 ? "finz" : "cinz";
     host.sleef_suffix = avx512 ? "avx512f" : avx2 ? "avx2" : lists(features, "+sse4.1") ? "sse4" : "sse2";
 }
@@ -76,6 +78,17 @@ LLVMTargetMachineRef nd_target_machine_create(LLVMCodeGenOptLevel level) {
         return NULL;
     return LLVMCreateTargetMachine(back_end, target->triple, target->cpu, target->features, level, LLVMRelocPIC,
                                    LLVMCodeModelSmall);
+}
+
+LLVMValueRef nd_target_estimate_rsqrt(LLVMBuilderRef builder, LLVMModuleRef module, LLVMValueRef vector) {
+    unsigned bits = nd_host_target()->vector_bits;
+    const char *name = bits == 512   ? "llvm.x86.avx512.rsqrt14.ps.512"
+                       : bits == 256 ? "llvm.x86.avx.rsqrt.ps.256"
+                                     : "llvm.x86.sse.rsqrt.ps";
+    LLVMValueRef function = LLVMGetIntrinsicDeclaration(module, LLVMLookupIntrinsicID(name, strlen(name)), NULL, 0);
+    LLVMValueRef arguments[] = {vector, vector, LLVMConstAllOnes(LLVMInt16TypeInContext(LLVMGetModuleContext(module)))};
+    return LLVMBuildCall2(builder, LLVMGlobalGetValueType(function), function, arguments, LLVMCountParams(function),
+                          "");
 }
 
 void nd_target_prepare_function(LLVMValueRef function) {

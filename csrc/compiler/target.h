@@ -12,8 +12,9 @@ typedef struct {
     bool has_fma;
     bool has_mask_registers; // else a mask is best kept as a vector of integers
     bool has_gather, has_scatter;
-    bool gathers_slowly;         // no faster than a load for each lane
-    unsigned least_masked_bytes; // the smallest element with masked loads and stores
+    bool gathers_slowly;                       // no faster than a load for each lane
+    unsigned least_masked_bytes;               // the smallest element with masked loads and stores
+    const char *permute_bytes, *permute_words; // intrinsics of 16 bytes and of a register; NULL if there are none
     const char *sleef_family, *sleef_suffix;
 } nd_target;
 
@@ -22,6 +23,9 @@ const nd_target *nd_host_target(void);
 
 // NULL if LLVM cannot generate code for the host.
 LLVMTargetMachineRef nd_target_machine_create(LLVMCodeGenOptLevel level);
+
+// For a whole register of floats.
+LLVMValueRef nd_target_estimate_rsqrt(LLVMBuilderRef builder, LLVMModuleRef module, LLVMValueRef vector);
 
 // Lets the function use the whole width of the vector registers.
 void nd_target_prepare_function(LLVMValueRef function);

@@ -21,6 +21,9 @@ __attribute__((const)) uint __nd_address_space(ulong address);
 // False under -nd-bounds=off.
 __attribute__((const)) bool __nd_checks_bounds(void);
 
+// For a positive normal number: the reciprocal of its square root, to about 12 bits.
+__attribute__((const)) float __nd_estimate_rsqrt(float x);
+
 // Appends a word to this work-item's printf stream.
 void __nd_print(ulong word);
 

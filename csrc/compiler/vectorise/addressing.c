@@ -100,7 +100,7 @@ static nd_addressing address_linear(nd_emitter *e, const nd_memory_op *op, linea
     LLVMValueRef first = index_reaching(e, &form, nd_i64(c, 0)), narrow_first = LLVMBuildTrunc(e->b, first, c->i32, "");
     if (op->is_proven)
         return (nd_addressing){
-            nd_build_offset(c, base, form.uniform), form.index, form.scale, form.is_signed, narrow_first, NULL};
+            nd_build_offset(c, base, form.uniform), form.index, form.scale, form.is_signed, narrow_first, NULL, false};
     LLVMValueRef room = nd_build_difference_or_zero(c, nd_base_of(e, op->room), op->extra);
     LLVMValueRef count = LLVMBuildSub(e->b, index_reaching(e, &form, room), first, "");
     count = LLVMBuildTrunc(e->b, clamp(e, count, 0, INT32_MAX), c->i32, "");
@@ -114,7 +114,8 @@ static nd_addressing address_linear(nd_emitter *e, const nd_memory_op *op, linea
                            form.scale,
                            true,
                            nd_i32(c, 0),
-                           all_below(e, form.index, nd_broadcast(e, count))};
+                           all_below(e, form.index, nd_broadcast(e, count)),
+                           false};
 }
 
 nd_vector nd_offsets_before(nd_emitter *e, LLVMValueRef offset, int64_t bytes) {
@@ -133,6 +134,7 @@ nd_addressing nd_address_lanes(nd_emitter *e, const nd_memory_op *op) {
     LLVMValueRef base = has_one_object ? LLVMBuildIntToPtr(e->b, nd_base_of(e, op->base), c->pointer, "") : NULL;
     if (has_one_object && add_term(e, &form, op->offset, 1, 0) && form.scale) {
         result = address_linear(e, op, form, base);
+        result.counts_elements = LLVMIsNull(form.uniform) && form.scale == op->size;
     } else {
         result.start = base;
         result.index = nd_offsets_before(e, op->position, op->before);
@@ -143,7 +145,7 @@ nd_addressing nd_address_lanes(nd_emitter *e, const nd_memory_op *op) {
                                : nd_vector_of(e, op->room));
     }
     if (has_one_object && op->position != op->offset) // private memory, which is smaller than 2 GB
-        return (nd_addressing){base, low_half(e, op->position, 0), 1, true, nd_i32(c, 0), result.all_good};
+        return (nd_addressing){base, low_half(e, op->position, 0), 1, true, nd_i32(c, 0), result.all_good, false};
     if (!has_one_object) {
         nd_vector bases = nd_vector_of(e, op->base);
         ND_EACH_PART (p, e)

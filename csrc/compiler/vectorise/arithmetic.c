@@ -49,15 +49,20 @@ static LLVMValueRef divide(nd_emitter *e, LLVMValueRef instruction, LLVMValueRef
                                                : LLVMBuildBinOp(e->b, opcode, a, b, "");
 }
 
-// Every width calls the same function, on whole registers, so all give the same bits.
-static LLVMValueRef call_sleef(nd_emitter *e, LLVMValueRef instruction, LLVMValueRef *operands) {
+static LLVMValueRef call_sleef(nd_emitter *e, LLVMValueRef instruction, LLVMValueRef *registers) {
     const nd_target *target = nd_host_target();
     const char *function = nd_callee(instruction) + strlen("__nd_sleef_"), *accuracy = strrchr(function, '_');
-    unsigned bits = nd_bits(LLVMTypeOf(instruction)), native = target->vector_bits / bits;
+    LLVMTypeRef type = LLVMTypeOf(registers[0]);
+    const char *name = nd_arena_format(&e->c->arena, "Sleef_%s_%.*s%s%u%s%s", target->sleef_family,
+                                       (int)(accuracy - function), function, nd_bits(type) == 64 ? "d" : "",
+                                       LLVMGetVectorSize(type), accuracy, target->sleef_suffix);
+    return nd_build_call(e->c, name, ND_PURE, type, registers, nd_operand_count(instruction));
+}
+
+// Every width works on whole registers, so all give the same bits.
+static LLVMValueRef call_on_registers(nd_emitter *e, LLVMValueRef instruction, LLVMValueRef *operands) {
+    unsigned native = nd_host_target()->vector_bits / nd_bits(LLVMTypeOf(instruction));
     unsigned count = nd_operand_count(instruction), lanes = is_vector(operands[0]) ? e->part_lanes : 1;
-    const char *name =
-        nd_arena_format(&e->c->arena, "Sleef_%s_%.*s%s%u%s%s", target->sleef_family, (int)(accuracy - function),
-                        function, bits == 64 ? "d" : "", native, accuracy, target->sleef_suffix);
     LLVMValueRef results[ND_MAX_LANES];
     unsigned calls = ND_DIVIDE_UP(lanes, native);
     for (unsigned call = 0; call < calls; call++) {
@@ -68,8 +73,9 @@ static LLVMValueRef call_sleef(nd_emitter *e, LLVMValueRef instruction, LLVMValu
         for (unsigned i = 0; i < count; i++)
             arguments[i] = is_vector(operands[i]) ? nd_shuffle(e, operands[i], NULL, picks, native)
                                                   : nd_splat(e, operands[i], native);
-        results[call] =
-            nd_build_call(e->c, name, ND_PURE, LLVMVectorType(LLVMTypeOf(instruction), native), arguments, count);
+        results[call] = nd_calls(instruction, "__nd_sleef_")
+                            ? call_sleef(e, instruction, arguments)
+                            : nd_target_estimate_rsqrt(e->b, e->c->module, arguments[0]);
     }
     return is_vector(operands[0]) ? nd_slice(e, nd_concatenate(e, results, calls), 0, lanes)
                                   : LLVMBuildExtractElement(e->b, results[0], nd_i32(e->c, 0), "");
@@ -123,8 +129,9 @@ LLVMValueRef nd_apply(nd_emitter *e, LLVMValueRef instruction, LLVMValueRef *ope
     case LLVMFreeze:
         return LLVMBuildFreeze(e->b, operands[0], "");
     case LLVMCall:
-        return nd_calls(instruction, "__nd_sleef_") ? call_sleef(e, instruction, operands)
-                                                    : call_intrinsic(e, instruction, operands);
+        return nd_calls(instruction, "__nd_sleef_") || nd_calls(instruction, "__nd_estimate_rsqrt")
+                   ? call_on_registers(e, instruction, operands)
+                   : call_intrinsic(e, instruction, operands);
     default:
         nd_fail_on(e->c, instruction);
     }

@@ -1,7 +1,7 @@
 // Branches, masks and phis. Masks and phis are variables here, which LLVM later turns back into values.
 #include "compiler/vectorise/emitter.h"
 
-enum { LONGEST_UNPOLLED_LOOP = 4096, POLL_WEIGHT_OF_A_NEST = 64, LONGEST_BLOCK = 512 };
+enum { LONGEST_UNPOLLED_LOOP = 4096, POLL_WEIGHT_OF_A_NEST = 64, LONGEST_BLOCK = 512, RARITY = 500 };
 
 typedef struct {
     LLVMBasicBlockRef start;
@@ -145,9 +145,12 @@ static void diverge(walk *w, LLVMValueRef condition) {
         LLVMBuildBr(e->b, next_start(w, to[early]));
 }
 
+static unsigned profile_kind(nd_compilation *c) {
+    return LLVMGetMDKindIDInContext(c->context, "prof", sizeof "prof" - 1);
+}
+
 static void copy_weights(nd_compilation *c, LLVMValueRef from, LLVMValueRef to) {
-    unsigned kind = LLVMGetMDKindIDInContext(c->context, "prof", sizeof "prof" - 1);
-    LLVMSetMetadata(to, kind, LLVMGetMetadata(from, kind));
+    LLVMSetMetadata(to, profile_kind(c), LLVMGetMetadata(from, profile_kind(c)));
 }
 
 static void emit_terminator(walk *w, LLVMValueRef terminator) {
@@ -205,12 +208,17 @@ static void emit_instruction(nd_emitter *e, LLVMValueRef instruction) {
         nd_emit_base(e, instruction);
 }
 
-// The slow paths of the maths functions, above all.
-static bool is_rarely_entered(const nd_block *block) {
-    bool calls_out = false;
-    ND_EACH_INSTRUCTION (instruction, block->ref)
-        calls_out |= nd_calls(instruction, "__nd_sleef_") || nd_calls(instruction, "__nd_print");
-    return calls_out;
+// By the weights that `__builtin_expect` left on the branch to it: the slow paths of the maths functions, above all.
+static bool is_rarely_entered(nd_compilation *c, const nd_block *block) {
+    LLVMValueRef branch = LLVMGetUser(LLVMGetFirstUse(LLVMBasicBlockAsValue(block->ref))), weights[4];
+    LLVMValueRef node = LLVMGetMetadata(branch, profile_kind(c));
+    unsigned count = node ? LLVMGetMDNodeNumOperands(node) : 0;
+    if (count < 3 || count > ND_COUNT(weights) || block->is_join)
+        return false;
+    LLVMGetMDNodeOperands(node, weights);
+    bool is_first = LLVMGetSuccessor(branch, 0) == block->ref;
+    return RARITY * LLVMConstIntGetZExtValue(weights[count - 1 - is_first]) <
+           LLVMConstIntGetZExtValue(weights[count - 2 + is_first]);
 }
 
 static void enter(walk *w, const nd_block *block) {
@@ -227,7 +235,7 @@ static void enter(walk *w, const nd_block *block) {
     if (!block->may_be_empty)
         return;
     LLVMBasicBlockRef occupied = nd_new_block(e->c, "occupied");
-    if (is_rarely_entered(block))
+    if (is_rarely_entered(e->c, block))
         nd_branch_likely(e->c, LLVMBuildNot(e->b, nd_any(e, mask), ""), next_start(w, NULL), occupied);
     else
         LLVMBuildCondBr(e->b, nd_any(e, mask), occupied, next_start(w, NULL));

@@ -63,6 +63,8 @@ static nd_vector gather_bytes(nd_emitter *e, const nd_memory_op *op, nd_addressi
 
 nd_vector nd_gather(nd_emitter *e, const nd_memory_op *op, nd_addressing addressing) {
     const nd_target *target = nd_host_target();
+    if (nd_is_small_table(e, op, &addressing))
+        return nd_look_up(e, op, &addressing);
     // The instruction is at least quick to compile, so only fast code does without it.
     if (target->has_gather && e->part_lanes >= 4 && !(target->gathers_slowly && e->restart)) {
         if (op->size >= 4) {

@@ -53,6 +53,7 @@ typedef struct {
     bool is_signed;
     LLVMValueRef safe_index; // in range if any lane is
     LLVMValueRef all_good;   // of the lanes that are here; NULL if certain
+    bool counts_elements;    // from the start of the object
 } nd_addressing;
 
 nd_vector nd_offsets_before(nd_emitter *e, LLVMValueRef offset, int64_t bytes);
@@ -67,6 +68,10 @@ void nd_move_group(nd_emitter *e, nd_memory_op op, const nd_group *group);
 bool nd_runs_down_the_tile(const nd_emitter *e, const nd_memory_op *op, const int64_t *offsets);
 nd_vector nd_move_turned(nd_emitter *e, const nd_memory_op *op, nd_vector value, LLVMValueRef start,
                          const int64_t *offsets);
+
+// tables.c
+bool nd_is_small_table(const nd_emitter *e, const nd_memory_op *op, const nd_addressing *addressing);
+nd_vector nd_look_up(nd_emitter *e, const nd_memory_op *op, const nd_addressing *addressing);
 
 // gather.c
 nd_vector nd_gather(nd_emitter *e, const nd_memory_op *op, nd_addressing addressing);

@@ -165,7 +165,7 @@ static void store_lanes(nd_emitter *e, const nd_memory_op *op, nd_vector value, 
     for (unsigned lane = 0; lane < e->lanes; lane++)
         is_near &= offsets[lane] == (int32_t)offsets[lane];
     nd_addressing scattered = {
-        start, nd_spread(e, nd_constant(is_near ? e->c->i32 : e->c->i64, 0), offsets), 1, true, NULL, NULL};
+        start, nd_spread(e, nd_constant(is_near ? e->c->i32 : e->c->i64, 0), offsets), 1, true, NULL, NULL, false};
     if (!e->mask && is_contiguous && e->frame->streams && nd_is_worth_streaming(e->c, op->instruction)) {
         stream_parts(e, op, value, start, offsets);
     } else if (!e->mask && nd_runs_down_the_tile(e, op, offsets)) {

@@ -117,7 +117,16 @@ ND_BUILTIN real rootn(real x, int n) {
 }
 
 ND_BUILTIN real rsqrt(real x) {
+#if ND_REAL_BITS == 32
+    // Two terms of the series in the estimate's error bring it within an ulp, at half the cost of dividing.
+    float estimate = __nd_estimate_rsqrt(x), error = multiply_add(-x * estimate, estimate, 1);
+    float result = multiply_add(estimate * error, multiply_add(error, 0.375f, 0.5f), estimate);
+    if (__builtin_expect(as_uint(x) - as_uint(FLT_MIN) >= as_uint(INFINITY) - as_uint(FLT_MIN), 0))
+        result = 1 / square_root(x);
+    return result;
+#else
     return 1 / square_root(x);
+#endif
 }
 
 // For x whose magnitude is far from both ends of the range.
