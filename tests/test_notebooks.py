@@ -105,6 +105,19 @@ def test_a_cell_defines_and_replaces_its_kernels(jupyter):
     assert "defines no kernel" in jupyter.run("%%opencl\nint helper(void) { return 1; }")
 
 
+def test_cuda_cells_and_their_templates(jupyter):
+    jupyter.run("""%%cuda
+// template <int N> __global__ void x() {}
+template <typename T> __device__ T same(T value) { return value; }
+__global__ void plain(int *x) { x[threadIdx.x] = same(1); }
+template <typename T, int N, bool B>
+__global__ void __launch_bounds__(32) add(T *x) { x[threadIdx.x] += N + B; }""")
+    launches = 'plain(x, grid=1, block=3); add["int", 5, True](x, grid=1, block=2); print(x)'
+    assert jupyter.run(launches).strip() == "[7 7 1 0]"
+    assert "add is a template" in jupyter.run("add(x, grid=1, block=1)", "TypeError")
+    assert "line 4" in jupyter.run("plain(x, grid=1, block=5)", "KernelError")
+
+
 def test_messages_use_the_cells_line_numbers(jupyter):
     failure = jupyter.run("%%opencl\nkernel void k() {\n    oops;\n}", "BuildError")
     assert failure.startswith("BuildError: <cell>:3:5: error: use of undeclared identifier 'oops'")

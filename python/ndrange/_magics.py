@@ -2,19 +2,45 @@
 
 from __future__ import annotations
 
+import re
 import sys
 from typing import Any
 
 from ._core import BuildError
-from ._program import Program
+from ._program import Kernel, Program
 
-_LANGUAGES = {"opencl": "OpenCL C"}
+_LANGUAGES = {"opencl": "OpenCL C", "cuda": "CUDA C++"}
+_TEMPLATE = r"\btemplate\s*<[^;{}]*?>[^;{}]*?\b__global__\b[^;{}]*?\b(?!__)(\w+)\s*\("
 _HELP = """Compile the cell as {language}, and define each of its kernels as a variable of the same name.
 
 The rest of the first line holds build options, in which {{name}} stands for a Python variable:
 
     %%{magic} -D TILE={{tile}} -nd-bounds=zero
 """
+
+
+class _Template:
+    """A CUDA kernel template, whose instances are its items: `total["float", 256]`."""
+
+    def __init__(self, program: Program, name: str) -> None:
+        self.program, self.name = program, name
+
+    def __getitem__(self, arguments: object) -> Kernel:
+        listed = arguments if isinstance(arguments, tuple) else [arguments]
+        spelled = (str(each).lower() if isinstance(each, bool) else str(each) for each in listed)
+        return self.program[f"{self.name}<{', '.join(spelled)}>"]
+
+    def __call__(self, *_: object, **__: object) -> None:
+        raise TypeError(f'{self.name} is a template. Give its arguments first, as in {self.name}["float"](...)')
+
+    def __repr__(self) -> str:
+        return f"<ndrange kernel template {self.name}>"
+
+
+def _variables(program: Program, language: str) -> dict[str, object]:
+    code = re.sub(r"(?s)/\*.*?\*/|//[^\n]*", " ", program.source) if language == "cuda" else ""
+    templates = {name: _Template(program, name) for name in re.findall(_TEMPLATE, code)}
+    return {**templates, **{name: each for name, each in program.kernels.items() if name.isidentifier()}}
 
 
 def _register(shell: Any, language: str) -> None:
@@ -28,9 +54,10 @@ def _register(shell: Any, language: str) -> None:
             raise
         if program.log:
             print(program.log, file=sys.stderr)
-        if not program.kernels:
+        variables = _variables(program, language)
+        if not variables:
             print("This cell defines no kernel, and other cells cannot call its functions.", file=sys.stderr)
-        shell.push(program.kernels)
+        shell.push(variables)
 
     magic.__doc__ = _HELP.format(language=_LANGUAGES[language], magic=language)
     shell.register_magic_function(magic, "cell", language)
