@@ -278,7 +278,7 @@ def radix_split(rng):
 def connected_components(rng):
     n, steps = 100_003, 4
     starts = np.concatenate([[0], np.minimum(rng.geometric(1 / 8, n), 200).cumsum()])
-    nodes = np.stack([starts[:-1], np.diff(starts)], 1).astype(i32)
+    nodes = np.stack([starts[:-1], np.diff(starts)], 1).astype(i32).view([("first_edge", i32), ("degree", i32)])
     edges = rng.integers(0, n, starts[-1], i32)
     labels = [rng.permutation(n).astype(i32), np.zeros(n, i32), np.zeros(n, i32)]
     source = """
@@ -346,7 +346,12 @@ def edit_distances(rng):
             table[i + 1, j + 1] = np.minimum(gap, table[i, j] + (words[:, i] != query[j]))
         return table[lengths, -1, np.arange(n)]
 
-    launch = Launch("levenshtein", (round_up(n, 64),), (64,), [words, lengths, query, i32(len(query)), out, i32(n)])
+    launch = Launch(
+        "levenshtein",
+        (round_up(n, 64),),
+        (64,),
+        [words.view(np.int8), lengths, query.view(np.int8), i32(len(query)), out, i32(n)],
+    )
     return Case(source, [launch], out, expected, 0)
 
 
@@ -409,7 +414,20 @@ def mri_fourier_sum(rng):
         phase = 2 * np.pi * sum(np.outer(axis.astype(f64), k[:, d]) for d, axis in enumerate((x, y, z)))
         return np.stack([(wave(phase) * k[:, 3]).sum(1) for wave in (np.cos, np.sin)], 1)
 
-    return Case(source, [Launch("fourier", (voxels,), (256,), [i32(samples), x, y, z, k, out])], out, expected, 1e-4)
+    return Case(
+        source,
+        [
+            Launch(
+                "fourier",
+                (voxels,),
+                (256,),
+                [i32(samples), x, y, z, k.view([(name, f32) for name in ("kx", "ky", "kz", "magnitude")]), out],
+            )
+        ],
+        out,
+        expected,
+        1e-4,
+    )
 
 
 # Machine learning and statistics

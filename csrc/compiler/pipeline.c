@@ -114,8 +114,9 @@ static void generate(nd_compilation *c) {
     nd_emit_kernel(c, ENTRY, &regions, &plan);
     if (getenv("NDRANGE_VERIFY") && LLVMVerifyModule(c->vector, LLVMPrintMessageAction, NULL))
         nd_fail(c, "the vector code is malformed");
-    nd_run_passes(c, is_tuned ? "mem2reg,adce,early-cse<memssa>,simplifycfg,loop-mssa(licm),early-cse,adce"
-                              : "mem2reg,early-cse,adce,simplifycfg");
+    nd_run_passes(c, is_tuned
+                         ? "mem2reg,adce,early-cse<memssa>,simplifycfg,loop-mssa(licm),loop(indvars),early-cse,adce"
+                         : "mem2reg,early-cse,adce,simplifycfg");
     if (is_dumped("vector"))
         LLVMDumpModule(c->vector);
 }

@@ -78,5 +78,5 @@ bool nd_find_tally(nd_compilation *c, const nd_origins *origins, LLVMValueRef ob
                 (origin.object == object && !note_use(c, origins, user, object, tally)))
                 return false;
         }
-    return tally->kind && size % tally->element_size == 0 && is_worthwhile(c, tally);
+    return tally->kind && size && size % tally->element_size == 0 && is_worthwhile(c, tally);
 }

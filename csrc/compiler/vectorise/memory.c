@@ -60,6 +60,13 @@ LLVMValueRef nd_all_in_range(nd_emitter *e, const nd_memory_op *op) {
         !e->mask || !span || (op->access.space == ND_SPACE_LOCAL && span + op->extra < ND_SCRATCH_MARGIN - 8);
     if (op->is_proven && idle_lanes_are_safe)
         return NULL;
+    int64_t room, scale = nd_constant_factor(op->offset);
+    LLVMValueRef index = scale ? LLVMGetOperand(op->offset, 0) : NULL;
+    // Testing the index leaves its scaling to the access itself.
+    if (!span && !op->before && !op->extra && index && nd_is_constant(op->room, &room) && room >= 0 &&
+        nd_range_within(nd_range_at(e->shapes->ranges, index, e->block), INT32_MIN, UINT32_MAX))
+        return LLVMBuildICmp(e->b, LLVMIntULT, nd_base_of(e, index), nd_i64(e->c, room / scale + (room % scale > 0)),
+                             "");
     LLVMValueRef first = nd_base_of(e, op->offset);
     if (shape->low != op->before)
         first = LLVMBuildAdd(e->b, first, nd_i64(e->c, shape->low - op->before), "");

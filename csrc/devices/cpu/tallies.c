@@ -1,6 +1,8 @@
 // A thread counts into its own copy of a buffer that the kernel only ever adds to, and adds the copy in at the end.
 #include "devices/cpu/run.h"
 
+#include "base/numbers.h"
+
 #include <string.h>
 
 #define MERGE(name, type, signed_type)                                                                                 \
@@ -39,9 +41,12 @@ MERGE(merge_words, uint32_t, int32_t)
 MERGE(merge_long_words, uint64_t, int64_t)
 
 void nd_start_tallies(nd_member *member) {
-    ND_EACH (tally, member->run->code->tallies)
-        for (size_t at = 0; tally->identity && at < tally->size; at += tally->element_size)
-            memcpy(member->shared.local_memory + tally->offset + at, &tally->identity, tally->element_size);
+    ND_EACH (tally, member->run->code->tallies) {
+        char *own = member->shared.local_memory + tally->offset;
+        memcpy(own, &tally->identity, tally->element_size);
+        for (size_t filled = tally->element_size; tally->identity && filled < tally->size; filled *= 2)
+            memcpy(own + filled, own, ND_MIN(filled, tally->size - filled));
+    }
 }
 
 void nd_merge_tallies(nd_member *member) {
