@@ -22,7 +22,7 @@ from case import CASES, Case, Launch, select
 import ndrange as nd
 
 OCLGRIND = "/usr/lib/oclgrind/liboclgrind-rt-icd.so"
-ACCESSES, MOST_ITEMS = 200_000, 16_384
+SHRUNK_SECONDS = 0.003
 
 
 class DebugBench(PackageBench):
@@ -30,12 +30,12 @@ class DebugBench(PackageBench):
         return partial(super().step(kernel, launch), debug=True)
 
 
-def shrink(bench: DebugBench, case: Case) -> Case:
+def shrink(bench: DebugBench, case: Case, seconds: float) -> Case:
     launch = case.launches[0]
     kernel, arguments = bench.build(case.source)[launch.kernel], bench.arguments(launch)
     whole = kernel.trace(*arguments, global_size=launch.global_size, local_size=launch.local_size, groups=0)
     local = whole.launch.local_size
-    groups, size = max(min(ACCESSES // max(len(whole), 1), MOST_ITEMS // math.prod(local)), 1), []
+    groups, size = max(int(math.prod(whole.launch.group_count) * SHRUNK_SECONDS / seconds), 1), []
     for step, available in zip(local, whole.launch.group_count, strict=True):
         size.append(step * min(groups, available))
         groups = max(groups // available, 1)
@@ -78,13 +78,15 @@ def main() -> int:
                 ours.prepare(case)
                 kernels = ours.build(case.source)
                 ours.steps = [ours.step(kernels[launch.kernel], launch) for launch in case.launches]
+                start = time.process_time()
                 ours.check()
+                seconds = (time.process_time() - start) / len(case.launches)
             except (nd.KernelError, ValueError) as error:
                 print(f"{name}: {error}", flush=True)
                 failures += 1
                 continue
             if theirs:
-                small = shrink(ours, case)
+                small = shrink(ours, case, seconds)
                 (first, later), (their_first, their_later) = cpu_seconds(ours, small), cpu_seconds(theirs, small)
                 ratios.append((their_later / later, their_first / first))
                 times = f"{later * 1e3:7.2f} ms, Oclgrind {their_later * 1e3:7.0f} ms"

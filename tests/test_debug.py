@@ -95,6 +95,7 @@ UNINITIALISED = {
     "an index": ("int j = tile[l];\ny[i] = x[j];", "tile", 0, 0, 3, 4),
     "a histogram": (f"atomic_inc(&tile[l / 2]); {BARRIER}\natomic_add(&y[l], tile[l]);", "tile", 0, 0, 3, 4),
     "a component": ("int4 v; v.x = 1; v.z = 2;\ny[i] = v.x + v.y;", "v", 0, 0, 4, 4),
+    "one of three": ("float3 v, w = 1; v.x = w.y; v.y = 2;\nw += v;\ny[i] = w.x + w.z;", "v", 0, 0, 4, 5),
     "a copied field": ("struct { int a, b; } s, t; s.a = 1;\nt = s;\ny[i] = t.b;", "s", 0, 0, 4, 5),
     "a group's sum": ("int v; if (l) v = 1;\ny[i] = work_group_reduce_add(v);", "v", 0, 0, 4, 4),
     "an endless loop": ("int step;\nfor (int j = 0; j < 9; j += step) y[i]++;", "step", 0, 0, 4, 4),

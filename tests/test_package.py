@@ -43,7 +43,7 @@ def test_a_launch_on_two_gigabytes_adds_little_memory(run_python):
 def test_public_names_are_documented():
     for name in nd.__all__:
         value = getattr(nd, name)
-        members = [getattr(value, each) for each in dir(value) if not each.startswith("_")]
+        members = [getattr(value, each) for each in dir(value) if each[0] != "_" and not hasattr(np.recarray, each)]
         assert all(each.__doc__ for each in [value, *members] if callable(each) or isinstance(each, property)), name
 
 

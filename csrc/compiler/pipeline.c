@@ -33,6 +33,7 @@ static bool is_dumped(const char *stage) {
 
 // Nothing here may add, merge or move an access.
 static void prepare_to_watch(nd_compilation *c) {
+    nd_promote_triples(c);
     nd_bind_parameters(c);
     nd_define_behaviour(c);
     nd_run_passes(c, "lower-expect,lower-constant-intrinsics,expand-reductions");

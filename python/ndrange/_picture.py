@@ -56,12 +56,14 @@ def legend(colours: Mapping[str, str]) -> str:
 def svg(width: float, height: float, parts: Iterable[str]) -> str:
     return (
         f'<svg width="{width:.0f}" height="{height:.0f}" viewBox="0 0 {width:.0f} {height:.0f}" fill="currentColor" '
-        f'font-size="11" font-family="monospace" style="max-width:100%;height:auto;vertical-align:top">{"".join(parts)}</svg>'
+        f'font-size="11" font-family="monospace" style="max-width:100%;height:auto;vertical-align:top">'
+        f"{''.join(parts)}</svg>"
     )
 
 
 def label(x: float, y: float, text: object, anchor: str = "start", colour: str = "currentColor") -> str:
-    return f'<text x="{x:.1f}" y="{y:.1f}" text-anchor="{anchor}" fill="{colour}" pointer-events="none">{escape(text)}</text>'
+    place = f'x="{x:.1f}" y="{y:.1f}" text-anchor="{anchor}"'
+    return f'<text {place} fill="{colour}" pointer-events="none">{escape(text)}</text>'
 
 
 def box(x: float, y: float, width: float, height: float, colour: str, tip: str = "") -> str:

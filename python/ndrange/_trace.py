@@ -6,6 +6,7 @@ import math
 import operator
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import compress
 from typing import TYPE_CHECKING, Any, SupportsIndex, TypeAlias
 
 import numpy as np
@@ -31,7 +32,7 @@ _RAW = np.dtype(
 
 @dataclass(frozen=True)
 class Launch:
-    """What was traced. `arrays` gives the space and the element count of each argument and local array."""
+    """What was traced. `arrays` gives the space and the element count of each array in the trace."""
 
     kernel: str
     global_size: tuple[int, ...]
@@ -49,7 +50,7 @@ class Launch:
         """The linear ids of these groups' work-items, group by group."""
         local = np.indices(self.local_size[::-1]).reshape(len(self.local_size), 1, -1)[::-1]
         ids = (_coordinates(groups, self.group_count) * self.local_size).T[:, :, None] + local
-        exists = np.all(ids.T < self.global_size, axis=-1).T
+        exists = np.less(ids.T, self.global_size).all(axis=-1).T
         return np.asarray(np.ravel_multi_index(tuple(ids[:, exists]), self.global_size, order="F"), np.int64)
 
 
@@ -77,7 +78,9 @@ class Trace(np.recarray[Any, np.dtype[np.record]]):
         items = np.sort(self.launch.work_items_of(np.unique(self["group"])))
         row = np.searchsorted(items, self["work_item"])
         columns = [np.bincount(row[self["access"] == use], minlength=items.size) for use in USES]
-        return np.rec.fromarrays([items, *columns], names=["work_item", "reads", "writes", "atomics"])
+        return np.rec.fromarrays(
+            [items, *columns], [(name, np.int64) for name in ("work_item", "reads", "writes", "atomics")]
+        )
 
     def draw(self) -> Picture:
         """Draw the range, and which work-item touched which element in each phase. Select rows to see other parts."""
@@ -145,18 +148,17 @@ def trace(
             raise ValueError("groups= is empty. Leave it out to record all groups")
         chosen = np.unique(np.array(numbers, np.uint64))
     data, arrays, is_cut, global_size, local_size, offset = kernel._trace(arguments, keywords, chosen, limit)
-    described = {name: (_SPACES[space], count) for name, count, space in arrays}
+    raw = np.frombuffer(data, _RAW)
+    used = np.bincount(raw["array"], minlength=len(arrays)) > 0
+    described = {name: (_SPACES[space], count) for name, count, space in compress(arrays, used)}
     launch = Launch(kernel.name, tuple(global_size), tuple(local_size), tuple(offset), described, is_cut)
     if chosen is not None:
         _number_group(chosen[-1], launch.group_count)
 
-    raw = np.frombuffer(data, _RAW)
-    used = np.bincount(raw["array"], minlength=len(arrays)) > 0
+    names = np.array([name if name in described else "" for name, *_ in arrays], str)
     made = {
         "global_id": _coordinates(raw["work_item"], launch.global_size) + offset,
-        "argument": np.array([name if is_used else "" for (name, *_), is_used in zip(arrays, used, strict=True)], str)[
-            raw["array"]
-        ],
+        "argument": names[raw["array"]],
         "space": np.array([_SPACES[space] for *_, space in arrays], str)[raw["array"]],
         "access": np.array(USES)[raw["use"]],
     }

@@ -120,6 +120,7 @@ def _draw_cells(records: NDArray[Any], cell: NDArray[Any], left: float, top: flo
 
 def _draw_panel(records: NDArray[Any], title: str, low: int, high: int, items: NDArray[Any], launch: Launch) -> str:
     x, y = _Axis(high - low + 1, 200), _Axis(items.size, 200)
+    title += f", {x.per_cell} to a cell" * (x.per_cell > 1)
     order = np.argsort(items)
     row = order[np.searchsorted(items, records["work_item"], sorter=order)]
     cell = row // y.per_cell * x.cells + (records["index"] - low) // x.per_cell
@@ -174,7 +175,7 @@ def draw(records: NDArray[Any], launch: Launch) -> Picture:
         return Picture(title, [paragraph("There are no accesses to show.")])
     recorded = np.unique(records["group"])
     drawn = recorded[: max(_MOST_ITEMS // math.prod(launch.local_size), 1)]
-    totals = ", ".join(count(total, use) for use in USES if (total := np.count_nonzero(records["access"] == use)))
+    totals = ", ".join(count(int(total), use) for use in USES if (total := np.count_nonzero(records["access"] == use)))
     cut = " Recording stopped at limit=; choose other groups with groups=." if launch.is_cut else ""
     shown = records[np.isin(records["group"], drawn)]
     colours = {name: colour for name, colour in _COLOURS.items() if name != "atomic" or name in shown["access"]}

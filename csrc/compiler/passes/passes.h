@@ -47,7 +47,8 @@ void nd_lower_memory(nd_compilation *c);
 // enough to need no poll, and its accesses that are marked as foreseen need no check.
 void nd_hoist_checks(nd_compilation *c, LLVMValueRef region);
 
-// For watched code. The first comes before copies are split, and the second after vectors are.
+// For watched code. The first two come before copies and vectors are split, and the third after.
+void nd_promote_triples(nd_compilation *c);
 void nd_watch_starts_and_copies(nd_compilation *c);
 void nd_drop_unchanged_components(nd_compilation *c);
 // Once memory is lowered: tells the runtime of accesses, barriers and uses of uninitialised values.

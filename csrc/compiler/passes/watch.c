@@ -1,8 +1,6 @@
 // Makes code tell the runtime all that it does; see compiler/watch.h.
 #include "compiler/watch.h"
 
-#include "compiler/analysis/origins.h"
-#include "compiler/llvm/rewrite.h"
 #include "compiler/passes/passes.h"
 #include "compiler/primitives.h"
 
@@ -49,44 +47,6 @@ void nd_watch_starts_and_copies(nd_compilation *c) {
             nd_insert_before(c, LLVMGetNextInstruction(copy));
             build_watch(c, ND_WATCH_COPY, 0, NULL, NULL, NULL);
         }
-}
-
-typedef struct {
-    LLVMValueRef base;
-    int64_t begin, end;
-} span;
-
-static span span_of(nd_compilation *c, LLVMValueRef access) {
-    span s = {0};
-    s.base = nd_llvm_strip_constant_offsets(c->module, LLVMGetOperand(access, nd_pointer_operand(access)), &s.begin);
-    LLVMTypeRef type = LLVMTypeOf(LLVMIsALoadInst(access) ? access : LLVMGetOperand(access, 0));
-    s.end = (int64_t)((uint64_t)s.begin + nd_size_of(c, type));
-    return s;
-}
-
-static bool puts_back(nd_compilation *c, LLVMValueRef store) {
-    LLVMValueRef load = LLVMGetOperand(store, 0), between = store;
-    if (!LLVMIsALoadInst(load) || nd_is_kind(load, LLVMTargetExtTypeKind))
-        return false;
-    span from = span_of(c, load), to = span_of(c, store);
-    if (from.base != to.base || from.begin != to.begin)
-        return false;
-    for (int step = 0; step < LONGEST_SEARCH && (between = LLVMGetPreviousInstruction(between)); step++) {
-        if (between == load)
-            return true;
-        span other = LLVMIsAStoreInst(between) ? span_of(c, between) : (span){0};
-        bool is_apart = other.base == to.base && (other.end <= to.begin || other.begin >= to.end);
-        if (LLVMIsACallInst(between) || (nd_touches_memory(between) && !LLVMIsALoadInst(between) && !is_apart))
-            return false;
-    }
-    return false;
-}
-
-// Clang sets one component of a vector by reading and writing all of them.
-void nd_drop_unchanged_components(nd_compilation *c) {
-    ND_EACH_INSTRUCTION_OF (store, c->function)
-        if (LLVMIsAStoreInst(store) && puts_back(c, store))
-            nd_replace(store, NULL);
 }
 
 static bool computes_the_same(LLVMValueRef a, LLVMValueRef b, int depth) {

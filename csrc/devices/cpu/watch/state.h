@@ -25,7 +25,7 @@ typedef struct nd_watch {
     struct nd_races *races;
 
     // For each byte of local and private memory.
-    uint8_t *states;
+    uint8_t *states; // zero if it is initialised
     uint64_t *taints;
     uint64_t scratch, scratch_bytes;
 

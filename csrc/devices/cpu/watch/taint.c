@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { UNSET, SET, TAINTED };
+enum { SET, UNSET, TAINTED };
 
 // A taint is the clean bytes, then the read's site, local id and offset in its object, and a top bit.
 enum { SITE_SHIFT = 8, ITEM_SHIFT = SITE_SHIFT + ND_WATCH_SITE_BITS, OFFSET_SHIFT = ITEM_SHIFT + ND_ITEM_BITS };
@@ -18,7 +18,7 @@ bool nd_begin_taints(nd_watch *watch) {
     const nd_member *member = watch->member;
     watch->scratch = (uintptr_t)member->shared.local_memory;
     watch->scratch_bytes = (uintptr_t)member->shared.private_memory + member->private_bytes - watch->scratch;
-    watch->states = malloc(watch->scratch_bytes + 1);
+    watch->states = calloc(watch->scratch_bytes + sizeof(uint64_t), 1);
     return watch->states;
 }
 

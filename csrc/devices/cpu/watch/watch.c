@@ -84,9 +84,19 @@ static void pass_barrier(nd_watch *watch, const nd_site *barrier, uint32_t lanes
     }
 }
 
+// The usual case, in which there are no taints to look up or to leave.
+static bool is_initialised(const nd_watch *watch, uint64_t address, unsigned size) {
+    uint64_t at = address - watch->scratch, states = 0;
+    if (at < watch->scratch_bytes)
+        memcpy(&states, watch->states + at, sizeof states);
+    return !(states << (64 - 8 * size));
+}
+
 // Padding need not agree.
 static bool is_silent(const nd_watch *watch, const nd_site *site, uint64_t address, uint64_t taint, uint64_t value) {
-    return (taint && watch->is_copying) || !memcmp((const void *)address, &value, site->size);
+    const void *old = (const void *)address;
+    return (taint && watch->is_copying) ||
+           !(site->size == 4 ? memcmp(old, &value, 4) : memcmp(old, &value, site->size));
 }
 
 static uint64_t access_memory(nd_watch *watch, nd_call call, uint64_t address, uint64_t taint, uint64_t value) {
@@ -99,11 +109,14 @@ static uint64_t access_memory(nd_watch *watch, nd_call call, uint64_t address, u
                                           : ND_USE_WRITE);
     if (!watch->is_checking)
         return 0;
-    uint64_t old = stores ? 0 : nd_load_taint(watch, call.site, address);
-    if (call.service == ND_WATCH_UPDATE)
-        taint = ND_MAX(taint, old) & ~(uint64_t)ND_TAINT_CLEAN_BYTES;
-    if (site->writes)
-        nd_store_taint(watch, call.site, address, taint);
+    uint64_t old = 0;
+    if (taint || !is_initialised(watch, address, site->size)) {
+        old = stores ? 0 : nd_load_taint(watch, call.site, address);
+        if (call.service == ND_WATCH_UPDATE)
+            taint = ND_MAX(taint, old) & ~(uint64_t)ND_TAINT_CLEAN_BYTES;
+        if (site->writes)
+            nd_store_taint(watch, call.site, address, taint);
+    }
     bool is_private = address - (uintptr_t)watch->member->shared.private_memory < watch->member->private_bytes;
     if (!is_private && !site->is_ours)
         nd_check_for_race(watch, call.site, address, stores && is_silent(watch, site, address, taint, value));
