@@ -83,9 +83,8 @@ static void *work(void *unused) {
         cl_event next = startable();
         if (next) {
             nd_event_run(next, NULL);
-            // Nobody came for this command, so those enqueued behind it meanwhile need not wait either. A remote
-            // device has those already, and waiting for each as it comes would slow the thread that enqueues them.
-            if (!TAILQ_EMPTY(&nd_scheduler.finished) && !next->queue->last_started)
+            // Nobody came for this command, so those enqueued behind it meanwhile need not wait either.
+            if (!TAILQ_EMPTY(&nd_scheduler.finished))
                 nd_scheduler_flush(next->queue);
         } else if (!TAILQ_EMPTY(&nd_scheduler.finished)) {
             nd_scheduler_unlock();
