@@ -49,7 +49,7 @@ bool nd_contest_wants_entrant(nd_contest *contest) {
     if (contest->rival)
         return false;
     if (contest->invited < ND_MIN(contest->best->code->choice_count, ND_MOST_PLANS))
-        return contest->run_ns >= contest->compile_ns * ND_MAX(contest->losses, 1) &&
+        return contest->run_ns >= contest->compile_ns * ND_MAX(contest->reluctance, 1) &&
                contest->run_ns >= contest->longest_ns * LAUNCHES_PER_DUEL * contest->count;
     if (!contest->has_tried_frugal && contest->longest_ns < SHORT_LAUNCH_NS)
         try_fewer_threads(contest);
@@ -113,7 +113,7 @@ static void end_duel(nd_contest *contest) {
         (void)fprintf(stderr, "plan %d, %u x %u along %u: %.2f times the best's time in %u launches\n",
                       (int)(rival - contest->entrants), rival->code->tile.columns, rival->code->tile.rows,
                       rival->code->tile.dimension, rival->ratio, contest->duel[1].count);
-    contest->losses = rival->ratio < MARGIN ? 0 : contest->losses + 1;
+    contest->reluctance = rival->ratio < MARGIN ? 0 : contest->reluctance + 1;
     if (rival->ratio < MARGIN) {
         contest->best->ratio = 1 / rival->ratio;
         contest->best = rival;

@@ -17,7 +17,7 @@ typedef struct {
     unsigned count, invited; // plans that were compiled, and that were asked for
     nd_entrant *best, *rival;
     uint64_t compile_ns, run_ns, longest_ns;
-    unsigned losses; // by rivals in a row, each of which makes the next wait longer
+    unsigned reluctance; // grows with each rival that loses, and makes the next wait longer
     bool has_tried_frugal;
     unsigned reviewed;     // entrants that this round of reviews has got through
     uint64_t review_at_ns; // of running

@@ -19,6 +19,7 @@ enum {
     SHORTEST_WATCHED_TRIAL_NS = 1000000,
     RECURRENCES = 61,
     RECURRING_LAUNCHES = 8,
+    RECURRING_RELUCTANCE = 6,
 };
 
 // The variants that fix the same slots to the same values.
@@ -280,6 +281,8 @@ static family *specialise(nd_variants *v, family *f, const uint64_t *slots) {
     v->is_tuning = true;
     recurrence *earned = v->current;
     family *tuned = add_family(v, ND_TIER_TUNED, slots, 0, &ignored);
+    if (tuned && earned && earned->has_earned_code) // one of many, which cannot all afford a contest at once
+        tuned->contest.reluctance = RECURRING_RELUCTANCE;
     if (earned)
         *earned = (recurrence){0};
     v->is_tuning = false;
