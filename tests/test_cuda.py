@@ -63,6 +63,10 @@ T = np.arange(64)
         ("__shfl_down_sync(~0, (short)t, 3)", np.where(T % 32 > 28, T, T + 3)),
         ("__shfl_down_sync(~0, t, 3, 16)", np.where(T % 16 > 12, T, T + 3)),
         ("__shfl_xor_sync(~0, t, 5)", T ^ 5),
+        (
+            "__shfl_xor(t, 1) + __shfl_up(0, 1) + __shfl_down(0, 1) + __shfl(0, 1) + __any(0) + __all(0) + __ballot(0)",
+            T ^ 1,
+        ),
         ("__shfl_xor_sync(~0, t, 8, 8)", T & ~8),
         ("__ballot_sync(~0, t < 35)", np.where(T < 32, 2**32 - 1, 7)),
         ("t % 2 ? __activemask() : 0", T % 2 * 0xAAAAAAAA),
@@ -165,6 +169,11 @@ def test_maths():
         out, 0.75, 1, grid=1, block=1
     )
     assert dict(zip(cases, out, strict=True)) == pytest.approx(cases, rel=1e-4)
+
+
+def test_memcpy_and_memset(tier):
+    before = "int a[3] = {}; memset(a, 1, t % 3); memcpy(a + 1, &t, 4);"
+    np.testing.assert_array_equal(each_thread("a[0] + a[1]", before=before), np.choose(T % 3, [0, 1, 257]) + T)
 
 
 def test_a_shift_count_wraps(tier):
@@ -295,6 +304,7 @@ def test_debug_finds_a_missing_barrier():
         ("#include <missing.h>", "'missing.h' file not found"),
         ("int f() { return 1; } __global__ void k() { f(); }", "__host__ function"),
         ("__global__ void k(int *x) {} __global__ void k(float *x) {}", "'k' cannot be overloaded"),
+        ("__constant__ int *p; __global__ void k(int *x) { *x = *p; }", "__constant__ pointer"),
         ("__global__ void k(int &x) {}", "must be a number, a struct or a pointer"),
         ("__device__ int f(int n) { return n ? f(n - 1) : 0; } __global__ void k(int *x) { *x = f(*x); }", "recursive"),
         ('__global__ void k() { asm("exit;"); }', "inline assembly"),
@@ -324,6 +334,15 @@ def test_mistakes_in_calls(saxpy):
             k(**keywords)
     with pytest.raises(TypeError, match="takes no shared="):
         saxpy(1, np.zeros(1, "f"), np.zeros(1, "f"), global_size=1, shared=4)
+
+
+@pytest.mark.parametrize("device", nd.devices()[1:], ids=lambda device: device.kind)
+def test_other_devices_refuse(device):
+    source = "__global__ void k() {}"
+    with pytest.raises(nd.BuildError, match="CUDA runs only on ndrange's own CPU device"):
+        cuda(source, device=device)
+    with pytest.raises(nd.BuildError, match="CUDA runs only on ndrange's own CPU device"):
+        cuda(source)(grid=1, block=1, device=device)
 
 
 def test_a_file_as_people_save_it(tmp_path):

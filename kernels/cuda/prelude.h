@@ -49,7 +49,7 @@
 #define HUGE_VAL __builtin_inf()
 #define M_E 2.718281828459045
 #define M_LN2 0.6931471805599453
-#define M_PI 3.141592653589793
+#define M_PI 3.14159265358979323846
 #define M_PI_2 (M_PI / 2)
 #define M_PI_4 (M_PI / 4)
 #define M_SQRT2 1.4142135623730951
@@ -104,6 +104,13 @@ inline void fail() {
 } // namespace __cl
 
 extern "C" int printf(const char *, ...);
+
+inline void *memcpy(void *to, const void *from, size_t bytes) {
+    return __builtin_memcpy(to, from, bytes);
+}
+inline void *memset(void *to, int byte, size_t bytes) {
+    return __builtin_memset(to, byte, bytes);
+}
 
 inline void __trap() {
     __cl::fail();
@@ -235,6 +242,15 @@ ND_SHUFFLE(__shfl_sync, int, (lane & ~last) | (operand & last), true)
 ND_SHUFFLE(__shfl_up_sync, uint, lane - operand, (lane & last) >= operand)
 ND_SHUFFLE(__shfl_down_sync, uint, lane + operand, (lane & last) + operand <= last)
 ND_SHUFFLE(__shfl_xor_sync, int, lane ^ operand, (lane ^ operand) <= (lane | last))
+
+// The forms from before CUDA 9.
+#define __shfl(...) __shfl_sync(~0U, __VA_ARGS__)
+#define __shfl_up(...) __shfl_up_sync(~0U, __VA_ARGS__)
+#define __shfl_down(...) __shfl_down_sync(~0U, __VA_ARGS__)
+#define __shfl_xor(...) __shfl_xor_sync(~0U, __VA_ARGS__)
+#define __ballot(...) __ballot_sync(~0U, __VA_ARGS__)
+#define __any(...) __any_sync(~0U, __VA_ARGS__)
+#define __all(...) __all_sync(~0U, __VA_ARGS__)
 
 // Atomics. Programs build locks from exchanges, so those keep an order.
 
@@ -417,6 +433,6 @@ ND_CONVERT(float, __double2float, double, "_Z17convert_float", "d")
 namespace std {
 ND_UNARY_FUNCTIONS(ND_USING)
 ND_BINARY_FUNCTIONS(ND_USING)
-using ::abs, ::fma, ::isfinite, ::isinf, ::isnan, ::max, ::min, ::printf, ::ptrdiff_t, ::size_t;
 using ::int16_t, ::int32_t, ::int64_t, ::int8_t, ::uint16_t, ::uint32_t, ::uint64_t, ::uint8_t;
+using ::memcpy, ::memset, ::abs, ::fma, ::isfinite, ::isinf, ::isnan, ::max, ::min, ::printf, ::ptrdiff_t, ::size_t;
 } // namespace std

@@ -21,10 +21,10 @@ void refuse(DiagnosticsEngine &diagnostics, SourceLocation where, const Twine &w
 }
 
 bool is_runtime_api(StringRef name) {
-    return name.consume_front("cuda") &&
-           llvm::any_of(ArrayRef<StringRef>({"Malloc", "Memcpy", "Memset", "Free", "Error", "Success", "DeviceSync",
-                                             "DeviceProp", "Event", "Stream", "GetDevice", "GetLastError"}),
-                        [&](StringRef start) { return name.starts_with(start); });
+    static const StringRef names[] = {"Malloc",     "MallocManaged", "Memcpy",  "MemcpyToSymbol", "Memset",
+                                      "Free",       "Error_t",       "Success", "GetLastError",   "DeviceSynchronize",
+                                      "DeviceProp", "Event_t",       "Stream_t"};
+    return name.consume_front("cuda") && llvm::is_contained(names, name);
 }
 
 bool is_dynamic_shared(const VarDecl &variable) {
@@ -134,6 +134,9 @@ class Adapter {
         auto is_reached = [&](const Variable &variable) { return reached.contains(variable.first); };
         SmallVector<llvm::GlobalVariable *> globals;
         for (auto [global, variable] : llvm::make_filter_range(constants, is_reached)) {
+            if (variable->getType()->isPointerType())
+                refuse(ast.getDiagnostics(), variable->getLocation(),
+                       "a __constant__ pointer cannot be set from the host; make it a parameter of the kernel");
             globals.push_back(global);
             kernel.variables.push_back(variable);
         }
