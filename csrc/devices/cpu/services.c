@@ -195,12 +195,43 @@ static uint64_t item_in_group(const nd_member *member, uint64_t local_id) {
     return nd_linear_id(member->run, id);
 }
 
+// 0 if all have finished.
+static uint32_t earliest_barrier(const uint32_t *awaited, uint64_t count) {
+    uint32_t least = UINT32_MAX;
+#pragma omp simd reduction(min : least)
+    for (uint64_t i = 0; i < count; i++)
+        least = ND_MIN(least, awaited[i] - 1);
+    return least + 1;
+}
+
+#define FOUR_BITS(first) 1U << (first), 2U << (first), 4U << (first), 8U << (first)
+
+static uint32_t resume_sub_groups(nd_worker *worker, const uint32_t *awaited, uint64_t count, uint32_t barrier) {
+    // A table, because the baseline instruction set cannot shift each lane by its own count.
+    static const uint32_t bits[ND_SUB_GROUP_SIZE] = {FOUR_BITS(0),  FOUR_BITS(4),  FOUR_BITS(8),  FOUR_BITS(12),
+                                                     FOUR_BITS(16), FOUR_BITS(20), FOUR_BITS(24), FOUR_BITS(28)};
+    for (uint64_t first = 0; first < count; first += ND_SUB_GROUP_SIZE) {
+        uint64_t size = ND_MIN(count - first, ND_SUB_GROUP_SIZE);
+        uint32_t lanes = 0;
+#pragma omp simd reduction(| : lanes)
+        for (uint64_t lane = 0; lane < size; lane++)
+            lanes |= bits[lane] & -(uint32_t)(awaited[first + lane] == barrier);
+        worker->resumed[first / ND_SUB_GROUP_SIZE] = lanes;
+    }
+    return barrier;
+}
+
 // Those at a sub-group's barrier go first, the earliest first. After that, all who are left must wait at one barrier.
 static uint64_t pick_barrier(nd_member *member, const nd_site *barriers, const uint32_t *awaited) {
     nd_worker *worker = &member->shared;
     uint64_t count = worker->local_size[0] * worker->local_size[1] * worker->local_size[2], first = count,
              other = count;
-    uint32_t earliest = UINT32_MAX;
+    uint32_t earliest = earliest_barrier(awaited, count);
+    if (!earliest)
+        return 0;
+    if (barriers[earliest - 1].is_sub_group_barrier)
+        return resume_sub_groups(worker, awaited, count, earliest);
+    earliest = UINT32_MAX;
     for (uint64_t i = 0; i < count; i++) {
         if (!awaited[i])
             continue;
@@ -211,14 +242,10 @@ static uint64_t pick_barrier(nd_member *member, const nd_site *barriers, const u
         else if (other == count && awaited[i] != awaited[first])
             other = i;
     }
-    if (earliest != UINT32_MAX) {
-        memset(worker->resumed, 0, sizeof worker->resumed);
-        for (uint64_t i = 0; i < count; i++)
-            worker->resumed[i / ND_SUB_GROUP_SIZE] |= (uint32_t)(awaited[i] == earliest) << i % ND_SUB_GROUP_SIZE;
-        return earliest;
-    }
+    if (earliest != UINT32_MAX)
+        return resume_sub_groups(worker, awaited, count, earliest);
     if (other == count)
-        return first == count ? 0 : awaited[first];
+        return awaited[first];
     uint64_t item = item_in_group(member, first);
     note_failure(member, item);
     if (precedes(item, &member->fault))
