@@ -9,6 +9,7 @@ import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -182,3 +183,66 @@ def test_a_fault_that_nobody_waited_for_is_shown_at_exit(run_python):
         nd.kernel("kernel void f(global int *x) { x[9] = 1; }")(np.zeros(1, np.int32), global_size=1, queue=nd.Queue())
     """)
     assert "writes x[9]" in result.stderr
+
+
+def test_a_child_works_whatever_other_threads_were_doing_at_the_fork(run_python):
+    run_python("""
+        import itertools, os, signal, threading, time
+        os.environ["NDRANGE_CACHE"] = "off"
+        source = "kernel void k(global int *x, int n) { x[get_global_id(0)] = n + N; }"
+        newest, steady, is_over = [nd.kernel(source, defines={"N": 0})], nd.kernel(source, defines={"N": 0}), False
+
+        def check(kernel, size, **options):
+            x, y = np.zeros((2, size), np.int32)
+            kernel(x, 0, global_size=size)
+            kernel(y, 5, global_size=size, queue=nd.Queue()).wait()
+            assert (y - x == 5).all()
+
+        def compile_all_the_time():
+            for n in itertools.takewhile(lambda _: not is_over, itertools.count()):
+                newest[0] = nd.kernel(source, defines={"N": n})
+                check(newest[0], 8)
+
+        def launch_all_the_time():
+            while not is_over:
+                check(steady, 1 << 18)
+
+        threads = [threading.Thread(target=work) for work in (compile_all_the_time, launch_all_the_time)]
+        for thread in threads:
+            thread.start()
+        try:
+            for turn in range(20):
+                time.sleep(0.002 * (turn % 5))
+                if not os.fork():
+                    signal.alarm(30)
+                    check(newest[0], 8), check(steady, 1 << 18), check(nd.kernel(source, defines={"N": -1}), 8)
+                    os._exit(0)
+                assert os.wait()[1] == 0
+        finally:
+            is_over = True
+    """)
+
+
+def test_running_out_of_address_space_is_an_error(run_python):
+    run_python("""
+        import pytest, resource
+        source = "kernel void k(global int *x) { *x = 7; }"
+        kernel, x, usual = nd.kernel(source), np.zeros(1, np.int32), resource.getrlimit(resource.RLIMIT_AS)
+        used = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
+        resource.setrlimit(resource.RLIMIT_AS, (used + (50 << 20), usual[1]))
+        for action in lambda: nd.empty(1 << 27, np.uint8), lambda: nd.kernel(source + " "):
+            with pytest.raises(MemoryError):
+                action()
+        with pytest.raises(nd.Error, match="out of memory"):
+            kernel(x, global_size=1)
+        resource.setrlimit(resource.RLIMIT_AS, usual)
+        kernel(x, global_size=1)
+        assert x[0] == 7
+    """)
+
+
+def test_builds_and_launches_leave_nothing_behind(run_python):
+    result = run_python(arguments=[str(Path(__file__).with_name("memory_growth.py")), "250", "100000"])
+    after_builds, after_launches = map(int, result.stdout.split())
+    assert after_builds < 1 << 20
+    assert after_launches < 2 << 20

@@ -1,5 +1,6 @@
 #include "compiler/jit.h"
 
+#include "base/fork.h"
 #include "compiler/llvm/dylib.h"
 
 #include <llvm-c/Core.h>
@@ -54,14 +55,6 @@ static void ignore_error(void *context, LLVMErrorRef error) {
     LLVMConsumeError(error); // the look-up that caused it fails too
 }
 
-static void take_lock(void) {
-    pthread_mutex_lock(&lock);
-}
-
-static void release_lock(void) {
-    pthread_mutex_unlock(&lock);
-}
-
 static LLVMErrorRef start(void) {
     LLVMErrorRef error = LLVMOrcCreateLLJIT(&jit, NULL);
     if (error)
@@ -69,7 +62,6 @@ static LLVMErrorRef start(void) {
     LLVMOrcExecutionSessionSetErrorReporter(LLVMOrcLLJITGetExecutionSession(jit), ignore_error, NULL);
     LLVMOrcJITDylibAddGenerator(LLVMOrcLLJITGetMainJITDylib(jit),
                                 LLVMOrcCreateCustomCAPIDefinitionGenerator(define_symbols, NULL, NULL));
-    pthread_atfork(take_lock, release_lock, release_lock);
     return NULL;
 }
 
@@ -85,7 +77,7 @@ nd_jit_unit *nd_jit_load(LLVMMemoryBufferRef object, const char *name, void **fu
     static unsigned long long loaded;
     char unit_name[32];
     LLVMOrcJITDylibRef unit = NULL;
-    take_lock();
+    pthread_mutex_lock(&lock);
     LLVMErrorRef error = jit ? NULL : start();
     if (error) {
         LLVMDisposeMemoryBuffer(object);
@@ -97,7 +89,7 @@ nd_jit_unit *nd_jit_load(LLVMMemoryBufferRef object, const char *name, void **fu
         if (error)
             remove_unit(unit);
     }
-    release_lock();
+    pthread_mutex_unlock(&lock);
     if (error) {
         char *message = LLVMGetErrorMessage(error);
         (void)snprintf(failure->text, sizeof failure->text, "%s", message);
@@ -109,7 +101,9 @@ nd_jit_unit *nd_jit_load(LLVMMemoryBufferRef object, const char *name, void **fu
 }
 
 void nd_jit_unload(nd_jit_unit *unit) {
-    take_lock();
+    nd_hold_off_forks();
+    pthread_mutex_lock(&lock);
     remove_unit((LLVMOrcJITDylibRef)unit);
-    release_lock();
+    pthread_mutex_unlock(&lock);
+    nd_allow_forks();
 }

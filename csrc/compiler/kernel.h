@@ -141,7 +141,8 @@ typedef struct {
     char text[256];
 } nd_failure;
 
-// These use the module's LLVM context, so only one thread at a time may call them for a module.
+// These use the module's LLVM context, so only one thread at a time may call them for a module. The caller
+// holds off forks.
 nd_kernel_ir *nd_kernel_ir_create(const nd_module *module, size_t kernel, bool is_watched, nd_failure *failure);
 void nd_kernel_ir_destroy(nd_kernel_ir *kernel);
 nd_code *nd_code_create(const nd_kernel_ir *kernel, const nd_request *request, nd_failure *failure);

@@ -4,6 +4,8 @@
 // each enqueue the system call of waking a thread.
 #include "core/scheduler.h"
 
+#include "base/fork.h"
+
 #include <signal.h>
 #include <stdlib.h>
 
@@ -171,9 +173,20 @@ static void restart_in_child(void) {
         }
     }
     nd_unlock();
+    nd_end_fork(true);
+}
+
+static void pause_for_fork(void) {
+    nd_begin_fork();
+    nd_lock();
+}
+
+static void resume_in_parent(void) {
+    nd_unlock();
+    nd_end_fork(false);
 }
 
 __attribute__((constructor)) static void prepare(void) {
     init_conditions();
-    pthread_atfork(nd_lock, nd_unlock, restart_in_child);
+    pthread_atfork(pause_for_fork, resume_in_parent, restart_in_child);
 }

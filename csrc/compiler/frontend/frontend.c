@@ -1,6 +1,7 @@
 // Runs one build: its stack, its log and its failures.
 #include "compiler/frontend/frontend.h"
 
+#include "base/fork.h"
 #include "base/stack.h"
 
 #include <stdarg.h>
@@ -60,8 +61,10 @@ nd_build_result nd_frontend_run(void (*work)(nd_frontend *f, const void *input),
     nd_frontend *f = &j.frontend;
     f->program = calloc(1, sizeof *f->program);
     f->log = open_memstream(&log, &log_size);
+    nd_hold_off_forks();
     if (f->program && f->log)
         run(&j);
+    nd_allow_forks();
     if (f->log)
         (void)fclose(f->log);
     if (!log_size) {

@@ -115,14 +115,12 @@ static void forget_team(void) {
     team.is_taken = team.is_started = false;
 }
 
-static void watch_for_forks(void) {
+__attribute__((constructor)) static void watch_for_forks(void) {
     pthread_atfork(NULL, NULL, forget_team);
 }
 
 // Signals belong to the application's threads.
 static void start(void) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, watch_for_forks);
     sigset_t all, before;
     pthread_t leader;
     sigfillset(&all);

@@ -1,8 +1,10 @@
 #include "devices/cpu/variants.h"
 
 #include "base/clock.h"
+#include "base/fork.h"
 #include "base/numbers.h"
 #include "base/stack.h"
+#include "core/lock.h"
 #include "devices/cpu/team.h"
 
 #include <pthread.h>
@@ -49,7 +51,7 @@ typedef struct {
 struct nd_variants {
     nd_cpu_program *program;
     nd_kernel_ir *ir;
-    pthread_mutex_t lock; // for all below; never held while compiling
+    // All below change under the core's lock, which is never held while compiling.
     family *families, *latest;
     unsigned tuned_count;
     bool is_tuning;
@@ -77,6 +79,16 @@ typedef struct {
 static const char *forced_tier(void) {
     const char *name = getenv("NDRANGE_TIER");
     return name ? name : "";
+}
+
+static void begin_compiling(nd_cpu_program *program) {
+    nd_hold_off_forks();
+    pthread_mutex_lock(&program->compiling);
+}
+
+static void end_compiling(nd_cpu_program *program) {
+    pthread_mutex_unlock(&program->compiling);
+    nd_allow_forks();
 }
 
 static void carry_out(void *context) {
@@ -122,7 +134,6 @@ void nd_cpu_program_destroy(nd_cpu_program *program) {
             destroy_family(f);
         }
         nd_kernel_ir_destroy(variants->ir);
-        pthread_mutex_destroy(&variants->lock);
         free(variants);
     }
     pthread_mutex_destroy(&program->compiling);
@@ -136,7 +147,6 @@ static nd_variants *create_variants(nd_cpu_program *program, size_t kernel, nd_f
     if (variants) {
         variants->program = program;
         variants->ir = o.ir;
-        pthread_mutex_init(&variants->lock, NULL);
     } else if (o.ir) {
         nd_kernel_ir_destroy(o.ir);
     }
@@ -146,10 +156,10 @@ static nd_variants *create_variants(nd_cpu_program *program, size_t kernel, nd_f
 nd_variants *nd_variants_of(nd_cpu_program *program, size_t index, bool is_watched, nd_failure *failure) {
     size_t kernel = 2 * index + is_watched;
     if (!program->kernels[kernel]) {
-        pthread_mutex_lock(&program->compiling);
+        begin_compiling(program);
         if (!program->kernels[kernel])
             program->kernels[kernel] = create_variants(program, kernel, failure);
-        pthread_mutex_unlock(&program->compiling);
+        end_compiling(program);
     }
     return program->kernels[kernel];
 }
@@ -207,13 +217,13 @@ static family *find_family(const nd_variants *v, const uint64_t *slots) {
 // Lets go of the lock meanwhile.
 static bool add_plan(nd_variants *v, family *f, const uint64_t *slots, nd_failure *failure) {
     order o = {.ir = v->ir, .request = {f->tier, slots, f->fixed, f->contest.invited, NULL}, .failure = failure};
-    pthread_mutex_unlock(&v->lock);
-    pthread_mutex_lock(&v->program->compiling);
+    nd_unlock();
+    begin_compiling(v->program);
     uint64_t start = nd_now();
     compile(&o);
     uint64_t took = nd_now() - start;
-    pthread_mutex_unlock(&v->program->compiling);
-    pthread_mutex_lock(&v->lock);
+    nd_lock(); // first, or a child could inherit a tuning that never ends
+    end_compiling(v->program);
     f->compile_ns = f->compile_ns ? f->compile_ns : ND_MAX(took, LEAST_COMPILE_NS);
     nd_enter_contest(&f->contest, o.code, took);
     return o.code;
@@ -312,7 +322,7 @@ static nd_choice offer(const nd_variants *v, family *f) {
 }
 
 nd_choice nd_choose_variant(nd_variants *v, const uint64_t *slots, nd_failure *failure) {
-    pthread_mutex_lock(&v->lock);
+    nd_lock();
     observe(v, slots);
     family *f = v->latest && v->changed_at != v->launches ? v->latest : find_family(v, slots);
     v->latest = f;
@@ -325,17 +335,17 @@ nd_choice nd_choose_variant(nd_variants *v, const uint64_t *slots, nd_failure *f
     else if (f->tier == ND_TIER_TUNED)
         try_another_plan(v, f, slots);
     nd_choice choice = f ? offer(v, f) : (nd_choice){0};
-    pthread_mutex_unlock(&v->lock);
+    nd_unlock();
     return choice;
 }
 
 nd_choice nd_choose_tuned_variant(nd_variants *v, const uint64_t *slots) {
-    pthread_mutex_lock(&v->lock);
+    nd_lock();
     family *f = find_family(v, slots);
     if (f->tier != ND_TIER_TUNED && price_of_tuning(v, f))
         f = specialise(v, f, slots);
     nd_choice choice = f->tier == ND_TIER_TUNED ? offer(v, f) : (nd_choice){0};
-    pthread_mutex_unlock(&v->lock);
+    nd_unlock();
     return choice;
 }
 
@@ -348,7 +358,7 @@ bool nd_explain_variant(nd_variants *v, const uint64_t *slots, nd_explanation *e
     order o = {.ir = v->ir, .request = {ND_TIER_TUNED, slots, fixed, 0, explanation}, .failure = failure};
     if (!v->ir->module->optimise)
         o.request.tier = ND_TIER_ORACLE;
-    pthread_mutex_lock(&v->lock);
+    nd_lock();
     const family *f = find_family(v, slots);
     bool exists = f && f->tier == o.request.tier;
     o.request.choice = exists ? f->contest.best->code->choice : 0;
@@ -356,10 +366,10 @@ bool nd_explain_variant(nd_variants *v, const uint64_t *slots, nd_explanation *e
         fixed[i] = exists                            ? f->fixed[i]
                    : o.request.tier == ND_TIER_TUNED ? v->ir->policy[i] != ND_FIX_NEVER
                                                      : would_fix(v, o.request.tier, slots, i);
-    pthread_mutex_unlock(&v->lock);
-    pthread_mutex_lock(&v->program->compiling);
+    nd_unlock();
+    begin_compiling(v->program);
     compile(&o);
-    pthread_mutex_unlock(&v->program->compiling);
+    end_compiling(v->program);
     free(fixed);
     if (o.code)
         nd_code_destroy(o.code);
@@ -368,7 +378,7 @@ bool nd_explain_variant(nd_variants *v, const uint64_t *slots, nd_explanation *e
 
 void nd_record_launch(nd_variants *v, nd_choice choice, nd_timing timing) {
     family *f = choice.family;
-    pthread_mutex_lock(&v->lock);
+    nd_lock();
     // Too few threads cost more than too many, so a light launch is slow to be believed.
     choice.entrant->item_ns = ND_MAX(timing.item_ns, (3 * choice.entrant->item_ns + timing.item_ns) / 4);
     f->heat_ns += timing.elapsed_ns;
@@ -378,5 +388,5 @@ void nd_record_launch(nd_variants *v, nd_choice choice, nd_timing timing) {
             ++v->current->launches >= RECURRING_LAUNCHES && 4 * v->current->heat_ns > price_of_tuning(v, f);
     }
     nd_time_entrant(&f->contest, choice.entrant, timing.elapsed_ns, timing.items);
-    pthread_mutex_unlock(&v->lock);
+    nd_unlock();
 }

@@ -1,0 +1,12 @@
+// Work that `fork` must not cut in two, such as LLVM's: its locks and half-made globals would stay so in the child.
+#pragma once
+
+#include <stdbool.h>
+
+// Any number of threads may hold forks off at once. The calls do not nest, and come before any other lock is taken.
+void nd_hold_off_forks(void);
+void nd_allow_forks(void);
+
+// For the handlers given to pthread_atfork.
+void nd_begin_fork(void);
+void nd_end_fork(bool is_child);
