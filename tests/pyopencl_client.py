@@ -35,6 +35,13 @@ except cl.RuntimeError as error:
 else:
     raise AssertionError("a broken program was built")
 
+try:
+    cl.link_program(context, [cl.Program(context, "int absent(); __kernel void k() { absent(); }").compile()])
+except cl.RuntimeError as error:
+    assert error.code == cl.status_code.LINK_PROGRAM_FAILURE
+else:
+    raise AssertionError("an incomplete program was linked")
+
 values = np.linspace(0, 1, 10_001, dtype=np.float32)
 on_device = cl_array.to_device(queue, values)
 assert_allclose(cl_math.exp(2 * on_device).get(), np.exp(2 * values), rtol=1e-6)

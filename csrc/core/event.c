@@ -311,7 +311,7 @@ cl_int nd_enqueue(const nd_order *order, const nd_command *command) {
     cl_command_queue_properties flags = order->queue->flags;
     bool has_handle = order->event || order->blocking;
     *event = (struct _cl_event){
-        .object = {&nd_dispatch, ND_EVENT, 1 + (has_handle ? ND_APPLICATION_REFERENCE : 0), destroy_event},
+        .object = {&nd_dispatch, ND_EVENT, false, 1 + (has_handle ? ND_APPLICATION_REFERENCE : 0), destroy_event},
         .context = order->queue->context,
         .queue = nd_retain(order->queue),
         .type = order->type,

@@ -26,7 +26,8 @@ cl_int nd_refuse_handle(nd_tag tag) {
 static void destroy(nd_object *object) {
     object->destroy(object);
     *(volatile nd_tag *)&object->tag = (nd_tag)0; // so that a stale handle is refused while its memory is not reused
-    free(object);
+    if (!object->leaves_header)
+        free(object);
 }
 
 void *nd_retain(void *object) {

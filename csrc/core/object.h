@@ -21,6 +21,7 @@ typedef enum {
 typedef struct {
     const cl_icd_dispatch *dispatch; // first, where the ICD loader looks
     nd_tag tag;
+    bool leaves_header;          // which stays allocated, so that the loader can still pass on a stale handle
     _Atomic uint64_t references; // the application's in the upper half, ours in the lower
     void (*destroy)(void *self); // releases what the object holds, but not the object itself
 } nd_object;
@@ -30,7 +31,7 @@ extern const cl_icd_dispatch nd_dispatch;
 #define ND_APPLICATION_REFERENCE (UINT64_C(1) << 32)
 
 // For an object from malloc, of which the application holds the only reference.
-#define ND_OBJECT(tag, destroy) {&nd_dispatch, tag, ND_APPLICATION_REFERENCE, destroy}
+#define ND_OBJECT(tag, destroy) {&nd_dispatch, tag, false, ND_APPLICATION_REFERENCE, destroy}
 
 cl_int nd_refuse_handle(nd_tag tag) __attribute__((cold));
 
