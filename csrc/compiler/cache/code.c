@@ -79,33 +79,54 @@ static nd_cache_key identify_request(const nd_compilation *c) {
     return finish(&hasher);
 }
 
-// The entry's checksum vouches for its layout.
+typedef struct {
+    const char *at, *end;
+    nd_arena *arena;
+} reader;
+
+// A copy, or NULL if the entry has too few bytes left.
+static void *take(reader *r, size_t count, size_t size) {
+    if (count > (size_t)(r->end - r->at) / size)
+        return NULL;
+    r->at += count * size;
+    return memcpy(nd_arena_allocate(r->arena, count, size), r->at - count * size, count * size);
+}
+
+static const char *take_string(reader *r) {
+    return take(r, strnlen(r->at, (size_t)(r->end - r->at)) + 1, 1);
+}
+
+static bool read_code(reader *r, nd_code *code) {
+    const nd_code *kept = take(r, 1, sizeof *kept);
+    if (!kept)
+        return false;
+    *code = *kept;
+#define READ_LIST(list)                                                                                                \
+    if (!(code->list.items = take(r, code->list.count, sizeof *code->list.items)))                                     \
+        return false;
+    EACH_LIST(READ_LIST)
+    ND_EACH (object, code->objects)
+        if (!(object->name = take_string(r)))
+            return false;
+    ND_EACH (site, code->sites)
+        if (!(site->file = take_string(r)))
+            return false;
+    return true;
+}
+
 LLVMMemoryBufferRef nd_recall_code(nd_compilation *c) {
-    nd_code *code = c->code, kept;
     nd_cache_key key = identify_request(c);
     size_t size;
-    const char *at = nd_cache_get(&key, &c->arena, &size);
-    if (!at)
+    const char *bytes = nd_cache_get(&key, &c->arena, &size);
+    if (!bytes)
         return NULL;
-    const char *end = at + size;
-    memcpy(&kept, at, sizeof kept);
-    at += sizeof kept;
-    kept.arena = code->arena;
-    *code = kept;
-#define READ_LIST(list)                                                                                                \
-    size = code->list.count * sizeof *code->list.items;                                                                \
-    code->list.items = memcpy(nd_arena_allocate(&code->arena, size, 1), at, size);                                     \
-    at += size;
-    EACH_LIST(READ_LIST)
-    ND_EACH (object, code->objects) {
-        object->name = nd_arena_format(&code->arena, "%s", at);
-        at += strlen(at) + 1;
-    }
-    ND_EACH (site, code->sites) {
-        site->file = nd_arena_format(&code->arena, "%s", at);
-        at += strlen(at) + 1;
-    }
-    return LLVMCreateMemoryBufferWithMemoryRangeCopy(at, (size_t)(end - at), "");
+    reader r = {bytes, bytes + size, &c->code->arena};
+    nd_code kept;
+    if (!read_code(&r, &kept))
+        return NULL;
+    kept.arena = c->code->arena;
+    *c->code = kept;
+    return LLVMCreateMemoryBufferWithMemoryRangeCopy(r.at, (size_t)(r.end - r.at), "");
 }
 
 static void put(FILE *entry, const void *bytes, size_t size) {
