@@ -27,6 +27,11 @@ target_link_libraries(ndrange_objects PUBLIC llvm_static OpenMP::OpenMP_C Thread
     # Only dlsym refers to SLEEF's functions.
     -Wl,--push-state,--no-as-needed ${SLEEF_LIBRARY} -Wl,--pop-state)
 
+set(act_on_list _ZN5clang4Sema13ActOnInitListENS_14SourceLocationEN4llvm15MutableArrayRefIPNS_4ExprEEES1_)
+set_source_files_properties(csrc/compiler/llvm/clang_sizes.cpp PROPERTIES
+    COMPILE_DEFINITIONS ND_ACT_ON_LIST="${act_on_list}")
+target_link_options(ndrange_objects PUBLIC LINKER:--wrap=${act_on_list})
+
 set(exports ${PROJECT_SOURCE_DIR}/cmake/exports.map)
 add_library(ndrange SHARED)
 target_link_libraries(ndrange PRIVATE ndrange_objects)
@@ -41,3 +46,4 @@ endif()
 set_target_properties(ndrange PROPERTIES LINKER_LANGUAGE CXX LINK_DEPENDS ${exports} INSTALL_RPATH $ORIGIN)
 
 include(cmake/install.cmake)
+include(cmake/sanitizers.cmake)

@@ -1,6 +1,8 @@
 """What the front end accepts, what it refuses, and what it tells about kernels."""
 
+import resource
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -16,6 +18,16 @@ def run(source, size=4, **keywords):
     x = np.arange(size, dtype=np.int32)
     nd.kernel(source, "k", **keywords)(x, global_size=1, local_size=1)
     return x.tolist()
+
+
+@pytest.fixture
+def capped_memory():
+    """Allows the process 2 GiB more address space than it has. Time is capped as in every test."""
+    usual = resource.getrlimit(resource.RLIMIT_AS)
+    used = int(Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize()
+    resource.setrlimit(resource.RLIMIT_AS, (used + (2 << 30), usual[1]))
+    yield
+    resource.setrlimit(resource.RLIMIT_AS, usual)
 
 
 def doubling_macros(first, count=60):
@@ -66,6 +78,11 @@ def test_valid_code(before, body, expected):
     assert run(kernel_with(body, before))[0] == expected
 
 
+def test_a_large_table_of_designators_is_within_the_limits():
+    table = "constant int a[][5000] = {" + "".join(f"[{i % 2}][{i}] = {i}," for i in range(5000)) + "[2][3 ... 9] = 8};"
+    assert run(kernel_with("x[0] = a[x[1]][4999]; x[1] = a[x[2]][x[3]];", table)) == [4999, 8, 2, 3]
+
+
 def test_a_users_overload_does_not_reach_into_builtins():
     before = "__attribute__((overloadable)) float tgamma(float a) { return -1; }"
     assert run(kernel_with("x[0] = tgamma(4.0f); x[1] = tgamma((float2)(x[3] + 1)).y + 0.5f;", before))[:2] == [-1, 6]
@@ -106,6 +123,22 @@ def test_program_scope_variables_persist_and_belong_to_one_program():
         ("", "x[0] = " + "!" * 100_000 + "1;", "limit of 10000"),
         ("", "x[0] = " + "x[1] + " * 100_000 + "1;", "limit of 10000"),
         ("", "if (*x) {}" + " else if (*x) {}" * 100_000, "limit of 10000"),
+        ("", "x[0] = " + "*x && " * 1000 + "1;", "limit of 10000"),
+        ("constant int a[] = {[1L << 31] = 1};", "", "skip or repeat exceed the limit of 2000000"),
+        ("", "int a[] = {[0 ... 1 << 30] = 1};", "skip or repeat"),
+        ("", "int a[][1 << 20] = {[0 ... 999] = {[999999] = 1}};", "skip or repeat"),
+        ("", "struct { int b[1 << 20]; } a[] = {[0 ... 999].b[999999] = 1};", "skip or repeat"),
+        ('constant char s[1L << 36] = "a";', "", "initialisers exceed the limit of 256 MiB"),
+        ("local int *constant p[1L << 32] = {0};", "", "initialisers exceed"),
+        ("", 'x[0] = (char[1L << 36]){"a"}[*x];', "initialisers exceed"),
+        ("".join(f'constant char s{i}[200 << 20] = "a";' for i in range(40)), "", "initialisers exceed"),
+        ("typedef int wide __attribute__((ext_vector_type(1 << 27)));", "wide a = *x;", "limit of 64"),
+        (
+            "struct s0 { int a; };" + "".join(f"struct s{i + 1} {{ struct s{i} a, b; }};" for i in range(50)),
+            "struct s50 a;",
+            "members exceed the limit of 100000",
+        ),
+        ("", "int a[1 << 26]; a[*x] = 1; *x = a[1];", "268435456 bytes, but the limit is 16 MiB"),
         ("", "(" * 100_000, "maximum of 256"),
         ("#if " + "!" * 5_000_000 + "1\n#endif", "", "nest deeper"),
         (doubling_macros(""), "M60", "limit of 10000000 tokens"),
@@ -121,6 +154,7 @@ def test_program_scope_variables_persist_and_belong_to_one_program():
     ],
     ids=lambda value: value[:24],
 )
+@pytest.mark.usefixtures("capped_memory")
 def test_refused_code(before, body, message):
     with pytest.raises(nd.BuildError, match=message):
         nd.Program(kernel_with(body, before))

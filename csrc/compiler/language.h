@@ -53,10 +53,14 @@
 
 enum {
     ND_MAX_PROGRAM_DATA_BYTES = 256 << 20, // one program-scope variable, and all variables and constants together
+    ND_MAX_PRIVATE_BYTES = 16 << 20,       // of one work-item
     ND_MAX_SOURCE_BYTES = 16 << 20,        // a source with the files that it includes
     ND_MAX_TOKENS = 10000000,              // over all steps of macro expansion; a long token counts as several
     ND_MAX_QUOTED_BYTES = 64 << 10,        // one token that # or ## works on
     ND_MAX_TYPE_KEYWORDS = 100000,
+    ND_MAX_MEMBERS = 100000,           // of one struct or union, with those of the ones inside it
+    ND_MAX_COMPONENTS = 64,            // of a vector type made with an attribute
+    ND_MAX_IMPLIED_ELEMENTS = 2000000, // that the designators in a source skip, or repeat with a range
     ND_MAX_BRACKET_DEPTH = 256,
     ND_MAX_NESTING = 10000,       // operators and keywords that one expression or statement chains together
     ND_MAX_INSTRUCTIONS = 2000000 // in all kernels, once their calls are inlined

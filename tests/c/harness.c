@@ -75,8 +75,13 @@ cl_event call(cl_command_queue on, void (*function)(void *), void *argument, cl_
 }
 
 int main(int argc, char **argv) {
+    if (argc == 1) {
+        for (const test *each = tests; each; each = each->next)
+            puts(each->name);
+        return 0;
+    }
     const test *chosen = tests;
-    while (chosen && (argc != 2 || strcmp(chosen->name, argv[1])))
+    while (chosen && strcmp(chosen->name, argv[1]))
         chosen = chosen->next;
     CHECK(chosen);
     device = ndrange_cpu_device();

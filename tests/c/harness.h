@@ -1,4 +1,4 @@
-// Each TEST runs in a process of its own, with a context and a queue: `tests NAME`.
+// Each TEST runs in a process of its own, with a context and a queue: `tests NAME`. `tests` lists the names.
 #pragma once
 
 #define CL_USE_DEPRECATED_OPENCL_1_2_APIS

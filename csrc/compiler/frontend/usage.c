@@ -98,6 +98,9 @@ void nd_describe_usage(nd_frontend *f, LLVMValueRef kernel, nd_signature *signat
         signature->uses_barriers |=
             nd_calls(instruction, "__nd_barrier") || nd_calls(instruction, "__nd_sub_group_barrier");
     }
+    if (signature->private_bytes > ND_MAX_PRIVATE_BYTES)
+        nd_frontend_error(f, NULL, "the private variables of '%s' take %zu bytes, but the limit is %d MiB",
+                          signature->name, signature->private_bytes, ND_MAX_PRIVATE_BYTES >> 20);
     signature->uses_local_memory = signature->local_bytes != 0;
     for (size_t i = 0; i < signature->parameter_count; i++)
         signature->uses_local_memory |= signature->parameters[i].space == ND_SPACE_LOCAL;

@@ -164,7 +164,8 @@ std::unique_ptr<llvm::Module> compile(const nd_clang_job &job, llvm::LLVMContext
     compiler.createASTContext();
     std::unique_ptr<CodeGenerator> generator = CreateLLVMCodeGen(compiler, job.name, context);
     generator->Initialize(compiler.getASTContext());
-    Sema sema(preprocessor, compiler.getASTContext(), *generator);
+    std::unique_ptr<ASTConsumer> guard = nd_guard_sizes(compiler.getASTContext(), *generator);
+    Sema sema(preprocessor, compiler.getASTContext(), *guard);
     bool is_cuda = compiler.getLangOpts().CUDA;
     nd_enforce_limits(preprocessor, is_cuda ? nd_host_code_watcher(compiler.getDiagnostics()) : BuiltinRevealer(sema));
     compiler.getDiagnosticClient().BeginSourceFile(compiler.getLangOpts(), &preprocessor);

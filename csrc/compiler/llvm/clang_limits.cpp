@@ -13,6 +13,7 @@ using namespace clang;
 namespace {
 
 constexpr size_t BYTES_PER_TOKEN = 16;
+constexpr size_t LOGICAL_OPERATOR_WEIGHT = 10; // Clang evaluates a whole chain of them again at each link
 
 // Bounds the depth of the syntax tree from the tokens alone. A chain such as `a + b + c` or `else if` is as deep as it
 // is long, though the parser takes it without recursion.
@@ -46,6 +47,7 @@ class Nesting {
         }
         Level &level = levels.back();
         level.chain += !token.isLiteral() && !token.isOneOf(tok::identifier, tok::r_paren, tok::r_square, tok::r_brace);
+        level.chain += token.isOneOf(tok::ampamp, tok::pipepipe) ? LOGICAL_OPERATOR_WEIGHT - 1 : 0;
         level.deepest = std::max(level.deepest, level.chain + level.inner);
         size_t depth = level.outer + level.chain + level.inner;
         if (token.isOneOf(tok::l_paren, tok::l_square, tok::l_brace)) {

@@ -4,10 +4,12 @@
 #include "compiler/llvm/clang.h"
 
 #include <functional>
+#include <memory>
 #include <string>
 #include <vector>
 
 namespace clang {
+class ASTConsumer;
 class ASTContext;
 class CodeGenerator;
 class DiagnosticsEngine;
@@ -20,6 +22,9 @@ class VarDecl;
 // Makes input past the limits of language.h a quick, fatal error. That takes the preprocessor's only token watcher,
 // so `on_token` is shown each token that goes to the parser.
 void nd_enforce_limits(clang::Preprocessor &preprocessor, std::function<void(const clang::Token &)> on_token);
+
+// The same for types and initialisers. Sema's consumer must be the result, which passes declarations on to `next`.
+std::unique_ptr<clang::ASTConsumer> nd_guard_sizes(clang::ASTContext &ast, clang::ASTConsumer &next);
 
 // An `on_token` that makes CUDA's host code a fatal error.
 std::function<void(const clang::Token &)> nd_host_code_watcher(clang::DiagnosticsEngine &diagnostics);

@@ -1,0 +1,13 @@
+// Stands in for base/stack.c, since sanitizers lose track of a thread that changes stacks.
+#include "base/stack.h"
+
+#include <fenv.h>
+
+bool nd_call_on_large_stack(void (*work)(void *context), void *context) {
+    fenv_t mode;
+    fegetenv(&mode);
+    fesetenv(FE_DFL_ENV);
+    work(context);
+    fesetenv(&mode);
+    return true;
+}
