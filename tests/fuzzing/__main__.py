@@ -2,6 +2,7 @@
 
 import argparse
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
@@ -10,10 +11,14 @@ from .kernels import generate
 
 
 def check(seeds, options):
-    """Returns how many kernels failed, and how many differed only on peers, some other of which agreed."""
-    failed = outvoted = 0
+    """Returns how many kernels ran, how many failed, and how many differed only on some of the peers."""
+    ran = failed = outvoted = 0
+    deadline = time.monotonic() + options.seconds
     with closing(Checker()) as checker:
         for seed in seeds:
+            if time.monotonic() > deadline:
+                break
+            ran += 1
             case = generate(seed, options.wild)
             problems = checker.problems(case, ways_for(case, options.peer))
             if not problems:
@@ -25,7 +30,7 @@ def check(seeds, options):
                 checker.reduce(case, *next(iter(problems.items())))
                 report.append(str(case))
             print("\n".join(report), flush=True)
-    return failed, outvoted
+    return ran, failed, outvoted
 
 
 def main():
@@ -33,6 +38,7 @@ def main():
     parser.add_argument("first", type=int, help="the first seed")
     parser.add_argument("count", type=int, nargs="?", default=1, help="how many kernels")
     parser.add_argument("-j", type=int, default=1, help="how many to run at once")
+    parser.add_argument("--seconds", type=float, default=float("inf"), help="start no kernel after this long")
     parser.add_argument("--peer", action="append", default=[], metavar="LIBRARY", help="a driver to compare with")
     parser.add_argument("--wild", action="store_true", help="give each kernel an access that may be out of range")
     parser.add_argument("--reduce", action="store_true", help="cut down and print each kernel that fails")
@@ -45,8 +51,8 @@ def main():
     remaining = iter(seeds)
     with ThreadPoolExecutor(options.j) as pool:
         counts = list(pool.map(lambda _: check(remaining, options), range(options.j)))
-    failed, outvoted = map(sum, zip(*counts, strict=True))
-    print(f"{options.count} kernels: {failed} failed, and on {outvoted} more one peer differed from the rest")
+    ran, failed, outvoted = map(sum, zip(*counts, strict=True))
+    print(f"{ran} kernels: {failed} failed, and on {outvoted} more one peer differed from the rest")
     return bool(failed)
 
 
