@@ -155,7 +155,7 @@ class Adapter {
         for (llvm::GlobalVariable &global : module.globals())
             adapt(global);
         auto in_source_order = [&](const auto &a, const auto &b) { return comes_first(a.second, b.second); };
-        llvm::stable_sort(constants, in_source_order);
+        llvm::sort(constants, in_source_order);
 
         SmallVector<std::pair<llvm::Function *, const FunctionDecl *>> found;
         for (llvm::Function &code : module) {
@@ -168,7 +168,7 @@ class Adapter {
             if (function->hasAttr<CUDAGlobalAttr>())
                 found.emplace_back(&code, function);
         }
-        llvm::stable_sort(found, in_source_order);
+        llvm::sort(found, in_source_order);
         std::vector<nd_cuda_kernel> kernels;
         for (auto [code, function] : found)
             kernels.push_back(adapt(*code, *function));
