@@ -1,7 +1,14 @@
 """debug=True finds races, uninitialised values and skipped barriers, and leaves correct kernels alone."""
 
+import inspect
+import warnings
+from functools import partial
+
 import numpy as np
 import pytest
+import test_traps
+from fuzzing.checking import _difference, _launch
+from fuzzing.kernels import generate
 
 import ndrange as nd
 
@@ -75,6 +82,12 @@ def test_a_race_between_arguments_that_overlap(ints):
         ints.copy(a[1:], a[:-1], global_size=8, debug=True)
 
 
+def test_a_race_on_an_image():
+    kernel = nd.kernel("kernel void k(write_only image2d_t to) { write_imagef(to, (int2)(1), get_global_id(0)); }")
+    with pytest.raises(nd.KernelError, match="work-item 1 writes a pixel of to, which work-item 0 writes"):
+        kernel(nd.Image(np.zeros((5, 5), np.float32)), global_size=2, debug=True)
+
+
 def test_a_race_in_two_dimensions_with_an_offset_and_uneven_groups():
     kernel = nd.kernel("""kernel void k(global int *y) {
         int i = get_global_id(0), j = get_global_id(1);
@@ -92,6 +105,7 @@ UNINITIALISED = {
     "across a barrier": (f"int a[2]; a[i == 5] = 1;\nint v = a[0]; {BARRIER}\ny[i] = v;", "a", 0, 5, 4, 5),
     "what another group left": (f"if (i < 64) tile[l] = 1; {BARRIER}\ny[i] = tile[l];", "tile", 0, 64, 4, 4),
     "a branch": ("if (tile[l] > 0)\ny[i] = 1;", "tile", 0, 0, 3, 3),
+    "a switch": ("int v = tile[l];\nswitch (v + 1) { case 1: y[i] = 1; case 7: x[i] = 1; }", "tile", 0, 0, 3, 4),
     "an index": ("int j = tile[l];\ny[i] = x[j];", "tile", 0, 0, 3, 4),
     "a histogram": (f"atomic_inc(&tile[l / 2]); {BARRIER}\natomic_add(&y[l], tile[l]);", "tile", 0, 0, 3, 4),
     "a component": ("int4 v; v.x = 1; v.z = 2;\ny[i] = v.x + v.y;", "v", 0, 0, 4, 4),
@@ -175,6 +189,29 @@ def test_a_correct_kernel_gives_the_same_result_and_no_report(name):
     checked, plain = (np.delete(run(CORRECT[name], debug=debug), padding) for debug in (True, False))
     assert checked.any()
     np.testing.assert_array_equal(checked, plain)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_random_kernel_gives_the_same_bits_and_no_report(seed):
+    case = generate(seed)
+    kernel = nd.kernel(case.source, options="-w -cl-opt-disable")
+    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
+        assert _difference(_launch(kernel, case), _launch(partial(kernel, debug=True), case)) is None
+
+
+TRAPS = [
+    each
+    for each in vars(test_traps).values()
+    if inspect.isfunction(each) and str(inspect.signature(each)) == "(launch)"
+]
+
+
+@pytest.mark.parametrize("trap", TRAPS, ids=lambda trap: trap.__name__)
+def test_a_trap_gives_no_report(trap):
+    def launch(source, size, local, *arguments, **geometry):
+        nd.kernel(source)(*arguments, global_size=size, local_size=local, debug=True, **geometry)
+
+    trap(launch)
 
 
 def test_a_bad_access_is_still_the_error():

@@ -22,7 +22,7 @@ def test_the_first_example_runs_outside_the_checkout(run_python):
     assert result.stdout.startswith("saxpy, line 4: work-item 1000 reads x[1000], but x has 1000 elements\n")
 
 
-@pytest.mark.parametrize("page", ["python.md", "cuda.md", "devices.md", "library.md"])
+@pytest.mark.parametrize("page", ["python.md", "cuda.md", "devices.md", "library.md", "debugging.md"])
 def test_the_examples_in_the_manual_run(run_python, page):
     assert run_python(python_blocks(f"docs/{page}")).stderr == ""
 

@@ -124,8 +124,14 @@ static LLVMValueRef taint_of_operands(const watcher *w, LLVMValueRef instruction
 
 static void watch_use(watcher *w, LLVMValueRef user, unsigned first, unsigned end) {
     LLVMValueRef taint = taint_of_operands(w, user, first, end);
-    if (!LLVMIsNull(taint))
-        build_watch(w->c, ND_WATCH_USE, nd_add_site(w->c, user, (nd_site){.object = -1}), taint, NULL, NULL);
+    if (LLVMIsNull(taint))
+        return;
+    // The branches and comparisons that a `switch` became have no line.
+    for (int step = 0; step < DEEPEST_COMPARISON && !LLVMGetDebugLocLine(user) && LLVMGetNumOperands(user) &&
+                       LLVMIsAInstruction(LLVMGetOperand(user, 0));
+         step++)
+        user = LLVMGetOperand(user, 0);
+    build_watch(w->c, ND_WATCH_USE, nd_add_site(w->c, user, (nd_site){.object = -1}), taint, NULL, NULL);
 }
 
 static LLVMValueRef watch_access(watcher *w, LLVMValueRef instruction, nd_access access) {

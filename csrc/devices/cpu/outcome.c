@@ -118,8 +118,10 @@ static void append_element(const nd_run *run, nd_fault *fault, const nd_incident
     }
     (void)snprintf(fault->argument, sizeof fault->argument, "%s", object->name);
     fault->index = nd_element_at(run, object, incident->offset);
-    append(fault, "%s", object->name);
-    if (object->kind == ND_OBJECT_PARAMETER || object->size > object->element_size)
+    bool is_parameter = object->kind == ND_OBJECT_PARAMETER;
+    bool is_image = is_parameter && run->kernel->signature->parameters[object->parameter].kind == ND_PARAMETER_IMAGE;
+    append(fault, is_image ? "a pixel of %s" : "%s", object->name);
+    if (!is_image && (is_parameter || object->size > object->element_size))
         append(fault, "[%" PRId64 "]", fault->index);
 }
 
