@@ -51,7 +51,8 @@ typedef struct {
     nd_image_access access;
     const nd_type *type; // of the value, or of what a pointer points to
     bool is_const, is_restrict, is_volatile;
-    bool is_read, is_written; // what the code may do through it, whatever its qualifiers say
+    bool is_read, is_written;      // what the code may do through it, whatever its qualifiers say
+    bool may_be_written_by_vendor; // whose compiler may take other branches of `#if` than ours did
 } nd_parameter;
 
 typedef struct {

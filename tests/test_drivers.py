@@ -1,6 +1,7 @@
 """Finding drivers, moving no more than is needed, and failing well: each in a process of its own, with a mock GPU."""
 
 import ctypes.util
+import itertools
 import os
 import shlex
 import shutil
@@ -109,7 +110,7 @@ def test_ndrange_does_not_find_itself_and_shows_a_loader_only_its_cpu(run_python
     assert run_python(code, env=env | {"NDRANGE_VENDORS": "1"}).stdout == "2 [2, 2]\n"
 
 
-@pytest.mark.parametrize("order", ["numba pocl ours", "pocl ours numba", "ours numba pocl"])
+@pytest.mark.parametrize("order", [" ".join(order) for order in itertools.permutations(["numba", "pocl", "ours"])])
 def test_three_llvms_share_a_process(run_python, tmp_path, order):
     code = f"""
 import numpy as np

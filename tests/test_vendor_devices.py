@@ -267,3 +267,15 @@ def test_a_kernel_that_only_the_driver_can_compile(device):
         kernel(np.ones(4), y, 3, global_size=4, device=device)
     with pytest.raises(nd.BuildError, match="only for the driver"):
         kernel(x, y, 3, global_size=4)
+
+
+@pytest.mark.parametrize("step", [1, 2])
+def test_a_write_that_only_the_driver_compiles_comes_back(device, step):
+    source = """kernel void k(global int *x) {
+    #ifndef __NDRANGE__
+        x[get_global_id(0)] = 7;
+    #endif
+    }"""
+    x = np.zeros(step * N, np.int32)
+    nd.kernel(source)(x[::step], global_size=N, device=device)
+    assert (x[::step] == 7).all()

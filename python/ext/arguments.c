@@ -158,7 +158,9 @@ static bool bind_memory(nd_bound_arguments *bound, const nd_py_kernel *kernel, c
                         PyObject *given, nd_argument *argument) {
     const nd_parameter *declared = parameter->declared;
     bool is_image = declared->kind == ND_PARAMETER_IMAGE;
-    bool written = is_image ? declared->access != ND_ACCESS_READ_ONLY : declared->is_written;
+    bool written = is_image               ? declared->access != ND_ACCESS_READ_ONLY
+                   : bound->is_for_vendor ? declared->may_be_written_by_vendor
+                                          : declared->is_written;
     nd_operand *operand = &bound->operands[bound->operand_count++];
     if (!nd_operand_open(operand, parameter->subject, given, written, parameter->alignment))
         return false;

@@ -34,6 +34,7 @@ typedef struct {
     PyObject ob_base;
     cl_command_queue handle;
     cl_context context;
+    cl_device_id device;
     bool in_order;
     bool is_default; // each of its commands is waited for at once
     uint64_t visit;  // the last search for faults that took in all of this queue's earlier commands

@@ -129,6 +129,7 @@ PyObject *nd_call_kernel(nd_py_kernel *self, PyObject *arguments, PyObject *give
         return NULL;
     PyObject *result = NULL;
     nd_bound_arguments bound;
+    bound.is_for_vendor = queue->device != self->cpu_queue->device;
     launch->kernel = self->handle;
     launch->argument_count = (cl_uint)self->signature->parameter_count;
     if (nd_bind_arguments(&bound, self, arguments, keywords.shared) && nd_parse_range(self, &keywords, launch)) {

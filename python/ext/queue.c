@@ -20,6 +20,7 @@ static PyObject *queue_new(PyTypeObject *type, PyObject *arguments, PyObject *Py
     cl_int status;
     self->handle = clCreateCommandQueueWithProperties(context->handle, device, properties, &status);
     self->context = context->handle;
+    self->device = device;
     self->in_order = in_order;
     self->is_default = is_default;
     if (!nd_check(status))

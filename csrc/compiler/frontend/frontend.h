@@ -85,7 +85,8 @@ void nd_inline_builtins(nd_frontend *f);
 void nd_fold_address_spaces(nd_frontend *f);
 void nd_lay_out_data(nd_frontend *f);
 // Completes the signature from what the code does.
-void nd_describe_usage(nd_frontend *f, LLVMValueRef kernel, nd_signature *signature);
+bool nd_has_conditionals(const nd_program *program);
+void nd_describe_usage(nd_frontend *f, LLVMValueRef kernel, nd_signature *signature, bool has_conditionals);
 
 bool nd_is_builtin(const char *name);
 

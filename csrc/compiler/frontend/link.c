@@ -161,8 +161,9 @@ void nd_link_executable(nd_frontend *f) {
     nd_fold_address_spaces(f);
 
     nd_lay_out_data(f);
+    bool has_conditionals = nd_has_conditionals(program);
     for (size_t i = 0; i < f->kernels.count; i++)
-        nd_describe_usage(f, f->kernels.items[i], &program->declarations.kernels.items[i]);
+        nd_describe_usage(f, f->kernels.items[i], &program->declarations.kernels.items[i], has_conditionals);
     module->kernel_count = f->kernels.count;
     module->kernels = program->declarations.kernels.items;
     module->ir = f->ir;

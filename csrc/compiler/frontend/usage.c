@@ -87,7 +87,27 @@ static void count_local_variables(nd_frontend *f, LLVMValueRef value, nd_map *se
     }
 }
 
-void nd_describe_usage(nd_frontend *f, LLVMValueRef kernel, nd_signature *signature) {
+// Errs on the side of yes: comments count too.
+static bool has_conditional(nd_text text) {
+    for (const char *at = text.bytes; (at = memchr(at, '#', text.size - (size_t)(at - text.bytes)));) {
+        at += 1 + strspn(at + 1, " \t");
+        if (!strncmp(at, "if", 2) || *at == '\\' || *at == '/')
+            return true;
+    }
+    return false;
+}
+
+bool nd_has_conditionals(const nd_program *program) {
+    bool found = false;
+    ND_EACH (unit, program->units) {
+        found |= has_conditional(unit->source);
+        ND_EACH (file, unit->files)
+            found |= has_conditional(file->text);
+    }
+    return found;
+}
+
+void nd_describe_usage(nd_frontend *f, LLVMValueRef kernel, nd_signature *signature, bool has_conditionals) {
     nd_map local_variables = {.arena = &f->scratch};
     ND_EACH_INSTRUCTION_OF (instruction, kernel) {
         if (LLVMIsAAllocaInst(instruction))
@@ -110,5 +130,11 @@ void nd_describe_usage(nd_frontend *f, LLVMValueRef kernel, nd_signature *signat
         LLVMValueRef copy = nd_llvm_copy_without_aggregates(kernel);
         describe_parameters(f, copy, signature);
         LLVMDeleteFunction(copy);
+    }
+    for (size_t i = 0; i < signature->parameter_count; i++) {
+        nd_parameter *parameter = (nd_parameter *)&signature->parameters[i];
+        bool is_writable =
+            parameter->kind == ND_PARAMETER_POINTER && parameter->space == ND_SPACE_GLOBAL && !parameter->is_const;
+        parameter->may_be_written_by_vendor = parameter->is_written || (has_conditionals && is_writable);
     }
 }

@@ -24,10 +24,14 @@ static char *end_of(nd_span span) {
     return span.start + span.size;
 }
 
+static bool is_written(const nd_binding *binding) {
+    bool is_read_only = binding->memory && binding->memory->flags & CL_MEM_READ_ONLY;
+    return is_read_only ? binding->parameter->is_written : binding->parameter->may_be_written_by_vendor;
+}
+
 static bool must_share(const nd_binding *a, const nd_binding *b) {
     return a->way && b->way && !is_image(a) && !is_image(b) && a->leader != b->leader &&
-           (a->way != ND_WAY_RESIDENT || b->way != ND_WAY_RESIDENT) &&
-           (a->parameter->is_written || b->parameter->is_written) &&
+           (a->way != ND_WAY_RESIDENT || b->way != ND_WAY_RESIDENT) && (is_written(a) || is_written(b)) &&
            (uintptr_t)a->host.start < (uintptr_t)end_of(b->host) &&
            (uintptr_t)b->host.start < (uintptr_t)end_of(a->host);
 }
@@ -193,7 +197,7 @@ static cl_int collect_to_host(nd_vendor *vendor, const nd_binding *binding) {
 cl_int nd_bindings_collect(const nd_bindings *bindings) {
     cl_device_id device = bindings->device;
     EACH(binding, bindings) {
-        if (!binding->way || !binding->parameter->is_written)
+        if (!binding->way || !is_written(binding))
             continue;
         if (binding->way == ND_WAY_HOST) {
             ND_TRY(collect_to_host(nd_vendor_of(device), binding));
@@ -210,7 +214,7 @@ cl_int nd_bindings_collect(const nd_bindings *bindings) {
 
 void nd_bindings_distrust(const nd_bindings *bindings) {
     EACH(binding, bindings) {
-        if (binding->way && binding->memory && binding->parameter->is_written)
+        if (binding->way && binding->memory && is_written(binding))
             nd_distrust(nd_extent_of(binding->memory), bindings->device);
     }
 }

@@ -75,6 +75,7 @@ static cl_int read_parameter(nd_vendor_binary *binary, cl_kernel kernel, cl_uint
     } else if (!strcmp(type, "sampler_t")) {
         parameter->kind = ND_PARAMETER_SAMPLER;
     }
+    parameter->may_be_written_by_vendor = parameter->is_written;
     ND_REQUIRE(parameter->kind != ND_PARAMETER_VALUE || parameter->type != &unknown, CL_BUILD_PROGRAM_FAILURE,
                "only %s can compile this source, and it does not tell the size of '%s %s'. Give that parameter a "
                "built-in type, or pass it by pointer",
