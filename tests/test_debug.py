@@ -179,6 +179,7 @@ CORRECT = {
     "an asynchronous copy": f"""local float3 v[32]; if (l < 32) v[l].x = v[l].y = v[l].z = i; {BARRIER}
         event_t e = async_work_group_copy((global float3 *)y + i / 64 * 32, v, 32, 0); wait_group_events(1, &e);""",
     "results through pointers": "float c; int e; y[i] = 100 * sincos(i * 1e5f, &c) + frexp(c, &e); y[i] += e;",
+    "a constant's bits": "y[i] = i * as_float((uchar4)(65)) + as_short2((char4)(1)).y;",
     "an initialised array": "int a[100] = {0}, b[3] = {4, 5, 6}; a[i % 100] = 1; y[i] = a[l] + b[i % 3];",
 }
 

@@ -40,6 +40,7 @@ static void prepare_to_watch(nd_compilation *c) {
     nd_watch_starts_and_copies(c);
     nd_split_into_scalars(c);
     nd_run_passes(c, "scalarizer");
+    nd_llvm_fold_constant_operands(c->function);
     nd_define_behaviour(c);
     nd_run_passes(c, "instsimplify");
     nd_define_behaviour(c);

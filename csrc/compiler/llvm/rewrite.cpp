@@ -1,5 +1,6 @@
 #include "compiler/llvm/rewrite.h"
 
+#include <llvm/Analysis/ConstantFolding.h>
 #include <llvm/Analysis/Utils/Local.h>
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/Module.h>
@@ -39,6 +40,15 @@ void nd_llvm_copy_blocks(LLVMBasicBlockRef *blocks, size_t block_count, LLVMValu
 
 void nd_llvm_remove_unreachable_blocks(LLVMValueRef function) {
     removeUnreachableBlocks(*unwrap<Function>(function));
+}
+
+void nd_llvm_fold_constant_operands(LLVMValueRef function) {
+    for (BasicBlock &block : *unwrap<Function>(function))
+        for (Instruction &instruction : block)
+            for (Use &operand : instruction.operands())
+                if (auto *expression = dyn_cast<ConstantExpr>(operand);
+                    expression && !expression->getType()->isPointerTy())
+                    operand.set(ConstantFoldConstant(expression, block.getDataLayout()));
 }
 
 void nd_llvm_expand_constant_expressions(LLVMModuleRef module) {

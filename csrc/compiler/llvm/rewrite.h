@@ -17,6 +17,9 @@ void nd_llvm_copy_blocks(LLVMBasicBlockRef *blocks, size_t block_count, LLVMValu
 
 void nd_llvm_remove_unreachable_blocks(LLVMValueRef function);
 
+// Works out the constant expressions that need the data layout, such as a vector's bits as a scalar.
+void nd_llvm_fold_constant_operands(LLVMValueRef function);
+
 // Turns constant expressions over the module's variables into instructions.
 void nd_llvm_expand_constant_expressions(LLVMModuleRef module);
 
