@@ -42,7 +42,7 @@ NAMES = "print(*(each.name for each in nd.devices()[1:]), sep='|')"
 def mock_driver(tmp_path_factory):
     library = tmp_path_factory.mktemp("mock driver") / "libmock.so"
     compiler = shlex.split(os.environ.get("CC", "cc"))
-    flags = ["-shared", "-fPIC", "-Wall", "-Wextra", "-Werror", "-I", nd.get_include()]
+    flags = ["-shared", "-fPIC", "-Wall", "-Wextra", "-Werror", "-isystem", nd.get_include()]
     subprocess.run([*compiler, *flags, FOLDER / "c/mock_driver.c", "-o", library], check=True)
     return library
 

@@ -227,3 +227,17 @@ def test_division_by_zero_warns_and_gives_zero(launch, type_name):
     with pytest.warns(RuntimeWarning, match="line 3: work-item 13 divides an integer by zero"):
         launch(source, 40, None, out)
     same(out, np.where(np.arange(40) % 20 == 13, 0, 16))
+
+
+@pytest.mark.parametrize(
+    "access", ["pair[out[i] ? 2 : 1] = 3", "pair[0] = pair[out[i] ? 2 : 1]", "pair[0] = *(out[i] ? pair + 2 : pair)"]
+)
+def test_an_overrun_that_is_one_of_two_constant_indices(launch, access):
+    source = f"""kernel void k(global int *out) {{
+        int i = get_global_id(0), pair[2];
+        for (int j = 0; j < 2; j++) pair[j] = i + j;
+        {access};
+        out[i] = pair[0] + pair[1];
+    }}"""
+    with pytest.raises(nd.KernelError, match=r"work-item 5 (read|write)s pair\[2\], but pair has 2 elements"):
+        launch(source, 64, None, (np.arange(64) == 5).astype(np.int32))

@@ -33,8 +33,57 @@ static LLVMValueRef fold(nd_compilation *c, LLVMValueRef load, LLVMValueRef obje
     return LLVMIsGlobalConstant(object) ? read_constant(c, object, offset, type) : NULL;
 }
 
+static void hide(nd_compilation *c, LLVMValueRef user, unsigned operand) {
+    LLVMValueRef pointer = LLVMGetOperand(user, operand);
+    LLVMSetOperand(user, operand, nd_build_call(c, "__nd_hidden", ND_PURE, LLVMTypeOf(pointer), &pointer, 1));
+}
+
+static bool lies_outside_an_array(nd_compilation *c, LLVMValueRef pointer) {
+    int64_t offset = 0;
+    size_t size;
+    LLVMValueRef object = nd_llvm_strip_constant_offsets(c->module, pointer, &offset);
+    return LLVMIsAAllocaInst(object) && nd_static_size(c, object, &size) && (size_t)offset >= size;
+}
+
+static bool is_choice(LLVMValueRef value) {
+    return LLVMIsAPHINode(value) || LLVMIsASelectInst(value);
+}
+
+static bool would_lie_outside(nd_compilation *c, LLVMValueRef gep, unsigned operand, LLVMValueRef index) {
+    LLVMValueRef actual = LLVMGetOperand(gep, operand);
+    LLVMSetOperand(gep, operand, index);
+    bool is_outside = lies_outside_an_array(c, gep);
+    LLVMSetOperand(gep, operand, actual);
+    return is_outside;
+}
+
+// LLVM would also drop an alternative that lies outside an array: one of several pointers, or of several indices.
+static void hide_alternatives_outside(nd_compilation *c, LLVMValueRef pointer) {
+    for (unsigned i = 0; i < nd_operand_count(pointer); i++) {
+        LLVMValueRef operand = LLVMGetOperand(pointer, i);
+        if (is_choice(pointer) && nd_is_kind(operand, LLVMPointerTypeKind) && lies_outside_an_array(c, operand)) {
+            nd_insert_before(c, LLVMIsAPHINode(pointer) ? LLVMGetBasicBlockTerminator(LLVMGetIncomingBlock(pointer, i))
+                                                        : pointer);
+            hide(c, pointer, i);
+        }
+        if (!i || !LLVMIsAGetElementPtrInst(pointer))
+            continue;
+        bool is_outside = LLVMIsAZExtInst(operand) && LLVMTypeOf(LLVMGetOperand(operand, 0)) == c->i1 &&
+                          would_lie_outside(c, pointer, i, nd_constant(LLVMTypeOf(operand), 1));
+        for (unsigned j = LLVMIsASelectInst(operand) ? 1 : 0; is_choice(operand) && j < nd_operand_count(operand); j++)
+            is_outside |= LLVMIsAConstantInt(LLVMGetOperand(operand, j)) &&
+                          would_lie_outside(c, pointer, i, LLVMGetOperand(operand, j));
+        if (is_outside) {
+            nd_insert_before(c, pointer);
+            hide(c, pointer, 0);
+        }
+    }
+}
+
 void nd_resolve_constant_accesses(nd_compilation *c) {
     ND_EACH_INSTRUCTION_OF (access, c->function) {
+        if (nd_is_kind(access, LLVMPointerTypeKind))
+            hide_alternatives_outside(c, access);
         if (!LLVMIsALoadInst(access) && !LLVMIsAStoreInst(access))
             continue;
         unsigned operand = nd_pointer_operand(access);
@@ -48,8 +97,7 @@ void nd_resolve_constant_accesses(nd_compilation *c) {
         nd_insert_before(c, access);
         LLVMTypeRef type = LLVMTypeOf(LLVMIsALoadInst(access) ? access : LLVMGetOperand(access, 0));
         if (offset < 0 || (size_t)offset + nd_size_of(c, type) > size) {
-            LLVMValueRef hidden = nd_build_call(c, "__nd_hidden", ND_PURE, LLVMTypeOf(pointer), &pointer, 1);
-            LLVMSetOperand(access, operand, hidden);
+            hide(c, access, operand);
         } else if (LLVMIsALoadInst(access)) {
             LLVMValueRef value = fold(c, access, object, offset);
             if (value)

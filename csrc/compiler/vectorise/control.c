@@ -1,7 +1,7 @@
 // Branches, masks and phis. Masks and phis are variables here, which LLVM later turns back into values.
 #include "compiler/vectorise/emitter.h"
 
-enum { LONGEST_UNPOLLED_LOOP = 4096, POLL_WEIGHT_OF_A_NEST = 64, LONGEST_BLOCK = 512, RARITY = 500 };
+enum { LONGEST_UNPOLLED_LOOP = 4096, POLL_WEIGHT_OF_A_NEST = 64, LONGEST_BLOCK = 1536, RARITY = 500 };
 
 typedef struct {
     LLVMBasicBlockRef start;
@@ -261,8 +261,13 @@ static void emit_block(walk *w, const nd_block *block) {
         else
             emit_instruction(&w->e, instruction);
         // LLVM's code generator takes quadratic time on a long block, and would merge the pieces of a plain split.
-        if (++length % LONGEST_BLOCK == 0 && !LLVMIsATerminatorInst(instruction))
+        nd_access access;
+        bool is_by_lane = nd_is_access(instruction, &access) && nd_address_kind(w->e.shapes, instruction) == ND_VARYING;
+        length += is_by_lane ? 2 * w->e.lanes : w->e.parts + 2;
+        if (length >= LONGEST_BLOCK && !LLVMIsATerminatorInst(instruction)) {
             nd_build_poll(w->e.frame, nd_i64(w->e.c, 1));
+            length = 0;
+        }
     }
 }
 
