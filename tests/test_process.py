@@ -78,6 +78,25 @@ def test_ctrl_c_stops_an_endless_kernel(ints, queue, wait, size):
             event.wait()
 
 
+@pytest.mark.parametrize("ending", ["", "barrier(CLK_LOCAL_MEM_FENCE);"])
+def test_a_loop_with_heavy_turns_polls_after_few_of_them(launch, ending):
+    """The poll that sees Ctrl-C also ends a kernel that has made a bad write, which shows it without a clock."""
+    source = f"""
+    kernel void k(volatile global int *turns, global float *x) {{
+        float a = x[get_global_id(0)];
+        turns[1 + (int)a] = 0;
+        do {{
+            for (int i = 0; i < 500; i++) a = sin(a) + exp(-a) + erf(a) + tgamma(a + 1) * 1e-9f;
+            if (!get_global_id(0)) turns[0]++;
+            {ending}
+        }} while (a > -9);
+    }}"""
+    turns = np.zeros(1, np.int32)
+    with pytest.raises(nd.KernelError):
+        launch(source, 256, 256, turns, np.ones(256, np.float32))
+    assert turns[0] < 40
+
+
 def test_ctrl_c_stops_a_wait_for_a_user_event(gate):
     threading.Timer(0.02, os.kill, (os.getpid(), signal.SIGINT)).start()
     with pytest.raises(KeyboardInterrupt):

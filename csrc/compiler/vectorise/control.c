@@ -1,7 +1,8 @@
 // Branches, masks and phis. Masks and phis are variables here, which LLVM later turns back into values.
+#include "compiler/analysis/polls.h"
 #include "compiler/vectorise/emitter.h"
 
-enum { LONGEST_UNPOLLED_LOOP = 4096, POLL_WEIGHT_OF_A_NEST = 64, LONGEST_BLOCK = 1536, RARITY = 500 };
+enum { LONGEST_BLOCK = 1536, RARITY = 500 };
 
 typedef struct {
     LLVMBasicBlockRef start;
@@ -114,11 +115,9 @@ static void clear_landing(walk *w, const nd_block *block) {
 }
 
 static void poll_in_loop(walk *w, const nd_block *header) {
-    const nd_shapes *shapes = w->e.shapes;
-    bool is_innermost = nd_is_innermost(shapes->flow, header);
-    unsigned trips = shapes->ranges && is_innermost ? nd_llvm_max_trip_count(shapes->flow->facts, header->ref) : 0;
-    if ((!trips || trips > LONGEST_UNPOLLED_LOOP) && !nd_is_foreseen(shapes, header))
-        nd_build_poll(w->e.frame, nd_i64(w->e.c, is_innermost ? 1 : POLL_WEIGHT_OF_A_NEST));
+    int64_t weight = nd_loop_poll_weight(w->e.shapes, header);
+    if (weight)
+        nd_build_poll(w->e.frame, nd_i64(w->e.c, weight));
 }
 
 static LLVMBasicBlockRef next_start(walk *w, nd_block *to) {

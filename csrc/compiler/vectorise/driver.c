@@ -1,5 +1,6 @@
 #include "compiler/vectorise/driver.h"
 
+#include "compiler/analysis/polls.h"
 #include "compiler/target.h"
 #include "compiler/vectorise/emitter.h"
 
@@ -11,6 +12,7 @@ typedef struct {
     LLVMValueRef begin[3], end[3];
     LLVMValueRef at[3]; // coordinates: local ids, or for a flat kernel global ids
     bool is_bounded_at_a_tile[3];
+    int64_t poll_weight; // of one tile in all regions; 0 until it is needed
 } driver;
 
 // Runs at least once.
@@ -201,6 +203,17 @@ static LLVMValueRef choose_barrier(driver *d) {
     return nd_build_service(frame, call, NULL, add(c, nd_answer(frame, ND_QUERY_PRIVATE_MEMORY), offset), NULL);
 }
 
+// A loop with barriers may have taken the whole group through every region.
+static void poll_between_regions(driver *d) {
+    enum { FEW_LANES_BITS = 3 };
+    nd_compilation *c = d->frame.c;
+    if (!d->poll_weight)
+        for (size_t i = 0; i < d->regions->list.count; i++)
+            d->poll_weight += nd_region_poll_weight(d->plan->regions[i].general);
+    LLVMValueRef tiles = LLVMBuildLShr(c->builder, d->frame.item_count, nd_i64(c, FEW_LANES_BITS), "");
+    nd_build_poll(&d->frame, LLVMBuildMul(c->builder, add(c, tiles, nd_i64(c, 1)), nd_i64(c, d->poll_weight), ""));
+}
+
 // `starts[0]` is the end of the group, since nothing leads back to the kernel's entry.
 static void go_to_next_region(driver *d, unsigned current, const LLVMBasicBlockRef *starts,
                               LLVMBasicBlockRef dispatch) {
@@ -214,7 +227,7 @@ static void go_to_next_region(driver *d, unsigned current, const LLVMBasicBlockR
     ND_EACH (next, region->next)
         may_go_back |= *next && *next <= current;
     if (may_go_back)
-        nd_build_poll(&d->frame, nd_i64(c, ND_SUB_GROUP_SIZE));
+        poll_between_regions(d);
     if (region->next.count == 1 && d->regions->sync == ND_SYNC_TOGETHER) {
         LLVMBuildBr(c->builder, starts[region->next.items[0]]);
         return;
@@ -247,7 +260,7 @@ static void emit_regions(driver *d) {
     }
     if (dispatch) {
         LLVMPositionBuilderAtEnd(c->builder, dispatch);
-        nd_build_poll(frame, nd_i64(c, ND_SUB_GROUP_SIZE));
+        poll_between_regions(d);
         LLVMValueRef choice = LLVMBuildSwitch(c->builder, choose_barrier(d), starts[0], 0);
         for (size_t i = 1; i < count; i++)
             LLVMAddCase(choice, nd_i64(c, (int64_t)i), starts[i]);
