@@ -60,12 +60,15 @@ cl_int clGetMemObjectInfo(cl_mem memobj, cl_mem_info name, size_t capacity, void
 cl_int clEnqueueUnmapMemObject(cl_command_queue queue, cl_mem memobj, void *mapped_ptr, cl_uint wait_count,
                                const cl_event *wait_list, cl_event *event) {
     ND_TRY(nd_check_memory(queue, memobj));
-    nd_command command = {.kind = ND_COMMAND_UNMAP};
-    ND_TRY(nd_mapping_remove(memobj, mapped_ptr, &command.transfer));
+    nd_mapping *mapping;
+    ND_TRY(nd_mapping_remove(memobj, mapped_ptr, &mapping));
+    nd_command command = {.kind = ND_COMMAND_UNMAP, .transfer = mapping->transfer};
     cl_int status =
         nd_enqueue(&(nd_order){queue, CL_COMMAND_UNMAP_MEM_OBJECT, CL_FALSE, wait_count, wait_list, event}, &command);
-    if (status != CL_SUCCESS)
-        nd_mapping_add(&command.transfer);
+    if (status == CL_SUCCESS)
+        free(mapping);
+    else
+        nd_mapping_insert(mapping);
     return status;
 }
 

@@ -1,5 +1,7 @@
 #include "api/transfer.h"
 
+#include <stdlib.h>
+
 enum { MAX_PATTERN_SIZE = 128 };
 
 cl_int nd_check_memory(cl_command_queue queue, cl_mem memory) {
@@ -108,10 +110,12 @@ cl_int nd_enqueue_map(const nd_order *order, const nd_transfer *transfer, void *
     ND_TRY(nd_check_map_flags(transfer->map_flags));
     ND_TRY(check_host_access(memory, transfer->map_flags & CL_MAP_READ, transfer->map_flags & ~CL_MAP_READ));
     ND_TRY(nd_mapping_add(transfer));
+    nd_mapping *failed = NULL;
     cl_int status = nd_enqueue(order, &(nd_command){.kind = ND_COMMAND_MAP, .transfer = *transfer});
     if (status == CL_SUCCESS)
         *address = nd_place_address(&transfer->target);
     else
-        nd_mapping_remove(memory, nd_place_address(&transfer->target), &(nd_transfer){0});
+        nd_mapping_remove(memory, nd_place_address(&transfer->target), &failed);
+    free(failed);
     return status;
 }

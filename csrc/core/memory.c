@@ -96,19 +96,25 @@ cl_int nd_memory_derive(cl_mem parent, cl_mem_object_type type, cl_mem_flags fla
     return CL_SUCCESS;
 }
 
-cl_int nd_mapping_add(const nd_transfer *transfer) {
-    nd_mapping *mapping = malloc(sizeof *mapping);
-    ND_REQUIRE_MEMORY(mapping);
-    cl_mem memory = transfer->target.memory;
+void nd_mapping_insert(nd_mapping *mapping) {
+    cl_mem memory = mapping->transfer.target.memory;
     nd_lock();
-    *mapping = (nd_mapping){memory->mappings, *transfer, !memory->context->is_mixed};
+    mapping->older = memory->mappings;
+    mapping->is_open |= !memory->context->is_mixed;
     memory->root->exposures += mapping->is_open;
     memory->mappings = mapping;
     nd_unlock();
+}
+
+cl_int nd_mapping_add(const nd_transfer *transfer) {
+    nd_mapping *mapping = malloc(sizeof *mapping);
+    ND_REQUIRE_MEMORY(mapping);
+    *mapping = (nd_mapping){.transfer = *transfer};
+    nd_mapping_insert(mapping);
     return CL_SUCCESS;
 }
 
-cl_int nd_mapping_remove(cl_mem memory, const void *address, nd_transfer *transfer) {
+cl_int nd_mapping_remove(cl_mem memory, const void *address, nd_mapping **removed) {
     nd_lock();
     nd_mapping **link = &memory->mappings;
     while (*link && nd_place_address(&(*link)->transfer.target) != address)
@@ -118,11 +124,11 @@ cl_int nd_mapping_remove(cl_mem memory, const void *address, nd_transfer *transf
         *link = mapping->older;
     nd_unlock();
     ND_REQUIRE(mapping, CL_INVALID_VALUE, "the pointer is not that of a mapping of this object");
-    *transfer = mapping->transfer;
-    if (mapping->is_open && transfer->map_flags != CL_MAP_READ) // an upload may have been under way when it opened
+    *removed = mapping;
+    // An upload may have been under way when it opened.
+    if (mapping->is_open && mapping->transfer.map_flags != CL_MAP_READ)
         nd_distrust(nd_extent_of(memory), NULL);
     memory->root->exposures -= mapping->is_open;
-    free(mapping);
     return CL_SUCCESS;
 }
 

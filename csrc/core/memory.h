@@ -77,9 +77,10 @@ cl_int nd_memory_create(cl_context context, cl_mem_object_type type, cl_mem_flag
 cl_int nd_memory_derive(cl_mem parent, cl_mem_object_type type, cl_mem_flags flags, size_t offset, size_t size,
                         cl_mem *result);
 
-// Records a mapping, or forgets the newest at `address` and returns what it covered.
+// Records a mapping, or takes out the newest at `address` for the caller to free or to insert again.
 cl_int nd_mapping_add(const nd_transfer *transfer);
-cl_int nd_mapping_remove(cl_mem memory, const void *address, nd_transfer *transfer);
+cl_int nd_mapping_remove(cl_mem memory, const void *address, nd_mapping **removed);
+void nd_mapping_insert(nd_mapping *mapping);
 cl_uint nd_mapping_count(cl_mem memory);
 
 // In a mixed context, a mapping opens only when its command runs: launches before it may still keep their data remote.
