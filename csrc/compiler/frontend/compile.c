@@ -30,6 +30,7 @@ static const char *const fixed_arguments[] = {
 typedef struct {
     nd_frontend *frontend;
     nd_unit *unit;
+    const char *path; // that Clang is asking for
     size_t bytes;
     bool is_too_large;
 } file_reader;
@@ -68,16 +69,35 @@ static bool read_from_disk(file_reader *reader, const char *path, nd_text *text)
     return is_whole;
 }
 
-static const nd_text *read_file(void *context, const char *path) {
+void nd_catch_arena_failure(nd_declarations *declarations, void (*work)(void *context), void *context) {
+    jmp_buf here, *usual = declarations->arena->on_failure;
+    declarations->arena->on_failure = &here;
+    if (setjmp(here))
+        declarations->lacks_memory = true;
+    else
+        work(context);
+    declarations->arena->on_failure = usual;
+}
+
+static void add_file(void *context) {
     file_reader *reader = context;
     nd_frontend *f = reader->frontend;
+    nd_header file;
+    if (!read_from_disk(reader, reader->path, &file.text))
+        return;
+    file.name = nd_keep_string(f, without_leading_dots(reader->path));
+    ND_PUSH(&f->program->arena, reader->unit->files, file);
+}
+
+static const nd_text *read_file(void *context, const char *path) {
+    file_reader *reader = context;
+    nd_declarations *declarations = &reader->frontend->program->declarations;
     const nd_text *standard = nd_cuda_header(path);
     if (standard)
         return standard;
-    nd_text text;
-    if (f->reads_disk && !nd_unit_file(reader->unit, path) && read_from_disk(reader, path, &text))
-        ND_PUSH(&f->program->arena, reader->unit->files,
-                (nd_header){nd_keep_string(f, without_leading_dots(path)), text});
+    reader->path = path;
+    if (reader->frontend->reads_disk && !declarations->lacks_memory && !nd_unit_file(reader->unit, path))
+        nd_catch_arena_failure(declarations, add_file, reader);
     return nd_unit_file(reader->unit, path);
 }
 
@@ -147,6 +167,8 @@ LLVMModuleRef nd_compile_unit(nd_frontend *f, nd_unit *unit, const nd_options *o
         .log = f->log,
     };
     LLVMModuleRef module = nd_clang_compile(&job, f->program->context, &f->program->declarations);
+    if (f->program->declarations.lacks_memory)
+        nd_frontend_refuse(f, ND_BUILD_OUT_OF_MEMORY, NULL);
     if (reader.is_too_large)
         nd_frontend_error(f, NULL, "the source and the files that it includes exceed the limit of %d MiB",
                           ND_MAX_SOURCE_BYTES >> 20);

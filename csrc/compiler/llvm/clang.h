@@ -23,7 +23,11 @@ typedef struct {
     nd_arena *arena; // with `on_failure` set
     ND_LIST(nd_signature) kernels;
     ND_LIST(nd_named_type) types;
+    bool lacks_memory;
 } nd_declarations;
+
+// Calls `work`, and sets `lacks_memory` if the arena fails: its usual jump would skip Clang's destructors.
+void nd_catch_arena_failure(nd_declarations *declarations, void (*work)(void *context), void *context);
 
 typedef struct {
     const char *name;

@@ -18,9 +18,11 @@ class Collector {
     nd_declarations &declarations;
     nd_arena *arena = declarations.arena;
     llvm::DenseMap<const Type *, const nd_type *> converted;
+    std::string joined; // not a temporary, which a failure of the arena would leak
 
     const char *keep(const Twine &text) {
-        return nd_arena_format(arena, "%s", text.str().c_str());
+        joined = text.str();
+        return nd_arena_format(arena, "%s", joined.c_str());
     }
 
     template <typename List, typename Item> void push(List &list, const Item &item) {
@@ -246,7 +248,10 @@ class Collector {
 void nd_collect_declarations(ASTContext &ast, const std::vector<nd_cuda_kernel> &cuda_kernels,
                              nd_declarations &declarations) {
     Collector collector(ast, declarations);
-    collector.add(*ast.getTranslationUnitDecl());
-    for (const nd_cuda_kernel &kernel : cuda_kernels)
-        collector.add(kernel);
+    auto collect = [&] {
+        collector.add(*ast.getTranslationUnitDecl());
+        for (const nd_cuda_kernel &kernel : cuda_kernels)
+            collector.add(kernel);
+    };
+    nd_catch_arena_failure(&declarations, [](void *work) { (*static_cast<decltype(collect) *>(work))(); }, &collect);
 }
