@@ -2,6 +2,8 @@
 # make test     install likewise and run every test
 # make dev      build in place, incrementally
 # make check    make dev, then test the checkout: make check ARGS="tests/test_buffers.py -x"
+# make sanitize the C tests under AddressSanitizer with UBSan, and under ThreadSanitizer
+# make fuzz     libFuzzer on each of our parsers: make fuzz FUZZ_SECONDS=600
 # make lint     formatters, linters and the type checker
 # make format   apply the formatters
 
@@ -9,6 +11,8 @@ PYTHON ?= python3
 VENV ?= .venv
 ARGS ?=
 LINT_BUILD ?= build/dev
+SANITIZE_BUILD ?= build/dev
+FUZZ_SECONDS ?= 30
 
 BIN := $(VENV)/bin
 C_FILES = $(shell git ls-files '*.c' '*.cpp' '*.h')
@@ -18,7 +22,11 @@ EXTENSION_FLAGS = -Iinclude $(shell $(BIN)/python -c \
 OPENMP_FLAGS = --extra-arg=-isystem$(abspath $(LINT_BUILD))/openmp '--extra-arg=-D__malloc__(deallocator)=__malloc__'
 TIDY := xargs -P $(shell nproc) -I {} clang-tidy-22 --quiet {}
 
-.PHONY: demo test install dev check lint format toolchain clean
+FUZZERS := $(patsubst tests/c/fuzz/%.c,build/fuzz/%,$(wildcard tests/c/fuzz/*.c))
+FUZZED := csrc/base/arena.c csrc/base/fork.c csrc/base/options.c csrc/compiler/cache/store.c tests/c/sanitized/stack.c \
+	$(patsubst %,csrc/compiler/frontend/%.c,binary frontend options printf_format program)
+
+.PHONY: demo test install dev check sanitize fuzz lint format toolchain clean
 
 demo: install
 	$(BIN)/python -m ndrange demo
@@ -34,6 +42,32 @@ dev: $(VENV)/.development
 
 check: dev
 	PYTHONPATH="$(CURDIR)/python" $(BIN)/python -m pytest $(ARGS)
+
+# The tests do not release what they make, so only those that ask are checked for leaks.
+sanitize: export ASAN_OPTIONS = leak_check_at_exit=0
+sanitize: export TSAN_OPTIONS = halt_on_error=1 die_after_fork=0 atexit_sleep_ms=0
+sanitize: export NDRANGE_CACHE = $(abspath $(SANITIZE_BUILD))/sanitized-cache
+sanitize:
+	cmake -S . -B $(SANITIZE_BUILD) -G Ninja
+	cmake --build $(SANITIZE_BUILD) --target address_tests thread_tests
+	rm -rf "$$NDRANGE_CACHE"
+	set -e; for tests in $(SANITIZE_BUILD)/address_tests $(SANITIZE_BUILD)/thread_tests; do \
+		names=$$($$tests); echo "$$names" | xargs -t -P $(shell nproc) -n 1 timeout 120 $$tests; \
+	done
+
+fuzz: $(FUZZERS)
+	$(PYTHON) tests/c/fuzz/seeds.py build/fuzz
+	set -e; for fuzzer in $^; do \
+		$$fuzzer -max_total_time=$(FUZZ_SECONDS) -artifact_prefix=$$fuzzer- $$fuzzer-corpus; \
+	done
+
+# A fuzzer keeps only the code that its parser reaches. None makes a linker, so there is only a null one to destroy.
+build/fuzz/%: tests/c/fuzz/%.c $(FUZZED) csrc/compiler/cache/code.c
+	mkdir -p $(@D)
+	clang-22 -O1 -gline-tables-only -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all -D_GNU_SOURCE \
+		-D__SANITIZE_ADDRESS__ -Icsrc -Iinclude -Ikernels -isystem $$(llvm-config-22 --includedir) \
+		-ffunction-sections -fuse-ld=lld -Wl,--gc-sections,--as-needed $< $(FUZZED) -o $@ \
+		-Wl,--defsym=nd_llvm_linker_destroy=free $$(llvm-config-22 --link-static --libfiles bitwriter) -lz -lzstd
 
 lint: $(VENV)/.development
 	$(BIN)/ruff format --check .

@@ -13,7 +13,7 @@
 
 #define EACH_LIST(X) X(objects) X(sites) X(tallies)
 
-extern const ElfW(Ehdr) __ehdr_start __attribute__((visibility("hidden"))); // NOLINT: the linker's name
+extern const char __ehdr_start[] __attribute__((visibility("hidden"))); // NOLINT: the linker's name
 
 static void hash_text(llvm_blake3_hasher *hasher, const char *text) {
     llvm_blake3_hasher_update(hasher, text, strlen(text) + 1);
@@ -24,9 +24,10 @@ static void hash_text(llvm_blake3_hasher *hasher, const char *text) {
 
 // The linker's build id is among our notes.
 static void hash_build(llvm_blake3_hasher *hasher) {
-    const char *image = (const char *)&__ehdr_start;
-    const ElfW(Phdr) *segments = (const ElfW(Phdr) *)(image + __ehdr_start.e_phoff);
-    for (unsigned i = 0; i < __ehdr_start.e_phnum; i++)
+    const char *image = __ehdr_start;
+    const ElfW(Ehdr) *header = (const ElfW(Ehdr) *)image;
+    const ElfW(Phdr) *segments = (const ElfW(Phdr) *)(image + header->e_phoff);
+    for (unsigned i = 0; i < header->e_phnum; i++)
         if (segments[i].p_type == PT_NOTE)
             llvm_blake3_hasher_update(hasher, image + segments[i].p_vaddr, segments[i].p_memsz);
 }

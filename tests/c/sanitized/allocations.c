@@ -4,19 +4,23 @@
 #include <sanitizer/lsan_interface.h>
 
 #include <errno.h>
+#include <execinfo.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { MOST_PLACES = 8191 };
+enum { MOST_PLACES = 8191, CALLS_IN_A_PLACE = 6 };
 
 static atomic_bool is_scarce;
 static atomic_uint failures;
 
-// A place is the caller and its caller, which tells the users of an arena apart.
-static bool is_first_visit(void *const *frame) {
+// A place is the last few calls, which tell the users of an arena or a list apart.
+static bool is_first_visit(void) {
     static _Atomic uintptr_t visited[MOST_PLACES];
-    uintptr_t place = (uintptr_t)frame[1] * 31 + (uintptr_t)((void *const *)frame[0])[1];
+    void *calls[CALLS_IN_A_PLACE];
+    uintptr_t place = 0;
+    for (int i = backtrace(calls, CALLS_IN_A_PLACE); i-- > 0;)
+        place = place * 1000003 + (uintptr_t)calls[i];
     for (size_t i = place % MOST_PLACES;; i = (i + 1) % MOST_PLACES) {
         uintptr_t found = 0;
         if (atomic_compare_exchange_strong(&visited[i], &found, place) || found == place)
@@ -26,7 +30,7 @@ static bool is_first_visit(void *const *frame) {
 
 #define SCARCE(type, name, parameters, arguments, failure)                                                             \
     type scarce_##name parameters {                                                                                    \
-        if (!is_scarce || !is_first_visit((void *const *)__builtin_frame_address(0)))                                  \
+        if (!is_scarce || !is_first_visit())                                                                           \
             return name arguments;                                                                                     \
         failures++;                                                                                                    \
         return failure;                                                                                                \
@@ -128,6 +132,7 @@ TEST(a_failed_allocation_is_an_error_that_loses_nothing) {
     use_everything("quick", false);
     use_everything("tuned", false);
     use_everything("quick", true);
+    (void)fprintf(stderr, "%u allocations failed\n", failures);
     CHECK(failures > 100);
     CHECK(!__lsan_do_recoverable_leak_check());
 }
