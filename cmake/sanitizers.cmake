@@ -1,5 +1,7 @@
 # The C tests, linked with instrumented copies of our C. The builtins, the C++ and LLVM are the library's own.
 
+set(CMAKE_EXPORT_COMPILE_COMMANDS OFF) # or clang-tidy would read each file three times
+
 # Through this, a target gets the library's flags and dependencies but not its objects.
 add_library(ndrange_settings INTERFACE)
 target_link_libraries(ndrange_settings INTERFACE ndrange_objects)

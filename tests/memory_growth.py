@@ -26,6 +26,8 @@ def launch(turn):
         add(x, turn % 7, global_size=64)
     else:
         add(nd.Buffer(x), 1, global_size=64, queue=queue)
+    if turn % 1000 == 0:  # or the figure would show how far the queue once fell behind
+        queue.finish()
 
 
 def resident_after(action, count):

@@ -261,7 +261,7 @@ def test_running_out_of_address_space_is_an_error(run_python):
 
 
 def test_builds_and_launches_leave_nothing_behind(run_python):
-    result = run_python(arguments=[str(Path(__file__).with_name("memory_growth.py")), "250", "100000"])
+    result = run_python(arguments=[str(Path(__file__).with_name("memory_growth.py")), "250", "500000"])
     after_builds, after_launches = map(int, result.stdout.split())
     assert after_builds < 1 << 20
-    assert after_launches < 2 << 20
+    assert after_launches < 10 << 20  # a few MB come once, with tuning and with background threads

@@ -1,13 +1,13 @@
 // The instrumented library allocates through these functions, which can fail once at each place that calls them.
 #include "../harness.h"
 
-#include <sanitizer/lsan_interface.h>
-
 #include <errno.h>
 #include <execinfo.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
+
+int __lsan_do_recoverable_leak_check(void);
 
 enum { MOST_PLACES = 8191, CALLS_IN_A_PLACE = 6 };
 
