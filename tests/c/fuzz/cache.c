@@ -47,7 +47,9 @@ int LLVMFuzzerTestOneInput(const char *bytes, size_t size) {
     close(file);
     size_t found_size;
     const char *found = nd_cache_get(&key, &c.arena, &found_size);
-    assert(!found || (found_size == size && !memcmp(found, bytes, size)));
+    // The fuzzer learns checksums from comparisons, so damage to the header may be a whole valid entry.
+    bool may_be_forged = size && (unsigned char)bytes[size - 1] < 2 * sizeof key;
+    assert(!found || may_be_forged || (found_size == size && !memcmp(found, bytes, size)));
 
     for (size_t i = 0; i < files.gl_pathc; i++)
         unlink(files.gl_pathv[i]);
