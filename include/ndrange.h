@@ -41,6 +41,9 @@ ND_API cl_int ndrange_add_device(cl_context context, cl_device_id device);
 // overlap and be empty. `flags` are those of clCreateSubBuffer.
 ND_API cl_mem ndrange_create_view(cl_mem buffer, cl_mem_flags flags, size_t offset, size_t size, cl_int *error);
 
+// A flag of clEnqueueMapBuffer and clEnqueueMapImage. The mapping may overlap others, even if both are for writing.
+#define ND_MAP_SHARED ((cl_map_flags)1 << 30)
+
 // Lets the application use the host pointer of a CL_MEM_USE_HOST_PTR object between commands, without mapping it. A
 // command on another driver's device then uploads the object each time, and downloads what it may have written.
 ND_API cl_int ndrange_expose(cl_mem memory);

@@ -1,6 +1,7 @@
 // What buffers and images have in common.
 #include "api/info.h"
 #include "api/transfer.h"
+#include "core/mapping.h"
 #include "core/residency.h"
 
 #include <stdlib.h>
@@ -68,7 +69,7 @@ cl_int clEnqueueUnmapMemObject(cl_command_queue queue, cl_mem memobj, void *mapp
     if (status == CL_SUCCESS)
         free(mapping);
     else
-        nd_mapping_insert(mapping);
+        nd_mapping_restore(mapping);
     return status;
 }
 

@@ -1,5 +1,7 @@
 #include "api/transfer.h"
 
+#include "core/mapping.h"
+
 #include <stdlib.h>
 
 enum { MAX_PATTERN_SIZE = 128 };
@@ -107,11 +109,14 @@ cl_int nd_enqueue_fill(const nd_order *order, const nd_transfer *transfer, const
 
 cl_int nd_enqueue_map(const nd_order *order, const nd_transfer *transfer, void **address) {
     cl_mem memory = transfer->target.memory;
-    ND_TRY(nd_check_map_flags(transfer->map_flags));
-    ND_TRY(check_host_access(memory, transfer->map_flags & CL_MAP_READ, transfer->map_flags & ~CL_MAP_READ));
-    ND_TRY(nd_mapping_add(transfer));
+    nd_command command = {.kind = ND_COMMAND_MAP, .transfer = *transfer};
+    cl_map_flags flags = command.transfer.map_flags &= ~ND_MAP_SHARED;
+    bool writes = flags & ~CL_MAP_READ;
+    ND_TRY(nd_check_map_flags(flags));
+    ND_TRY(check_host_access(memory, flags & CL_MAP_READ, writes));
+    ND_TRY(nd_mapping_add(&command.transfer, writes && !(transfer->map_flags & ND_MAP_SHARED)));
     nd_mapping *failed = NULL;
-    cl_int status = nd_enqueue(order, &(nd_command){.kind = ND_COMMAND_MAP, .transfer = *transfer});
+    cl_int status = nd_enqueue(order, &command);
     if (status == CL_SUCCESS)
         *address = nd_place_address(&transfer->target);
     else

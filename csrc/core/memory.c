@@ -1,7 +1,7 @@
 #include "core/memory.h"
 
 #include "base/pages.h"
-#include "core/lock.h"
+#include "core/mapping.h"
 #include "core/residency.h"
 
 #include <stdlib.h>
@@ -9,11 +9,7 @@
 static void destroy_memory(void *self) {
     cl_mem memory = self;
     nd_run_destructors(memory->destructors, memory);
-    for (nd_mapping *mapping = memory->mappings, *older; mapping; mapping = older) {
-        older = mapping->older;
-        memory->root->exposures -= mapping->is_open;
-        free(mapping);
-    }
+    nd_mappings_clear(memory);
     if (memory->residency)
         nd_residency_destroy(memory);
     free(memory->block);
@@ -96,87 +92,26 @@ cl_int nd_memory_derive(cl_mem parent, cl_mem_object_type type, cl_mem_flags fla
     return CL_SUCCESS;
 }
 
-void nd_mapping_insert(nd_mapping *mapping) {
-    cl_mem memory = mapping->transfer.target.memory;
-    nd_lock();
-    mapping->older = memory->mappings;
-    mapping->is_open |= !memory->context->is_mixed;
-    memory->root->exposures += mapping->is_open;
-    memory->mappings = mapping;
-    nd_unlock();
-}
-
-cl_int nd_mapping_add(const nd_transfer *transfer) {
-    nd_mapping *mapping = malloc(sizeof *mapping);
-    ND_REQUIRE_MEMORY(mapping);
-    *mapping = (nd_mapping){.transfer = *transfer};
-    nd_mapping_insert(mapping);
-    return CL_SUCCESS;
-}
-
-cl_int nd_mapping_remove(cl_mem memory, const void *address, nd_mapping **removed) {
-    nd_lock();
-    nd_mapping **link = &memory->mappings;
-    while (*link && nd_place_address(&(*link)->transfer.target) != address)
-        link = &(*link)->older;
-    nd_mapping *mapping = *link;
-    if (mapping)
-        *link = mapping->older;
-    nd_unlock();
-    ND_REQUIRE(mapping, CL_INVALID_VALUE, "the pointer is not that of a mapping of this object");
-    *removed = mapping;
-    // An upload may have been under way when it opened.
-    if (mapping->is_open && mapping->transfer.map_flags != CL_MAP_READ)
-        nd_distrust(nd_extent_of(memory), NULL);
-    memory->root->exposures -= mapping->is_open;
-    return CL_SUCCESS;
-}
-
-void nd_mapping_open(const nd_transfer *transfer) {
-    cl_mem memory = transfer->target.memory;
-    nd_lock();
-    nd_mapping *oldest = NULL;
-    for (nd_mapping *mapping = memory->mappings; mapping; mapping = mapping->older)
-        if (!mapping->is_open && mapping->transfer.target.offset == transfer->target.offset)
-            oldest = mapping;
-    if (oldest) {
-        oldest->is_open = true;
-        memory->root->exposures++;
-    }
-    nd_unlock();
-}
-
-cl_uint nd_mapping_count(cl_mem memory) {
-    cl_uint count = 0;
-    nd_lock();
-    for (const nd_mapping *mapping = memory->mappings; mapping; mapping = mapping->older)
-        count++;
-    nd_unlock();
-    return count;
-}
-
 void nd_copy_on_host(const nd_transfer *transfer) {
     cl_device_id cpu = nd_cpu_device();
     nd_outcome unused;
     cpu->backend->submit(cpu, &(nd_command){.kind = ND_COMMAND_COPY, .transfer = *transfer}, NULL, &unused);
 }
 
-bool nd_transfer_overlaps(const nd_transfer *transfer) {
-    const size_t *region = transfer->region;
-    size_t width = region[0], rows = region[1] * region[2];
-    if (!width || !rows)
+bool nd_boxes_overlap(const nd_place *a, const size_t a_region[3], const nd_place *b, const size_t b_region[3]) {
+    size_t a_rows = a_region[1] * a_region[2], b_rows = b_region[1] * b_region[2];
+    if (!a_region[0] || !b_region[0])
         return false;
-    uintptr_t source_end = (uintptr_t)nd_place_row(&transfer->source, region, rows - 1) + width;
-    uintptr_t target_end = (uintptr_t)nd_place_row(&transfer->target, region, rows - 1) + width;
+    uintptr_t a_end = (uintptr_t)nd_place_row(a, a_region, a_rows - 1) + a_region[0];
+    uintptr_t b_end = (uintptr_t)nd_place_row(b, b_region, b_rows - 1) + b_region[0];
     // Rows ascend on both sides, so always step past the one that lies lower.
-    for (size_t i = 0, j = 0; i < rows && j < rows;) {
-        uintptr_t source = (uintptr_t)nd_place_row(&transfer->source, region, i);
-        uintptr_t target = (uintptr_t)nd_place_row(&transfer->target, region, j);
-        if (source >= target_end || target >= source_end)
+    for (size_t i = 0, j = 0; i < a_rows && j < b_rows;) {
+        uintptr_t a_row = (uintptr_t)nd_place_row(a, a_region, i), b_row = (uintptr_t)nd_place_row(b, b_region, j);
+        if (a_row >= b_end || b_row >= a_end)
             return false;
-        if (source + width <= target)
+        if (a_row + a_region[0] <= b_row)
             i++;
-        else if (target + width <= source)
+        else if (b_row + b_region[0] <= a_row)
             j++;
         else
             return true;

@@ -3,6 +3,8 @@
 
 #include "core/context.h"
 
+#include <sys/queue.h>
+
 #define ND_KERNEL_ACCESS (CL_MEM_READ_WRITE | CL_MEM_WRITE_ONLY | CL_MEM_READ_ONLY)
 #define ND_HOST_ACCESS (CL_MEM_HOST_WRITE_ONLY | CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_NO_ACCESS)
 #define ND_HOST_POINTER (CL_MEM_USE_HOST_PTR | CL_MEM_ALLOC_HOST_PTR | CL_MEM_COPY_HOST_PTR)
@@ -26,12 +28,7 @@ static inline bool nd_image_has_slices(cl_mem_object_type type) {
     return type == CL_MEM_OBJECT_IMAGE3D || nd_image_has_layers(type);
 }
 
-typedef struct nd_mapping {
-    struct nd_mapping *older;
-    nd_transfer transfer;
-    bool is_open; // the application may be using it, and it counts among the root's exposures
-} nd_mapping;
-
+typedef LIST_HEAD(nd_mapping_list, nd_mapping) nd_mapping_list;
 typedef struct nd_residency nd_residency;
 
 struct _cl_mem {
@@ -42,16 +39,17 @@ struct _cl_mem {
     bool has_properties; // an empty list, which a query tells apart from none
     bool is_svm;         // its bytes lie in an SVM allocation
     size_t size;
-    char *host;           // where its bytes lie in the host's memory
-    cl_mem parent;        // of a sub-buffer, a view, or an image made from another object
-    size_t offset;        // in the parent
-    cl_mem root;          // the object that owns the bytes, which may be itself
-    void *block;          // a root's allocation, if that is ours
-    nd_image image;       // unless it is a buffer
-    nd_mapping *mappings; // under the lock
+    char *host;               // where its bytes lie in the host's memory
+    cl_mem parent;            // of a sub-buffer, a view, or an image made from another object
+    size_t offset;            // in the parent
+    cl_mem root;              // the object that owns the bytes, which may be itself
+    void *block;              // a root's allocation, if that is ours
+    nd_image image;           // unless it is a buffer
+    nd_mapping_list mappings; // newest first, under the lock
     nd_destructor *destructors;
 
-    // Of a root; see residency.h.
+    // Of a root; see mapping.h and residency.h.
+    nd_mapping_list writers;
     nd_residency *_Atomic residency;
     atomic_uint exposures; // reasons why the application may touch the host's bytes between commands
     bool starts_blank;     // so that bytes which nothing has written need never move
@@ -77,15 +75,6 @@ cl_int nd_memory_create(cl_context context, cl_mem_object_type type, cl_mem_flag
 cl_int nd_memory_derive(cl_mem parent, cl_mem_object_type type, cl_mem_flags flags, size_t offset, size_t size,
                         cl_mem *result);
 
-// Records a mapping, or takes out the newest at `address` for the caller to free or to insert again.
-cl_int nd_mapping_add(const nd_transfer *transfer);
-cl_int nd_mapping_remove(cl_mem memory, const void *address, nd_mapping **removed);
-void nd_mapping_insert(nd_mapping *mapping);
-cl_uint nd_mapping_count(cl_mem memory);
-
-// In a mixed context, a mapping opens only when its command runs: launches before it may still keep their data remote.
-void nd_mapping_open(const nd_transfer *transfer);
-
 static inline char *nd_place_address(const nd_place *place) {
     return (place->memory ? place->memory->host : place->host) + place->offset;
 }
@@ -98,5 +87,9 @@ static inline char *nd_place_row(const nd_place *place, const size_t region[3], 
 // Copies now, between the bytes on the host.
 void nd_copy_on_host(const nd_transfer *transfer);
 
-// Whether the source and the target have a byte in common.
-bool nd_transfer_overlaps(const nd_transfer *transfer);
+// Whether they have a byte in common.
+bool nd_boxes_overlap(const nd_place *a, const size_t a_region[3], const nd_place *b, const size_t b_region[3]);
+
+static inline bool nd_transfer_overlaps(const nd_transfer *transfer) {
+    return nd_boxes_overlap(&transfer->source, transfer->region, &transfer->target, transfer->region);
+}

@@ -1,5 +1,6 @@
 // Decides where each command of a mixed context runs. Launches go to the queue's device, and so do plain copies and
 // fills of buffers that may live there. All else is done on the host.
+#include "core/mapping.h"
 #include "core/outcome.h"
 #include "core/program.h"
 #include "core/residency.h"

@@ -240,9 +240,9 @@ cl_int nd_enqueue_map(cl_command_queue queue, void *details, cl_uint wait_count,
     if (memory->image_type) // it shares an array's memory
         return nd_enqueue_marker(queue, NULL, wait_count, wait_list, event);
     cl_int status;
-    self->address =
-        clEnqueueMapBuffer(queue, memory->handle, CL_FALSE, CL_MAP_READ | (memory->read_only ? 0 : CL_MAP_WRITE), 0,
-                           memory->size, wait_count, wait_list, event, &status);
+    self->address = clEnqueueMapBuffer(queue, memory->handle, CL_FALSE,
+                                       CL_MAP_READ | (memory->read_only ? 0 : CL_MAP_WRITE | ND_MAP_SHARED), 0,
+                                       memory->size, wait_count, wait_list, event, &status);
     if (self->address)
         memory->root->host = self->address - memory->offset;
     return status;

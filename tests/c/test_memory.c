@@ -115,6 +115,31 @@ static cl_mem image_on(void *host, cl_image_format format, cl_image_desc descrip
 
 static const cl_image_format bytes_format = {CL_R, CL_UNSIGNED_INT8};
 
+#define MAP(how, buffer, flags, offset, size)                                                                          \
+    how(clEnqueueMapBuffer, queue, buffer, CL_TRUE, flags, offset, size, 0, NULL, NULL)
+
+TEST(mappings_for_writing_may_not_overlap) {
+    cl_mem buffer = MAKE(clCreateBuffer, context, 0, 64, NULL), part = view_of(buffer, 16, 32);
+    void *first = MAP(MAKE, buffer, CL_MAP_WRITE, 0, 20);
+    REFUSED(MAP(STATUS_OF, buffer, CL_MAP_READ | CL_MAP_WRITE, 19, 1), CL_INVALID_OPERATION, "mapped for writing");
+    EQUAL(MAP(STATUS_OF, part, CL_MAP_WRITE_INVALIDATE_REGION, 3, 8), CL_INVALID_OPERATION);
+    EQUAL(INFO(cl_uint, clGetMemObjectInfo, buffer, CL_MEM_MAP_COUNT), 1);
+    OK(MAP(STATUS_OF, part, CL_MAP_WRITE, 4, 8));
+    OK(MAP(STATUS_OF, buffer, CL_MAP_READ, 0, 64));
+    OK(MAP(STATUS_OF, buffer, CL_MAP_WRITE | ND_MAP_SHARED, 8, 32));
+    OK(clEnqueueUnmapMemObject(queue, buffer, first, 0, NULL, NULL) | clReleaseMemObject(part));
+    OK(MAP(STATUS_OF, buffer, CL_MAP_WRITE, 0, 64));
+}
+
+TEST(columns_of_an_image_are_mapped_side_by_side) {
+    cl_mem image = image_on(NULL, bytes_format, (cl_image_desc){CL_MEM_OBJECT_IMAGE2D, 4, .image_height = 4});
+    const size_t origins[][3] = {{0, 0}, {2, 0}, {1, 2}}, regions[][3] = {{2, 3, 1}, {2, 2, 1}, {3, 1, 1}};
+    for (int i = 0; i < 3; i++)
+        EQUAL(STATUS_OF(clEnqueueMapImage, queue, image, CL_TRUE, CL_MAP_WRITE, origins[i], regions[i], &(size_t){0},
+                        NULL, 0, NULL, NULL),
+              i < 2 ? CL_SUCCESS : CL_INVALID_OPERATION);
+}
+
 TEST(a_fill_stores_a_colour_as_the_format_says) {
     static const struct {
         cl_image_format format;
