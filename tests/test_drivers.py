@@ -10,6 +10,7 @@ import textwrap
 from pathlib import Path
 
 import pytest
+from test_c_programs import build
 
 import ndrange as nd
 
@@ -143,6 +144,12 @@ def test_work_on_the_cpu_loads_no_driver_and_carries_over(run_on_mock):
         assert "libmock" not in open("/proc/self/maps").read()
         add(ones, y, global_size=N, device="gpu")
         assert (view == 2).all()""")
+
+
+def test_launches_that_nobody_can_ask_about(mock_driver, tmp_path):
+    program = build(tmp_path / "tests", FOLDER / "c/harness.c", FOLDER / "c/on_mock.c", mock_driver)
+    for name in "unseen_launches_cost_no_events", "the_failure_of_an_unseen_launch_is_told":
+        subprocess.run([program, name], env=environment(OCL_ICD_VENDORS=mock_driver), timeout=60, check=True)
 
 
 def test_bytes_move_only_when_they_are_needed(run_on_mock):

@@ -16,6 +16,12 @@ static bool may_start(cl_event event) {
     return true;
 }
 
+// A launch on an idle lane is likely to be waited for at once, which is quickest if the device tells of it.
+static nd_start kind_of_start(cl_event event) {
+    bool is_seen = nd_handle_count(event) || event->callbacks || event->dependents;
+    return is_seen || !event->queue->last_started ? ND_START_EARLY : ND_START_UNSEEN;
+}
+
 void nd_start_early(cl_command_queue queue) {
     if (queue->is_starting || queue->flags & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE)
         return;
@@ -25,10 +31,11 @@ void nd_start_early(cl_command_queue queue) {
         if (!may_start(event))
             break;
         event->blockers++;
+        nd_start start = kind_of_start(event);
         nd_unlock();
         nd_flight *flight = NULL;
         // A failure comes again, and is reported, when the launch has its turn.
-        (void)queue->device->remote->start(queue, &event->command, true, &flight);
+        (void)queue->device->remote->start(queue, &event->command, start, &flight);
         nd_lock();
         event->flight = flight;
         if (flight)

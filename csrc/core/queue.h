@@ -16,7 +16,7 @@ struct _cl_command_queue {
     nd_properties properties;
     _Atomic cl_command_queue_properties flags;
     bool keeps_outcomes;
-    void *lane; // a remote device's own queue
+    void *lane; // a remote device's state for it
 
     // These change under the lock.
     nd_event_list pending;      // its unfinished commands, oldest first

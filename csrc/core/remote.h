@@ -17,6 +17,12 @@ typedef struct {
     const void *input;
 } nd_kernel_question;
 
+typedef enum {
+    ND_START_IN_TURN,
+    ND_START_EARLY,  // earlier launches of the queue may still run; these finish in the order of their starts
+    ND_START_UNSEEN, // early, and nobody can ask whether it is over, so the device need not tell
+} nd_start;
+
 // Such a device has these hooks in place of `submit`. Each explains its failure.
 struct nd_remote {
     // Answer what the device's own table of properties does not.
@@ -29,8 +35,8 @@ struct nd_remote {
     void (*close_queue)(cl_command_queue queue);
 
     cl_int (*check_launch)(cl_device_id device, const nd_command *command);
-    // `is_early` means that earlier launches of the queue may still run. It then gives no flight if data must move.
-    cl_int (*start)(cl_command_queue queue, const nd_command *command, bool is_early, nd_flight **flight);
+    // Ahead of the launch's turn, it gives no flight if data must move.
+    cl_int (*start)(cl_command_queue queue, const nd_command *command, nd_start start, nd_flight **flight);
     // Waits, brings back what belongs on the host, and frees the flight. Sets `times` if it holds ND_TIME_QUEUED.
     cl_int (*finish)(nd_flight *flight, uint64_t times[ND_TIME_COUNT]);
 

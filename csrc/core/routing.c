@@ -124,7 +124,7 @@ cl_int nd_remote_launch(const nd_command *command, cl_command_queue queue, nd_fl
                         nd_outcome *outcome) {
     const nd_remote *remote = queue->device->remote;
     nd_outcome_clear(outcome);
-    cl_int status = flight ? CL_SUCCESS : remote->start(queue, command, false, &flight);
+    cl_int status = flight ? CL_SUCCESS : remote->start(queue, command, ND_START_IN_TURN, &flight);
     return note_failure(status == CL_SUCCESS ? remote->finish(flight, times) : status, outcome);
 }
 

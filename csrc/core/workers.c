@@ -85,8 +85,9 @@ static void *work(void *unused) {
         cl_event next = startable();
         if (next) {
             nd_event_run(next, NULL);
-            // Nobody came for this command, so those enqueued behind it meanwhile need not wait either.
-            if (!TAILQ_EMPTY(&nd_scheduler.finished))
+            // Nobody came for this command, so those enqueued behind it meanwhile need not wait either. Launches that a
+            // remote device has already are not waiting, and to follow them one by one would hold up its driver.
+            if (!TAILQ_EMPTY(&nd_scheduler.finished) && !next->queue->last_started)
                 nd_scheduler_flush(next->queue);
         } else if (!TAILQ_EMPTY(&nd_scheduler.finished)) {
             nd_scheduler_unlock();

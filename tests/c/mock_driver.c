@@ -14,7 +14,7 @@
 #define VERSION "OpenCL 1.2 mock"
 
 // The tests read and set these.
-atomic_long uploaded, downloaded, pinned_bytes, launches, live_buffers;
+atomic_long uploaded, downloaded, pinned_bytes, launches, waits_on_events, launch_events, live_buffers;
 atomic_long is_full, crashes_next_launch, is_lost, is_held;
 
 static const cl_icd_dispatch *pocl;
@@ -132,11 +132,13 @@ static cl_int launch(cl_command_queue queue, cl_kernel kernel, cl_uint dimension
     if (is_lost)
         return CL_INVALID_COMMAND_QUEUE;
     launches++;
+    launch_events += event != NULL;
     is_lost = crashes_next_launch;
     return pocl->clEnqueueNDRangeKernel(queue, kernel, dimensions, offset, global, local, count, waits, event);
 }
 
 static cl_int wait_for(cl_uint count, const cl_event *events) {
+    waits_on_events++;
     while (is_held) {
     }
     cl_int status = pocl->clWaitForEvents(count, events);
@@ -152,7 +154,7 @@ static cl_int wait_for(cl_uint count, const cl_event *events) {
     X(clGetDeviceIDs) X(clGetDeviceInfo) X(clGetEventInfo) X(clGetEventProfilingInfo) X(clGetKernelArgInfo) \
     X(clGetKernelInfo) X(clGetKernelWorkGroupInfo) X(clGetPlatformInfo) X(clGetProgramBuildInfo) X(clGetProgramInfo) \
     X(clGetSupportedImageFormats) X(clReleaseCommandQueue) X(clReleaseContext) X(clReleaseEvent) X(clReleaseKernel) \
-    X(clReleaseMemObject) X(clReleaseProgram) X(clSetKernelArg) X(clWaitForEvents)
+    X(clReleaseMemObject) X(clReleaseProgram) X(clSetKernelArg) X(clWaitForEvents) X(clEnqueueMarkerWithWaitList)
 // clang-format on
 
 static void *address_for_platform(cl_platform_id self, const char *wanted) {

@@ -1,5 +1,6 @@
 // What a driver's device says about itself, less what we do not forward, and its tables of hooks.
 #include "base/numbers.h"
+#include "devices/passthrough/lane.h"
 #include "devices/passthrough/launch.h"
 #include "devices/passthrough/memory.h"
 #include "devices/passthrough/program.h"
@@ -128,21 +129,6 @@ static bool supports_format(cl_device_id device, cl_mem_flags flags, cl_mem_obje
            nd_vendor_supports_format(vendor, flags, type, format);
 }
 
-static cl_int open_queue(cl_command_queue queue) {
-    nd_vendor *vendor = nd_vendor_of(queue->device);
-    ND_TRY(nd_vendor_open(vendor));
-    cl_int status;
-    queue->lane = vendor->cl->clCreateCommandQueue(vendor->context, vendor->id,
-                                                   queue->flags & CL_QUEUE_PROFILING_ENABLE, &status);
-    ND_DRIVER_TRY(vendor, "make a queue", status);
-    return CL_SUCCESS;
-}
-
-static void close_queue(cl_command_queue queue) {
-    if (!nd_drivers_are_orphaned())
-        nd_vendor_of(queue->device)->cl->clReleaseCommandQueue(queue->lane);
-}
-
 static const nd_backend backend = {
     .make_binary = nd_vendor_make_binary,
     .save_binary = nd_vendor_save_binary,
@@ -154,8 +140,8 @@ static const nd_backend backend = {
 static const nd_remote remote = {
     .describe = describe,
     .describe_kernel = nd_vendor_describe_kernel,
-    .open_queue = open_queue,
-    .close_queue = close_queue,
+    .open_queue = nd_lane_open,
+    .close_queue = nd_lane_close,
     .check_launch = nd_vendor_check_launch,
     .start = nd_vendor_start,
     .finish = nd_vendor_finish,

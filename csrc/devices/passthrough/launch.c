@@ -4,6 +4,7 @@
 #include "base/numbers.h"
 #include "core/program.h"
 #include "devices/passthrough/bindings.h"
+#include "devices/passthrough/lane.h"
 #include "devices/passthrough/memory.h"
 #include "devices/passthrough/program.h"
 
@@ -12,8 +13,10 @@
 
 struct nd_flight {
     const char *name;
-    cl_event event;
-    uint64_t given_at; // by our clock; 0 without profiling
+    nd_start start;
+    nd_lane *lane;
+    nd_ticket ticket;
+    uint64_t given_at; // by our clock; 0 if it is not timed
     nd_bindings bindings;
     nd_binding items[];
 };
@@ -81,12 +84,9 @@ static cl_int enqueue(cl_command_queue queue, const nd_command *command, cl_kern
     const nd_range *range = &command->range;
     for (cl_uint i = 0; i < flight->bindings.count; i++)
         ND_TRY(set_argument(vendor, kernel, i, &command->arguments[i], &flight->items[i]));
-    flight->given_at = queue->flags & CL_QUEUE_PROFILING_ENABLE ? nd_now() : 0;
-    bool has_offset = range->offset[0] || range->offset[1] || range->offset[2];
+    flight->given_at = queue->flags & CL_QUEUE_PROFILING_ENABLE && flight->start != ND_START_UNSEEN ? nd_now() : 0;
     const size_t *local = range->local_size;
-    cl_int status =
-        vendor->cl->clEnqueueNDRangeKernel(queue->lane, kernel, range->dimensions, has_offset ? range->offset : NULL,
-                                           range->global_size, local[0] ? local : NULL, 0, NULL, &flight->event);
+    cl_int status = nd_lane_enqueue(vendor, flight->lane, kernel, range, flight->start, &flight->ticket);
     if (status == CL_INVALID_WORK_GROUP_SIZE || status == CL_INVALID_WORK_ITEM_SIZE) {
         size_t most = 0;
         vendor->cl->clGetKernelWorkGroupInfo(kernel, vendor->id, CL_KERNEL_WORK_GROUP_SIZE, sizeof most, &most, NULL);
@@ -124,7 +124,7 @@ static cl_int enqueue_on_copy(cl_command_queue queue, const nd_command *command,
     return status;
 }
 
-cl_int nd_vendor_start(cl_command_queue queue, const nd_command *command, bool is_early, nd_flight **flight) {
+cl_int nd_vendor_start(cl_command_queue queue, const nd_command *command, nd_start start, nd_flight **flight) {
     const nd_range *range = &command->range;
     const nd_signature *signature = range->kernel->signature;
     ND_TRY(nd_vendor_open(nd_vendor_of(queue->device)));
@@ -132,8 +132,9 @@ cl_int nd_vendor_start(cl_command_queue queue, const nd_command *command, bool i
     ND_TRY(nd_vendor_find_kernel(range->binary, range->kernel, &kernel));
     nd_flight *made = malloc(sizeof *made + signature->parameter_count * sizeof *made->items);
     ND_REQUIRE_MEMORY(made);
-    *made = (nd_flight){signature->name, .bindings = {queue->device, signature->parameter_count, made->items}};
-    if (!nd_bindings_plan(&made->bindings, command) && is_early) {
+    *made = (nd_flight){signature->name, start, queue->lane,
+                        .bindings = {queue->device, signature->parameter_count, made->items}};
+    if (!nd_bindings_plan(&made->bindings, command) && start != ND_START_IN_TURN) {
         free(made);
         return CL_SUCCESS;
     }
@@ -155,7 +156,7 @@ static void read_times(const nd_vendor *vendor, const nd_flight *flight, uint64_
                                                            CL_PROFILING_COMMAND_END};
     cl_ulong theirs[ND_TIME_COUNT];
     for (int i = 0; i < ND_TIME_COUNT; i++)
-        if (vendor->cl->clGetEventProfilingInfo(flight->event, names[i], sizeof *theirs, &theirs[i], NULL))
+        if (vendor->cl->clGetEventProfilingInfo(flight->ticket.event, names[i], sizeof *theirs, &theirs[i], NULL))
             return;
     uint64_t room = nd_now() - flight->given_at;
     uint64_t duration = ND_MIN(theirs[ND_TIME_ENDED] - theirs[ND_TIME_STARTED], room);
@@ -164,11 +165,12 @@ static void read_times(const nd_vendor *vendor, const nd_flight *flight, uint64_
     times[ND_TIME_ENDED] = times[ND_TIME_STARTED] + duration;
 }
 
-static cl_int land(nd_vendor *vendor, const nd_flight *flight, uint64_t *times) {
-    cl_int status = nd_vendor_wait(vendor, flight->event);
+static cl_int land(nd_vendor *vendor, nd_flight *flight, uint64_t *times) {
+    cl_int status = nd_lane_wait(vendor, flight->lane, &flight->ticket);
     if (status == CL_SUCCESS && flight->given_at && times && times[ND_TIME_QUEUED])
         read_times(vendor, flight, times);
-    vendor->cl->clReleaseEvent(flight->event);
+    if (flight->ticket.event)
+        vendor->cl->clReleaseEvent(flight->ticket.event);
     status =
         status == CL_SUCCESS ? nd_bindings_collect(&flight->bindings) : refuse_launch(vendor, status, flight->name);
     if (status != CL_SUCCESS)

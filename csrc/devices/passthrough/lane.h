@@ -1,0 +1,28 @@
+// The driver's queue behind one of ours, and how the end of its launches is learned.
+//
+// An event costs a driver about as much as a short launch. So an unseen launch has none, and is over when a later one
+// is, or else a marker.
+#pragma once
+
+#include "devices/passthrough/vendor.h"
+
+typedef struct nd_ticket {
+    struct nd_ticket *next; // if this one is unseen: the next launch that was started early, up to one with an event
+    cl_event event;         // the driver's; may be NULL
+    bool is_over;
+    cl_int status; // the driver's, once it is over
+} nd_ticket;
+
+typedef struct {
+    cl_command_queue queue;
+    pthread_mutex_t mutex; // keeps the tickets in the order of the driver's queue
+    nd_ticket *newest;     // if the last launch that was started early has no event after it
+} nd_lane;
+
+cl_int nd_lane_open(cl_command_queue queue);
+void nd_lane_close(cl_command_queue queue);
+
+// These return the driver's status. The ticket starts zeroed, and stays where it is until the wait has returned.
+cl_int nd_lane_enqueue(const nd_vendor *vendor, nd_lane *lane, cl_kernel kernel, const nd_range *range, nd_start start,
+                       nd_ticket *ticket);
+cl_int nd_lane_wait(const nd_vendor *vendor, nd_lane *lane, nd_ticket *ticket);
