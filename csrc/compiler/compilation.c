@@ -203,6 +203,16 @@ LLVMValueRef nd_build_reinterpret(nd_compilation *c, LLVMValueRef value, LLVMTyp
                                                         : LLVMBuildBitCast(b, value, type, "");
 }
 
+LLVMValueRef nd_build_half(nd_compilation *c, LLVMValueRef wide, unsigned index) {
+    return nd_build_reinterpret(
+        c, index ? LLVMBuildLShr(c->builder, wide, nd_constant(LLVMTypeOf(wide), 64), "") : wide, c->i64);
+}
+
+LLVMValueRef nd_build_from_halves(nd_compilation *c, const LLVMValueRef halves[2], LLVMTypeRef type) {
+    LLVMValueRef high = LLVMBuildShl(c->builder, nd_build_reinterpret(c, halves[1], type), nd_constant(type, 64), "");
+    return LLVMBuildOr(c->builder, nd_build_reinterpret(c, halves[0], type), high, "");
+}
+
 LLVMValueRef nd_build_difference_or_zero(nd_compilation *c, LLVMValueRef natural, int64_t less) {
     int64_t number;
     if (nd_is_constant(natural, &number) && number >= 0)

@@ -95,6 +95,9 @@ unsigned nd_intrinsic_id(const char *name);
 
 // The same bits, as another scalar type: integers are zero-extended or truncated on the way.
 LLVMValueRef nd_build_reinterpret(nd_compilation *c, LLVMValueRef value, LLVMTypeRef type);
+// For integers of more than 64 bits, which memory holds as two words.
+LLVMValueRef nd_build_half(nd_compilation *c, LLVMValueRef wide, unsigned index);
+LLVMValueRef nd_build_from_halves(nd_compilation *c, const LLVMValueRef halves[2], LLVMTypeRef type);
 LLVMValueRef nd_build_difference_or_zero(nd_compilation *c, LLVMValueRef natural, int64_t less);
 LLVMValueRef nd_build_offset(nd_compilation *c, LLVMValueRef pointer, LLVMValueRef bytes);
 LLVMValueRef nd_build_phi(nd_compilation *c, LLVMValueRef first, LLVMBasicBlockRef from_first, LLVMValueRef second,

@@ -11,10 +11,16 @@
 #include <stdio.h>
 #include <string.h>
 
-// The code generator calls these for half on processors that cannot convert it. They are hidden in our library.
-#define HALF_ROUTINES(X) X(__extendhfsf2) X(__extendhfdf2) X(__truncsfhf2) X(__truncdfhf2)
+// The code generator calls these for half on processors that cannot convert it, and for OpenCL C's `long long`, which
+// has 128 bits. They are hidden in our library.
+// clang-format off
+#define ROUTINES(X) \
+    X(__extendhfsf2) X(__extendhfdf2) X(__truncsfhf2) X(__truncdfhf2) X(__divti3) X(__udivti3) X(__modti3) X(__umodti3) \
+    X(__floattihf) X(__floattisf) X(__floattidf) X(__floatuntihf) X(__floatuntisf) X(__floatuntidf) X(__fixsfti) \
+    X(__fixdfti) X(__fixunssfti) X(__fixunsdfti)
+// clang-format on
 #define DECLARE(name) extern void name(void);
-HALF_ROUTINES(DECLARE)
+ROUTINES(DECLARE)
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static LLVMOrcLLJITRef jit;
@@ -24,7 +30,7 @@ static void *find_symbol(const char *name) {
 #define MATCH(routine)                                                                                                 \
     if (!strcmp(name, #routine))                                                                                       \
         return (void *)(routine);
-    HALF_ROUTINES(MATCH)
+    ROUTINES(MATCH)
     Dl_info self;
     void *library = dladdr((void *)find_symbol, &self) ? dlopen(self.dli_fname, RTLD_LAZY | RTLD_NOLOAD) : NULL;
     void *address = dlsym(library ? library : RTLD_DEFAULT, name);

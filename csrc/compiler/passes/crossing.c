@@ -73,6 +73,13 @@ static LLVMValueRef recompute(carrier *k, LLVMValueRef value) {
     return copy;
 }
 
+static void insert_after(nd_compilation *c, LLVMValueRef value) {
+    do
+        value = LLVMGetNextInstruction(value);
+    while (LLVMIsAPHINode(value));
+    nd_insert_before(c, value);
+}
+
 static bool separate_counter(const nd_shapes *shapes, const nd_block *header, LLVMValueRef phi, bool has_barrier) {
     nd_compilation *c = shapes->c;
     unsigned back = LLVMGetIncomingBlock(phi, 1) == header->latch->ref;
@@ -90,10 +97,7 @@ static bool separate_counter(const nd_shapes *shapes, const nd_block *header, LL
     LLVMValueRef count = nd_build_phi(c, zero, LLVMGetIncomingBlock(phi, !back), zero, header->latch->ref);
     nd_insert_before(c, next);
     LLVMSetOperand(count, 1, LLVMBuildAdd(c->builder, count, step, ""));
-    LLVMValueRef first = phi;
-    while (LLVMIsAPHINode(first))
-        first = LLVMGetNextInstruction(first);
-    nd_insert_before(c, first);
+    insert_after(c, phi);
     LLVMReplaceAllUsesWith(phi, LLVMBuildAdd(c->builder, start, count, ""));
     return true;
 }
@@ -160,23 +164,18 @@ static nd_barriers find_crossings(carrier *k, LLVMValueRef value, uses far_uses)
 
 static LLVMTypeRef storage_type(nd_compilation *c, LLVMValueRef value, bool uniform) {
     unsigned bits = nd_bits(LLVMTypeOf(value));
-    if (bits > 64)
-        nd_fail_on(c, value);
     if (uniform)
         return c->i64;
     return bits >= 8 && !(bits & (bits - 1)) ? LLVMTypeOf(value) : bits < 32 ? c->i32 : c->i64;
 }
 
-static void keep(carrier *k, LLVMValueRef value, uses far_uses, nd_barriers crossed) {
+static void keep(carrier *k, LLVMValueRef value, bool uniform, uses far_uses, nd_barriers crossed) {
     nd_compilation *c = k->c;
     LLVMBuilderRef b = c->builder;
-    bool uniform = is_uniform(k->shapes, value);
     LLVMTypeRef type = storage_type(c, value, uniform);
     nd_insert_at_entry(c, c->function);
-    LLVMValueRef variable = LLVMBuildAlloca(b, type, ""), after = LLVMGetNextInstruction(value);
-    while (LLVMIsAPHINode(after))
-        after = LLVMGetNextInstruction(after);
-    nd_insert_before(c, after);
+    LLVMValueRef variable = LLVMBuildAlloca(b, type, "");
+    insert_after(c, value);
     LLVMBuildStore(b, nd_build_reinterpret(c, value, type), variable);
     ND_EACH (place, far_uses) {
         nd_insert_before(c, place_of_use(place->user, place->operand));
@@ -197,6 +196,18 @@ static void keep(carrier *k, LLVMValueRef value, uses far_uses, nd_barriers cros
         LLVMBuildStore(b, uniform ? nd_build_query(c, ND_QUERY_STATE + word) : nd_build_item_access(c, array, NULL),
                        variable);
     }
+}
+
+static void keep_in_halves(carrier *k, LLVMValueRef value, bool uniform, uses far_uses, nd_barriers crossed) {
+    nd_compilation *c = k->c;
+    insert_after(c, value);
+    LLVMValueRef halves[] = {nd_build_half(c, value, 0), nd_build_half(c, value, 1)};
+    ND_EACH (place, far_uses) {
+        nd_insert_before(c, place_of_use(place->user, place->operand));
+        LLVMSetOperand(place->user, place->operand, nd_build_from_halves(c, halves, LLVMTypeOf(value)));
+    }
+    for (size_t i = 0; i < ND_COUNT(halves); i++)
+        keep(k, halves[i], uniform, find_uses(c, halves[i]), crossed);
 }
 
 size_t nd_carry_across_barriers(nd_compilation *c, const nd_shapes *shapes, nd_barriers barriers) {
@@ -225,7 +236,8 @@ size_t nd_carry_across_barriers(nd_compilation *c, const nd_shapes *shapes, nd_b
         uses far_uses = find_uses(c, *value);
         nd_barriers crossed = find_crossings(&k, *value, far_uses);
         if (crossed.count)
-            keep(&k, *value, far_uses, crossed);
+            (nd_bits(LLVMTypeOf(*value)) > 64 ? keep_in_halves : keep)(&k, *value, is_uniform(shapes, *value), far_uses,
+                                                                       crossed);
     }
     return k.state_words;
 }

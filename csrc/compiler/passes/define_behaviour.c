@@ -61,6 +61,9 @@ static LLVMValueRef convert_to_integer(nd_compilation *c, LLVMValueRef cast) {
     LLVMTypeRef type = LLVMTypeOf(cast), wide = nd_bits(type) > 32 ? c->i64 : c->i32;
     if (nd_is_kind(x, LLVMHalfTypeKind))
         x = LLVMBuildFPExt(b, x, LLVMFloatTypeInContext(c->context), "");
+    if (nd_bits(type) > 64)
+        return nd_build_overloaded(c, nd_intrinsic_id(LLVMIsAFPToUIInst(cast) ? "llvm.fptoui.sat" : "llvm.fptosi.sat"),
+                                   (LLVMTypeRef[]){type, LLVMTypeOf(x)}, 2, &x, 1);
     LLVMValueRef result = nd_build_truncation(c, x, wide);
     if (LLVMIsAFPToUIInst(cast) && type == wide) {
         LLVMValueRef top_bit = LLVMConstReal(LLVMTypeOf(x), wide == c->i64 ? 0x1p63 : 0x1p31);

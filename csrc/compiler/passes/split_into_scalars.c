@@ -12,6 +12,10 @@ static bool is_composite(LLVMTypeRef type) {
     return kind == LLVMVectorTypeKind || kind == LLVMArrayTypeKind || kind == LLVMStructTypeKind;
 }
 
+static bool takes_several_moves(LLVMTypeRef type) {
+    return is_composite(type) || nd_bits(type) > 64;
+}
+
 static unsigned member_count(LLVMTypeRef type) {
     switch (LLVMGetTypeKind(type)) {
     case LLVMVectorTypeKind:
@@ -36,7 +40,7 @@ static LLVMTypeRef member(nd_compilation *c, LLVMTypeRef type, unsigned index, s
 static LLVMValueRef move_members(nd_compilation *c, LLVMValueRef access, LLVMTypeRef type, size_t offset,
                                  LLVMValueRef value) {
     LLVMBuilderRef b = c->builder;
-    if (!is_composite(type)) {
+    if (!takes_several_moves(type)) {
         LLVMValueRef pointer = LLVMGetOperand(access, nd_pointer_operand(access));
         pointer = nd_build_offset(c, pointer, nd_i64(c, (int64_t)offset));
         LLVMValueRef move = value ? LLVMBuildStore(b, value, pointer) : LLVMBuildLoad2(b, type, pointer, "");
@@ -44,6 +48,12 @@ static LLVMValueRef move_members(nd_compilation *c, LLVMValueRef access, LLVMTyp
         LLVMSetAlignment(move, (unsigned)(multiples & -multiples));
         LLVMSetVolatile(move, LLVMGetVolatile(access));
         return move;
+    }
+    if (!is_composite(type)) {
+        LLVMValueRef halves[2];
+        for (size_t i = 0; i < 2; i++)
+            halves[i] = move_members(c, access, c->i64, offset + 8 * i, value ? nd_build_half(c, value, i) : NULL);
+        return value ? NULL : nd_build_from_halves(c, halves, type);
     }
     bool is_vector = LLVMGetTypeKind(type) == LLVMVectorTypeKind;
     LLVMValueRef whole = LLVMConstNull(type);
@@ -166,9 +176,9 @@ void nd_split_into_scalars(nd_compilation *c) {
             ND_PUSH(&c->arena, copies, instruction);
         } else if (LLVMIsABitCastInst(instruction)) {
             split_bit_cast(c, instruction);
-        } else if (LLVMIsALoadInst(instruction) && is_composite(LLVMTypeOf(instruction))) {
+        } else if (LLVMIsALoadInst(instruction) && takes_several_moves(LLVMTypeOf(instruction))) {
             nd_replace(instruction, move_members(c, instruction, LLVMTypeOf(instruction), 0, NULL));
-        } else if (LLVMIsAStoreInst(instruction) && is_composite(LLVMTypeOf(LLVMGetOperand(instruction, 0)))) {
+        } else if (LLVMIsAStoreInst(instruction) && takes_several_moves(LLVMTypeOf(LLVMGetOperand(instruction, 0)))) {
             LLVMValueRef value = LLVMGetOperand(instruction, 0);
             move_members(c, instruction, LLVMTypeOf(value), 0, value);
             nd_replace(instruction, NULL);

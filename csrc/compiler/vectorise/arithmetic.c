@@ -38,7 +38,7 @@ static LLVMValueRef divide(nd_emitter *e, LLVMValueRef instruction, LLVMValueRef
     b = LLVMBuildFreeze(e->b, b, "");
     LLVMValueRef zero = LLVMConstNull(type), by_zero = LLVMBuildICmp(e->b, LLVMIntEQ, b, zero, ""), traps = by_zero;
     if (opcode == LLVMSDiv || opcode == LLVMSRem) {
-        LLVMValueRef least = nd_constant(type, nd_range_of_bits(nd_bits(type)).low);
+        LLVMValueRef least = LLVMBuildShl(e->b, nd_constant(type, 1), nd_constant(type, nd_bits(type) - 1), "");
         LLVMValueRef overflows = LLVMBuildAnd(e->b, LLVMBuildICmp(e->b, LLVMIntEQ, a, least, ""),
                                               LLVMBuildICmp(e->b, LLVMIntEQ, b, nd_constant(type, -1), ""), "");
         traps = LLVMBuildOr(e->b, traps, overflows, "");
