@@ -69,6 +69,8 @@ def doubling_macros(first, count=60):
             "local int l; int p, *each[] = {x, &l, &p}; x[0] = !!to_local(each[x[1]]) + !!to_private(each[x[2]]);",
             2,
         ),
+        ("", "x[0] = __builtin_ldexpf(x[3], x[2]) + __builtin_powi(x[2], x[3]);", 20),
+        ("", "x[0] = __builtin_elementwise_pow((float4)x[2], (float4)x[3]).w + __builtin_cosf(x[0]) + 0.5f;", 9),
         ("", "x[0] = " + "!" * 9001 + "x[0];", 1),
         ("constant int table[] = {" + "-1, " * 20000 + "};", "x[0] = table[x[1]];", -1),
     ],
@@ -76,6 +78,28 @@ def doubling_macros(first, count=60):
 )
 def test_valid_code(before, body, expected):
     assert run(kernel_with(body, before))[0] == expected
+
+
+def test_long_long_has_128_bits(launch):
+    source = """kernel void k(global const ulong *x, global ulong *out, global ulong *memory) {
+        int i = get_global_id(0);
+        unsigned long long own = x[i] * 6364136223846793005ULL, shared = x[0] * 0x123456789ABCDEFULL;
+        barrier(CLK_LOCAL_MEM_FENCE);
+        global unsigned long long *wide = (global unsigned long long *)memory;
+        wide[i] += own + shared;
+        out += 4 * i;
+        out[0] = own % 1000000007ULL;
+        out[1] = (long long)own / -(long long)x[i];
+        out[2] = (unsigned long long)(x[i] * 0x1p30) >> 64;
+        out[3] = (double)own * 0x1p-100;
+    }"""
+    x = np.arange(1, 33, dtype=np.uint64) << np.uint64(58)
+    out, memory = np.zeros((32, 4), np.uint64), np.ones((32, 2), np.uint64)
+    launch(source, 32, 16, x, out, memory)
+    factor = 6364136223846793005
+    for n, row, (low, high) in zip(x.tolist(), out.tolist(), memory.tolist(), strict=True):
+        assert row == [n * factor % 1000000007, 2**64 - factor, n >> 34, n * factor >> 100]
+        assert low + (high << 64) == 1 + 2**64 + n * factor + 2**58 * 0x123456789ABCDEF
 
 
 def test_a_large_table_of_designators_is_within_the_limits():
@@ -116,6 +140,12 @@ def test_program_scope_variables_persist_and_belong_to_one_program():
         ('__asm__("nop");', "", "inline assembly"),
         ("", "int *p = __builtin_alloca(x[0]); x[1] = *p;", "fixed size"),
         ("", "x[0] = (long)__builtin_frame_address(0);", "not supported"),
+        ("", "x[0] = __builtin_lroundf(x[1]);", r":2:39: error: this builtin \(llvm.lround.*not supported"),
+        ("", "__builtin___clear_cache(x, x + 1);", r":2:\d+: error: this builtin"),
+        ("", "__sync_fetch_and_nand(x, 1);", ":2:32: error: this atomic operation"),
+        ("", "__sync_fetch_and_add((global long long *)x, 1);", ":2:32: error: an atomic operation needs"),
+        ("", "x[0] = x[1] * 0.1L;", ":2:39: error: the only floating-point types"),
+        ("kernel void wide(long long n) {}", "", "'long long n' of kernel 'wide' has more than 64 bits"),
         ("#pragma clang __debug crash", "", "pragma is not supported"),
         ("", '_Pragma("clang __debug overflow_stack")', "pragma is not supported"),
         ("char huge[1L << 40];", "x[0] = huge[x[1]];", "limit of 256 MiB"),

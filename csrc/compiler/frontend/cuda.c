@@ -3,8 +3,6 @@
 #include "compiler/analysis/origins.h"
 #include "compiler/llvm/rewrite.h"
 
-#include <llvm-c/DebugInfo.h>
-
 // Searched last, so that a user's header of the same name counts.
 #define HEADER_DIRECTORY "<cuda>"
 
@@ -80,18 +78,13 @@ static void wrap_count(nd_frontend *f, LLVMValueRef shift) {
                    LLVMBuildAnd(f->builder, LLVMGetOperand(shift, 1), nd_constant(type, nd_bits(type) - 1), ""));
 }
 
-static void insert_before(nd_frontend *f, LLVMValueRef instruction) {
-    LLVMPositionBuilderBefore(f->builder, instruction);
-    LLVMSetCurrentDebugLocation2(f->builder, LLVMInstructionGetDebugLoc(instruction));
-}
-
 void nd_normalise_cuda(nd_frontend *f, LLVMModuleRef module) {
     LLVMSetTarget(module, "spir64");
     LLVMSetDataLayout(module, SPIR64_LAYOUT);
     for (LLVMValueRef function = LLVMGetFirstFunction(module); function; function = LLVMGetNextFunction(function))
         ND_EACH_INSTRUCTION_OF (instruction, function) {
             LLVMOpcode opcode = LLVMGetInstructionOpcode(instruction);
-            insert_before(f, instruction);
+            nd_build_before(f, instruction);
             if (opcode == LLVMLoad || opcode == LLVMStore)
                 access_directly(f, instruction);
             else if (opcode == LLVMShl || opcode == LLVMLShr || opcode == LLVMAShr)
@@ -126,12 +119,10 @@ static bool may_be_shared(LLVMValueRef pointer, nd_map *seen) {
 }
 
 static void wait_for_warp(nd_frontend *f) {
-    static const char name[] = "_Z17sub_group_barrierj";
     LLVMTypeRef flags = LLVMInt32TypeInContext(f->program->context);
     LLVMTypeRef type = LLVMFunctionType(LLVMVoidTypeInContext(f->program->context), &flags, 1, false);
-    LLVMValueRef function = LLVMGetNamedFunction(f->ir, name);
-    LLVMBuildCall2(f->builder, type, function ? function : LLVMAddFunction(f->ir, name, type),
-                   ND_ARGUMENTS(LLVMConstNull(flags)), "");
+    LLVMBuildCall2(f->builder, type, nd_declare(f, "_Z17sub_group_barrierj", type), ND_ARGUMENTS(LLVMConstNull(flags)),
+                   "");
 }
 
 // Classic reductions drop the barriers for the last warp, and trust it to go through volatile shared memory in step.
@@ -140,7 +131,7 @@ static void keep_warps_in_step(nd_frontend *f, LLVMValueRef kernel) {
         if (!LLVMIsAStoreInst(store) || !LLVMGetVolatile(store) ||
             !may_be_shared(LLVMGetOperand(store, 1), &(nd_map){.arena = &f->scratch}))
             continue;
-        insert_before(f, store);
+        nd_build_before(f, store);
         wait_for_warp(f);
         LLVMPositionBuilderBefore(f->builder, LLVMGetNextInstruction(store));
         wait_for_warp(f);

@@ -4,6 +4,8 @@
 #include "base/fork.h"
 #include "base/stack.h"
 
+#include <llvm-c/DebugInfo.h>
+
 #include <stdarg.h>
 #include <stdlib.h>
 
@@ -133,4 +135,14 @@ nd_text nd_keep_text(nd_frontend *f, nd_text text) {
 
 const char *nd_keep_string(nd_frontend *f, const char *string) {
     return nd_keep_text(f, (nd_text){string, string ? strlen(string) : 0}).bytes;
+}
+
+LLVMValueRef nd_declare(nd_frontend *f, const char *name, LLVMTypeRef type) {
+    LLVMValueRef function = LLVMGetNamedFunction(f->ir, name);
+    return function ? function : LLVMAddFunction(f->ir, name, type);
+}
+
+void nd_build_before(nd_frontend *f, LLVMValueRef instruction) {
+    LLVMPositionBuilderBefore(f->builder, instruction);
+    LLVMSetCurrentDebugLocation2(f->builder, LLVMInstructionGetDebugLoc(instruction));
 }

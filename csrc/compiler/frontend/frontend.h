@@ -77,18 +77,28 @@ LLVMModuleRef nd_compile_unit(nd_frontend *f, nd_unit *unit, const nd_options *o
 // Gives the program its module, through the steps below.
 void nd_link_executable(nd_frontend *f);
 
-// Refuses calls that cannot be inlined or are not defined, and inlines the rest.
+void nd_check_module(nd_frontend *f);
+void nd_check_parameters(nd_frontend *f, LLVMValueRef kernel, const nd_signature *signature);
+void nd_check_instruction(nd_frontend *f, LLVMValueRef instruction);
+// Checks each instruction that a kernel can reach, refuses recursion, and inlines.
 void nd_inline_user_functions(nd_frontend *f);
 void nd_lower_printf(nd_frontend *f);
+void nd_lower_intrinsics(nd_frontend *f);
 void nd_link_builtins(nd_frontend *f);
 void nd_inline_builtins(nd_frontend *f);
 void nd_fold_address_spaces(nd_frontend *f);
 void nd_lay_out_data(nd_frontend *f);
-// Completes the signature from what the code does.
-bool nd_has_conditionals(const nd_program *program);
-void nd_describe_usage(nd_frontend *f, LLVMValueRef kernel, nd_signature *signature, bool has_conditionals);
+// Completes the signatures from what the code does.
+void nd_describe_kernels(nd_frontend *f);
 
 bool nd_is_builtin(const char *name);
+bool nd_is_supported_intrinsic(nd_frontend *f, LLVMValueRef intrinsic);
+const char *nd_readable_name(nd_frontend *f, LLVMValueRef function);
+
+// The module's function of this name, which is added if there is none.
+LLVMValueRef nd_declare(nd_frontend *f, const char *name, LLVMTypeRef type);
+// New instructions take the line of `instruction`.
+void nd_build_before(nd_frontend *f, LLVMValueRef instruction);
 
 // spir64's address spaces are numbered like nd_space.
 static inline nd_space nd_space_of(LLVMValueRef pointer) {

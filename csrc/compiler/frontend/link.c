@@ -1,7 +1,6 @@
 // Units to an executable's module.
 #include "compiler/frontend/cuda.h"
 
-#include <llvm-c/Analysis.h>
 #include <llvm-c/Comdat.h>
 
 // Clang puts a kernel's body in a function with this prefix, which other kernels can call too.
@@ -35,23 +34,6 @@ static void add_unit(nd_frontend *f, nd_unit *unit) {
     } else if (!nd_llvm_link(f->linker, ir, false)) {
         nd_frontend_refuse(f, ND_BUILD_FAILED, NULL);
     }
-}
-
-// With an assembly label, source can declare an LLVM intrinsic with the wrong type.
-static void refuse_oddities(nd_frontend *f) {
-    size_t assembly_length;
-    LLVMGetModuleInlineAsm(f->ir, &assembly_length);
-    if (assembly_length)
-        nd_frontend_error(f, NULL, "inline assembly is not supported");
-    if (LLVMGetFirstGlobalAlias(f->ir) || LLVMGetFirstGlobalIFunc(f->ir))
-        nd_frontend_error(f, NULL, "the attributes alias and ifunc are not supported");
-    char *problem = NULL;
-    bool is_broken = LLVMVerifyModule(f->ir, LLVMReturnStatusAction, &problem);
-    if (is_broken)
-        (void)fprintf(f->log, "error: the source gives invalid code: %s", problem);
-    LLVMDisposeMessage(problem);
-    if (is_broken)
-        nd_frontend_refuse(f, ND_BUILD_FAILED, NULL);
 }
 
 // The lists that the attributes `used` and `annotate` make would keep functions alive.
@@ -93,6 +75,7 @@ static void find_kernels(nd_frontend *f) {
             nd_frontend_error(f, NULL, "kernel '%s' cannot be inline or overloadable, or have an assembly label", name);
         if (!strncmp(name, "__", 2) && (!strncmp(name, "__nd_", strlen("__nd_")) || nd_is_builtin(name)))
             nd_frontend_error(f, NULL, "the name '%s' is reserved", name);
+        nd_check_parameters(f, body, signature);
         if (body != wrapper) {
             LLVMReplaceAllUsesWith(wrapper, body);
             LLVMDeleteFunction(wrapper);
@@ -145,7 +128,7 @@ void nd_link_executable(nd_frontend *f) {
         nd_frontend_error(f, NULL, "there is nothing to link");
     if (program->linked_bounds.is_given)
         module->bounds = program->linked_bounds.bounds;
-    refuse_oddities(f);
+    nd_check_module(f);
     drop_llvm_lists(f);
     find_kernels(f);
 
@@ -155,15 +138,14 @@ void nd_link_executable(nd_frontend *f) {
     tidy_after_inlining(f);
     nd_complete_cuda_kernels(f);
     nd_lower_printf(f);
+    nd_lower_intrinsics(f);
     nd_link_builtins(f);
     nd_inline_builtins(f);
     tidy_after_inlining(f);
     nd_fold_address_spaces(f);
 
     nd_lay_out_data(f);
-    bool has_conditionals = nd_has_conditionals(program);
-    for (size_t i = 0; i < f->kernels.count; i++)
-        nd_describe_usage(f, f->kernels.items[i], &program->declarations.kernels.items[i], has_conditionals);
+    nd_describe_kernels(f);
     module->kernel_count = f->kernels.count;
     module->kernels = program->declarations.kernels.items;
     module->ir = f->ir;

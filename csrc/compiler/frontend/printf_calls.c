@@ -2,15 +2,10 @@
 #include "compiler/frontend/frontend.h"
 #include "compiler/frontend/printf_record.h"
 
-#include <llvm-c/DebugInfo.h>
-
 static void print(nd_frontend *f, LLVMValueRef word) {
     LLVMTypeRef word_type = LLVMTypeOf(word);
     LLVMTypeRef type = LLVMFunctionType(LLVMVoidTypeInContext(f->program->context), &word_type, 1, false);
-    LLVMValueRef function = LLVMGetNamedFunction(f->ir, "__nd_print");
-    if (!function)
-        function = LLVMAddFunction(f->ir, "__nd_print", type);
-    LLVMBuildCall2(f->builder, type, function, &word, 1, "");
+    LLVMBuildCall2(f->builder, type, nd_declare(f, "__nd_print", type), &word, 1, "");
 }
 
 static LLVMValueRef word_of(nd_frontend *f, LLVMValueRef scalar) {
@@ -70,8 +65,7 @@ static void lower(nd_frontend *f, LLVMValueRef call) {
     unsigned count = nd_operand_count(call);
     if (!count || !nd_is_kind(LLVMGetOperand(call, 0), LLVMPointerTypeKind))
         nd_frontend_error(f, call, "printf needs a format");
-    LLVMPositionBuilderBefore(f->builder, call);
-    LLVMSetCurrentDebugLocation2(f->builder, LLVMInstructionGetDebugLoc(call));
+    nd_build_before(f, call);
 
     print_argument(f, LLVMGetOperand(call, 0));
     for (unsigned first = 1; first <= count; first += ND_PRINTF_TAGS_PER_WORD) {

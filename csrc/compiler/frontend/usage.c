@@ -97,7 +97,7 @@ static bool has_conditional(nd_text text) {
     return false;
 }
 
-bool nd_has_conditionals(const nd_program *program) {
+static bool has_any_conditional(const nd_program *program) {
     bool found = false;
     ND_EACH (unit, program->units) {
         found |= has_conditional(unit->source);
@@ -107,7 +107,7 @@ bool nd_has_conditionals(const nd_program *program) {
     return found;
 }
 
-void nd_describe_usage(nd_frontend *f, LLVMValueRef kernel, nd_signature *signature, bool has_conditionals) {
+static void describe_kernel(nd_frontend *f, LLVMValueRef kernel, nd_signature *signature, bool has_conditionals) {
     nd_map local_variables = {.arena = &f->scratch};
     ND_EACH_INSTRUCTION_OF (instruction, kernel) {
         if (LLVMIsAAllocaInst(instruction))
@@ -137,4 +137,10 @@ void nd_describe_usage(nd_frontend *f, LLVMValueRef kernel, nd_signature *signat
             parameter->kind == ND_PARAMETER_POINTER && parameter->space == ND_SPACE_GLOBAL && !parameter->is_const;
         parameter->may_be_written_by_vendor = parameter->is_written || (has_conditionals && is_writable);
     }
+}
+
+void nd_describe_kernels(nd_frontend *f) {
+    bool has_conditionals = has_any_conditional(f->program);
+    for (size_t i = 0; i < f->kernels.count; i++)
+        describe_kernel(f, f->kernels.items[i], &f->program->declarations.kernels.items[i], has_conditionals);
 }

@@ -1,0 +1,125 @@
+// Refuses what Clang accepts but the back end cannot run, at its line.
+#include "compiler/frontend/frontend.h"
+
+#include <llvm-c/Analysis.h>
+
+#include <stdlib.h>
+
+enum { WIDEST_INTEGER = 128 };
+
+const char *nd_readable_name(nd_frontend *f, LLVMValueRef function) {
+    char *demangled = nd_llvm_demangle(nd_name_of(function));
+    char text[256];
+    (void)snprintf(text, sizeof text, "%s", demangled ? demangled : nd_name_of(function));
+    free(demangled);
+    return nd_arena_format(&f->scratch, "%s", text);
+}
+
+// Some of Clang's builtins know nothing of address spaces.
+static void check_arguments(nd_frontend *f, LLVMValueRef function) {
+    ND_EACH_USER (call, function)
+        for (unsigned i = 0; LLVMIsACallInst(call) && i < ND_MIN(nd_operand_count(call), LLVMCountParams(function));
+             i++)
+            if (LLVMTypeOf(LLVMGetOperand(call, i)) != LLVMTypeOf(LLVMGetParam(function, i)))
+                nd_frontend_error(f, call, "this builtin (%s) is not supported", nd_name_of(function));
+}
+
+// With an assembly label, source can declare an LLVM intrinsic with the wrong type.
+void nd_check_module(nd_frontend *f) {
+    size_t assembly_length;
+    LLVMGetModuleInlineAsm(f->ir, &assembly_length);
+    if (assembly_length)
+        nd_frontend_error(f, NULL, "inline assembly is not supported");
+    if (LLVMGetFirstGlobalAlias(f->ir) || LLVMGetFirstGlobalIFunc(f->ir))
+        nd_frontend_error(f, NULL, "the attributes alias and ifunc are not supported");
+    if (!LLVMVerifyModule(f->ir, LLVMReturnStatusAction, NULL))
+        return;
+    for (LLVMValueRef function = LLVMGetFirstFunction(f->ir); function; function = LLVMGetNextFunction(function))
+        if (LLVMIsDeclaration(function))
+            check_arguments(f, function);
+    char *problem = NULL;
+    LLVMVerifyModule(f->ir, LLVMReturnStatusAction, &problem);
+    (void)fprintf(f->log, "error: the source gives invalid code: %s", problem);
+    LLVMDisposeMessage(problem);
+    nd_frontend_refuse(f, ND_BUILD_FAILED, NULL);
+}
+
+void nd_check_parameters(nd_frontend *f, LLVMValueRef kernel, const nd_signature *signature) {
+    for (unsigned i = 0; i < signature->parameter_count; i++)
+        if (nd_bits(LLVMTypeOf(LLVMGetParam(kernel, i))) > 64)
+            nd_frontend_error(f, NULL, "'%s %s' of kernel '%s' has more than 64 bits; in OpenCL C, `long` has 64",
+                              signature->parameters[i].type_name, signature->parameters[i].name, signature->name);
+}
+
+static void check_type(nd_frontend *f, LLVMValueRef instruction, LLVMTypeRef type) {
+    switch (LLVMGetTypeKind(type)) {
+    case LLVMVectorTypeKind:
+        check_type(f, instruction, LLVMGetElementType(type));
+        break;
+    case LLVMIntegerTypeKind:
+        if (nd_bits(type) > WIDEST_INTEGER)
+            nd_frontend_error(f, instruction, "an integer may have at most %d bits", WIDEST_INTEGER);
+        break;
+    case LLVMBFloatTypeKind:
+    case LLVMFP128TypeKind:
+        nd_frontend_error(f, instruction, "the only floating-point types are half, float and double");
+    default:
+        break;
+    }
+}
+
+static void check_atomic(nd_frontend *f, LLVMValueRef access) {
+    LLVMValueRef value = LLVMIsALoadInst(access) ? access : LLVMGetOperand(access, !LLVMIsAStoreInst(access));
+    if (nd_bits(LLVMTypeOf(value)) > 64 || nd_is_kind(value, LLVMVectorTypeKind))
+        nd_frontend_error(f, access, "an atomic operation needs one number of at most 64 bits");
+    if (LLVMIsAAtomicRMWInst(access) && (LLVMGetAtomicRMWBinOp(access) == LLVMAtomicRMWBinOpNand ||
+                                         LLVMGetAtomicRMWBinOp(access) > LLVMAtomicRMWBinOpFMin))
+        nd_frontend_error(f, access, "this atomic operation is not supported");
+}
+
+static void check_call(nd_frontend *f, LLVMValueRef call) {
+    LLVMValueRef callee = LLVMGetCalledValue(call);
+    if (LLVMIsAInlineAsm(callee))
+        nd_frontend_error(f, call, "inline assembly is not supported");
+    if (!LLVMIsAFunction(callee))
+        nd_frontend_error(f, call, "function pointers and blocks are not supported");
+    if (LLVMGetCalledFunctionType(call) != LLVMGlobalGetValueType(callee))
+        nd_frontend_error(f, call, "this call does not match the definition of '%s'", nd_readable_name(f, callee));
+    if (LLVMGetIntrinsicID(callee)) {
+        if (!nd_is_supported_intrinsic(f, callee))
+            nd_frontend_error(f, call, "this builtin (%s) is not supported", nd_name_of(callee));
+    } else if (LLVMIsDeclaration(callee)) {
+        const char *name = nd_name_of(callee);
+        if (strcmp(name, "printf") != 0 && strcmp(name, "__translate_sampler_initializer") != 0 && !nd_is_builtin(name))
+            nd_frontend_error(f, call, "undefined function '%s'", nd_readable_name(f, callee));
+    }
+}
+
+void nd_check_instruction(nd_frontend *f, LLVMValueRef instruction) {
+    check_type(f, instruction, LLVMTypeOf(instruction));
+    if (LLVMGetNumOperands(instruction))
+        check_type(f, instruction, LLVMTypeOf(LLVMGetOperand(instruction, 0)));
+    switch (LLVMGetInstructionOpcode(instruction)) {
+    case LLVMCall:
+    case LLVMCallBr:
+        check_call(f, instruction);
+        break;
+    case LLVMLoad:
+    case LLVMStore:
+    case LLVMAtomicRMW:
+    case LLVMAtomicCmpXchg:
+        if (LLVMIsAtomic(instruction))
+            check_atomic(f, instruction);
+        break;
+    case LLVMAlloca:
+        if (!nd_llvm_is_fixed_variable(instruction))
+            nd_frontend_error(f, instruction, "private memory must have a fixed size");
+        break;
+    case LLVMIndirectBr:
+        nd_frontend_error(f, instruction, "a computed goto is not supported");
+    case LLVMVAArg:
+        nd_frontend_error(f, instruction, "variable arguments are not supported");
+    default:
+        break;
+    }
+}
