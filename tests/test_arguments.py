@@ -5,25 +5,15 @@ import ctypes
 import mmap
 
 import numpy as np
+import pandas
 import pytest
+from fuzzing.case import DTYPES
 from numpy.lib.stride_tricks import as_strided
 from numpy.testing import assert_array_equal
 
 import ndrange as nd
 
-SCALARS = {
-    "char": "i1",
-    "uchar": "u1",
-    "short": "i2",
-    "ushort": "u2",
-    "int": "i4",
-    "uint": "u4",
-    "long": "i8",
-    "ulong": "u8",
-    "half": "f2",
-    "float": "f4",
-    "double": "f8",
-}
+SCALARS = DTYPES | {"half": "f2"}
 TYPES = [*SCALARS, "float2", "float3", "float4", "double2", "Particle"]
 
 
@@ -360,3 +350,13 @@ def test_local_counts_elements():
             last(nd.Local(count), 0, out, **sizes)
     with pytest.raises(ValueError, match="at least 1"):
         nd.Local(0)
+
+
+def test_a_vector_takes_its_components_in_order_and_no_number_comes_from_under_a_mask(ints):
+    store, out = nd.kernel("kernel void k(int4 v, global int4 *out) { *out = v; }"), np.zeros(4, np.int32)
+    store(pandas.Series([1, 2, 3, 4], index=[3, 2, 1, 0]), out, global_size=1)
+    assert out.tolist() == [1, 2, 3, 4]
+    with pytest.raises(TypeError, match="parameter 'v'.*but got Buffer"):
+        store(nd.zeros(4, np.int32), out, global_size=1)
+    with pytest.raises(TypeError, match="needs an integer, but got MaskedArray"):
+        ints.add(out, np.ma.array(3, mask=True), global_size=1)

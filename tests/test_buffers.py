@@ -195,3 +195,21 @@ typedef union { int i; float f; } Either;
     buffer = nd.zeros(3, dtype)
     assert_array_equal(np.asarray(buffer), np.zeros(3, dtype), strict=True)
     assert np.asarray(buffer).ctypes.data == mapped(buffer).ctypes.data
+
+
+@pytest.mark.parametrize(("shape", "dtype"), [(np.array(5), "f4"), ([2, 0], "i1"), (3, "S"), (3, "U"), (2, "(3,)i2")])
+def test_shapes_and_dtypes_are_read_as_numpy_reads_them(shape, dtype):
+    assert_array_equal(nd.zeros(shape, dtype).get(), np.zeros(shape, dtype), strict=True)
+
+
+@pytest.mark.parametrize("shape", [(1,) * 70, (0, 2**70)])
+def test_a_shape_that_no_view_could_have_is_refused(shape):
+    with pytest.raises(ValueError, match="dimension"):
+        nd.empty(shape)
+
+
+def test_a_mapping_describes_itself():
+    mapping = nd.zeros(3).map()
+    with mapping:
+        assert repr(mapping) == "<ndrange.Mapping shape=(3,) dtype=float32>"
+    assert repr(mapping) == "<ndrange.Mapping that has ended>"

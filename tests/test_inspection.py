@@ -173,3 +173,11 @@ def test_text_in_a_picture_stays_text(reverse, queue, monkeypatch):
     for page in Page(nd.timeline(queue.marker()).html), Page(trace._repr_html_()):
         assert "script" not in page.tags
         assert any(text in each for each in page.texts)
+
+
+def test_what_is_not_an_event_or_a_limit_is_named(ints):
+    x = np.zeros(4, np.int32)
+    with pytest.raises(TypeError, match="only if it is given queue="):
+        nd.timeline(ints.iota(x, global_size=4))
+    with pytest.raises(ValueError, match="limit= is the most accesses"):
+        ints.iota.trace(x, global_size=4, limit=1e6)

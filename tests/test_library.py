@@ -4,6 +4,7 @@ import functools
 import itertools
 
 import numpy as np
+import pandas
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
@@ -93,7 +94,7 @@ def test_empty_arrays():
 def test_any_array_is_read_in_c_order_and_a_buffer_gives_a_buffer():
     x = values(np.int32, 600).reshape(20, 30)
     x.flags.writeable = False
-    for each in x, x.T, x[::-2, 1::3], x.astype(">i4"), x[0, 0, ...], [3, 1, 2]:
+    for each in x, x.T, x[::-2, 1::3], x.astype(">i4"), x[0, 0, ...], [3, 1, 2], pandas.Series([3, 1, 2]):
         assert_array_equal(nd.scan(each), np.cumsum(each))
     buffer = nd.to_device(x.ravel(), context=nd.Context())[3:]
     for ours, numpys in (nd.scan, np.cumsum), (nd.sort, np.sort), (nd.argsort, np.argsort):
@@ -163,6 +164,7 @@ def test_other_devices(device, monkeypatch):
     [
         (lambda x: nd.reduce(x, "&"), TypeError, "'&' does not work on float32"),
         (lambda x: nd.reduce(x, np.subtract), TypeError, "an operator is one of"),
+        (lambda x: nd.reduce(x, ["+"]), TypeError, "an operator is one of"),
         (lambda x: nd.reduce(x, "sum"), nd.BuildError, "An operator is one of"),
         (lambda x: nd.reduce(x, dtype=int), TypeError, "cannot be combined as dtype=int64"),
         (lambda x: nd.reduce(x[:0], "min"), ValueError, "needs identity="),
@@ -175,6 +177,7 @@ def test_other_devices(device, monkeypatch):
         (lambda x: nd.histogram(x, 0), ValueError, "from 1 to"),
         (lambda x: nd.histogram(x, 10**12), ValueError, "from 1 to"),
         (lambda x: nd.histogram(x, "auto"), TypeError, "a number of bins"),
+        (lambda x: nd.histogram(x, None), TypeError, "a number of bins"),
         (lambda x: nd.histogram(x, [2, 1]), ValueError, "increase"),
         (lambda x: nd.histogram(x, [0, np.nan]), ValueError, "real numbers"),
         (lambda x: nd.histogram(x * np.nan), ValueError, "not finite"),

@@ -10,7 +10,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import ndrange as nd
-from ndrange import _program
+from ndrange import _build
 
 SOFTPLUS = "float softplus(float x) { return log1p(exp(x)); }"
 
@@ -63,14 +63,14 @@ def test_a_pickle_brings_its_headers_as_they_were(tmp_path, monkeypatch):
     assert pickle.dumps(kernel) == saved
     assert len(list(Path().glob("ndrange-*"))) == 1
     del kernel
-    _program._build_once.cache_clear()
+    _build._build_once.cache_clear()
     gc.collect()
     assert list(Path().glob("ndrange-*")) == []
 
 
 def test_format_1_stays_readable_and_a_later_one_is_refused():
     saved = (
-        b"cndrange._program\nKernel\n(cndrange._program\n_rebuild\n(I1\nVkernel void k(global int *x) { *x = N; }\n"
+        b"cndrange._program\nKernel\n(cndrange._build\n_rebuild\n(I1\nVkernel void k(global int *x) { *x = N; }\n"
         b"V-D N=7\nV<source>\nVcpu\n(t(ttRVk\ntR."
     )
     x = np.zeros(1, np.int32)
@@ -126,3 +126,16 @@ def test_dask_on_worker_processes(tmp_path, monkeypatch):
         with pytest.raises(nd.KernelError, match=r"reads x\[") as caught:
             client.submit(smooth, x[:3], x[:4].copy(), global_size=4).result()
         assert caught.value.line == 4
+
+
+def test_every_kind_of_argument_pickles():
+    pixels = np.arange(24, dtype=np.uint8).reshape(2, 3, 4)
+    arguments = (
+        nd.Local(5),
+        nd.Sampler(normalized=True, addressing="repeat", filter="linear"),
+        nd.Image(pixels, channels=1, normalized=True, layered=True),
+    )
+    copies = pickle.loads(pickle.dumps(arguments))
+    assert repr(copies) == repr(arguments)
+    assert copies[2].normalized
+    assert copies[2].get().tolist() == pixels.tolist()

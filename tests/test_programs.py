@@ -2,6 +2,7 @@
 
 import gc
 import weakref
+from fractions import Fraction
 
 import numpy as np
 import pytest
@@ -22,6 +23,8 @@ def test_kernels_are_attributes_and_items():
     program = nd.Program(TWO)
     assert (result_of(program.one), result_of(program["two"])) == (1, 2)
     assert list(program.kernels) == ["one", "two"]
+    assert list(program) == ["one", "two"]
+    assert ("one" in program, "three" in program) == (True, False)
     assert {"one", "two"} <= set(dir(program))
     with pytest.raises(AttributeError, match="no kernel 'three'. It has one, two"):
         _ = program.three
@@ -41,6 +44,8 @@ def test_kernel_takes_the_only_or_the_named_one():
         nd.kernel(TWO)
     with pytest.raises(ValueError, match="no kernel 'three'"):
         nd.kernel(TWO, name="three")
+    with pytest.raises(TypeError, match="name is a string"):
+        nd.kernel(TWO, {"N": 1})
     for source in "void helper(void) {}", "":
         with pytest.raises(ValueError, match="It has none"):
             nd.kernel(source)
@@ -81,6 +86,7 @@ def test_warnings_are_in_the_log():
         (None, 1),
         (np.float32(0.1), np.float32(0.1)),
         (np.int64(7), 7),
+        (np.array(2.5), 2.5),
         (-np.inf, -np.inf),
         ("(1 + 2) * 4", 12),
         (r'sizeof("a \"b\\")', 6),
@@ -88,6 +94,28 @@ def test_warnings_are_in_the_log():
 )
 def test_defines(value, expected):
     assert result_of(nd.kernel(STORE, defines={"VALUE": value}), np.float32) == expected
+
+
+@pytest.mark.parametrize("dtype", [np.uint8, np.int64, np.dtype("f4"), np.complex128])
+def test_a_dtype_defines_its_type(dtype):
+    kernel = nd.kernel("kernel void k(global T *x) { *x = (T)3; }", defines={"T": dtype})
+    assert result_of(kernel, dtype).real == 3
+
+
+@pytest.mark.parametrize("value", [(1, 2), 1j, Fraction(1, 2), np.ones(2), np.longdouble])
+def test_a_define_whose_python_spelling_would_mislead_is_refused(value):
+    with pytest.raises(TypeError, match="needs a real number|no built-in type"):
+        nd.Program(STORE, defines={"VALUE": value})
+
+
+def test_a_list_of_options_keeps_a_value_whole(tmp_path):
+    folder = tmp_path / "my headers"
+    folder.mkdir()
+    (folder / "value.h").write_text("#define VALUE (BASE)\n")
+    for given in folder, str(folder):
+        kernel = nd.kernel('#include "value.h"\n' + STORE, options=["-I", given, "-D", "BASE=1 + 2"])
+        assert result_of(kernel, np.float32) == 3
+    assert result_of(nd.kernel(TWO, "two", options=None)) == 2
 
 
 def test_options_and_the_language_version():
@@ -104,6 +132,9 @@ def test_options_and_the_language_version():
         ({"language": "fortran"}, ValueError, "fortran"),
         ({"defines": {"a b": 1}}, ValueError, "'a b'"),
         ({"defines": {"A": "1\n2"}}, ValueError, "one line"),
+        ({"defines": {"A": "1\r2"}}, ValueError, "one line"),
+        ({"options": {"A": 1}}, TypeError, "Macros go in defines="),
+        ({"options": b"-w"}, TypeError, "a string or a list"),
         ({"defines": ["A"]}, TypeError, "dict"),
         ({"context": "cpu"}, TypeError, "nd.Context"),
     ],
@@ -128,6 +159,20 @@ def test_a_file_as_people_save_it(tmp_path, encoding):
     path = folder / "a b.cl"
     path.write_bytes(f'// café\r\n#include "value.h"\r\n{STORE}\r\n'.encode(encoding))
     assert result_of(nd.Program.from_file(path, defines={"BASE": 4}).store, np.float32) == 5
+
+
+def test_a_files_own_folder_is_searched_first(tmp_path):
+    for name, value in ("own", 1), ("other", 2):
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "value.h").write_text(f"#define VALUE {value}\n")
+    path = tmp_path / "own/a.cl"
+    path.write_text('#include "value.h"\n' + STORE)
+    assert result_of(nd.Program.from_file(path, options=["-I", tmp_path / "other"]).store, np.float32) == 1
+
+
+def test_a_suffix_in_capitals_is_cuda_too(tmp_path):
+    (tmp_path / "A.CU").write_text("__global__ void k(int *x) { *x = 4; }")
+    assert result_of(nd.Program.from_file(tmp_path / "A.CU").k) == 4
 
 
 def test_errors_in_a_file_name_it(tmp_path):

@@ -254,3 +254,10 @@ def test_leaving_a_queue_by_an_exception_does_not_wait(gate):
         marker = queue.marker(after=[gate])
         raise KeyError
     assert not marker.done
+
+
+def test_what_cannot_fill_an_array_or_make_a_context_is_named(queue):
+    with pytest.raises(ValueError, match=r"shape \(2,\) does not broadcast to \(3,\)"):
+        queue.fill(np.zeros(3), [1, 2])
+    with pytest.raises(TypeError, match="a device is a Device or a name"):
+        nd.Context(nd.Platform())

@@ -200,3 +200,9 @@ def test_maths_functions():
     x = np.linspace(-5, 5, 1001, dtype=np.float32)
     softplus = nd.ufunc("float softplus(float x) { return log1p(exp(x)); }")
     assert_allclose(softplus(x), np.logaddexp(0, x), rtol=1e-6)
+
+
+@pytest.mark.parametrize("newline", ["\r", "\r\n"])
+def test_any_line_ending_and_any_iterable_of_options(newline):
+    source = "\ufeff// doubles\n#define TIMES \\\n    *\nint f(int x) { return x TIMES N; }\n".replace("\n", newline)
+    assert nd.ufunc(source, options=iter(["-DN=2"]))(np.int32(4)) == 8

@@ -1,8 +1,5 @@
 #include "errors.h"
 
-#include <sys/syscall.h>
-#include <unistd.h>
-
 enum { MOST_NOTES = 4 };
 
 PyObject *nd_error, *nd_build_error, *nd_kernel_error;
@@ -179,27 +176,4 @@ bool nd_raise_outcome(cl_int status, nd_outcome *outcome, unsigned dimensions) {
     nd_report_catch(&report);
     nd_report_outcome(&report, outcome, dimensions);
     return nd_report_raise(&report);
-}
-
-bool nd_handles_signals(void) {
-    return syscall(SYS_gettid) == getpid();
-}
-
-static bool check_signals(void *context) {
-    nd_waiter *waiter = context;
-    if (!waiter->raised && nd_handles_signals()) {
-        PyEval_RestoreThread(waiter->thread);
-        waiter->raised = PyErr_CheckSignals() < 0;
-        waiter->thread = PyEval_SaveThread();
-    }
-    return waiter->raised;
-}
-
-const nd_poll *nd_begin_wait(nd_waiter *waiter) {
-    *waiter = (nd_waiter){.poll = {check_signals, waiter}, .thread = PyEval_SaveThread()};
-    return &waiter->poll;
-}
-
-void nd_end_wait(nd_waiter *waiter) {
-    PyEval_RestoreThread(waiter->thread);
 }

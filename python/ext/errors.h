@@ -40,17 +40,3 @@ static inline bool nd_has_news(const nd_outcome *outcome) {
 
 // All that for the result of one ndrange_run, behind any exception that a signal handler has set.
 bool nd_raise_outcome(cl_int status, nd_outcome *outcome, unsigned dimensions);
-
-// Only the main thread runs signal handlers. Another that took the GIL mid-launch would be ended if Python were
-// exiting.
-bool nd_handles_signals(void);
-
-// Releases the GIL for a wait that Ctrl-C can stop. If a signal handler raised, its exception is set afterwards.
-typedef struct {
-    nd_poll poll;
-    PyThreadState *thread;
-    bool raised;
-} nd_waiter;
-
-const nd_poll *nd_begin_wait(nd_waiter *waiter);
-void nd_end_wait(nd_waiter *waiter);

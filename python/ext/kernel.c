@@ -3,6 +3,7 @@
 
 #include "errors.h"
 #include "pending.h"
+#include "signals.h"
 
 static struct {
     const char *text;

@@ -17,6 +17,10 @@ static PyObject *local_repr(nd_py_local *self) {
     return PyUnicode_FromFormat("ndrange.Local(%zd)", self->count);
 }
 
+static PyObject *local_reduce(nd_py_local *self, PyObject *Py_UNUSED(nothing)) {
+    return Py_BuildValue("O(n)", nd_local_type, self->count);
+}
+
 static PyMemberDef local_members[] = {
     {"count", T_PYSSIZET, offsetof(nd_py_local, count), READONLY, "The number of elements."},
     {0},
@@ -32,6 +36,7 @@ PyType_Spec nd_local_spec = {
                         "The argument for a `local` pointer: each work-group gets `count` elements of its type."},
             {Py_tp_new, local_new},
             {Py_tp_repr, local_repr},
+            {Py_tp_methods, (PyMethodDef[]){{"__reduce__", (PyCFunction)local_reduce, METH_NOARGS, NULL}, {0}}},
             {Py_tp_members, local_members},
             {0},
         },

@@ -1,6 +1,7 @@
 #include "pending.h"
 
 #include "errors.h"
+#include "signals.h"
 
 // At exit, unfinished commands get this many polls, about half a second, before they are cancelled.
 enum { EXIT_GRACE_POLLS = 25 };

@@ -37,9 +37,7 @@ static PyObject *read_text(nd_py_program *self, cl_device_id device, cl_uint nam
     char *bytes = malloc(size);
     if (!bytes)
         return PyErr_NoMemory();
-    PyObject *text = nd_check(ask(self->handle, device, name, size, bytes, NULL))
-                         ? PyUnicode_DecodeUTF8(bytes, (Py_ssize_t)size - 1, "replace")
-                         : NULL;
+    PyObject *text = nd_check(ask(self->handle, device, name, size, bytes, NULL)) ? nd_decode(bytes, size - 1) : NULL;
     free(bytes);
     return text;
 }

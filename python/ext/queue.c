@@ -185,8 +185,8 @@ static PyMethodDef queue_methods[] = {
     {"_marker", (PyCFunction)queue_marker, METH_O, NULL},
     {"_barrier", (PyCFunction)queue_barrier, METH_O, NULL},
     {"finish", (PyCFunction)queue_finish, METH_NOARGS,
-     "finish($self, /)\n--\n\nBlock until every command so far is over, and raise a fault that nothing has raised "
-     "yet."},
+     "finish($self, /)\n--\n\n"
+     "Block until every command so far is over, and raise a fault that nothing has raised yet."},
     {0},
 };
 

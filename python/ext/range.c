@@ -17,7 +17,9 @@ static bool parse_size(PyObject *kernel, const char *keyword, PyObject *whole, P
     if (is_integer)
         return nd_refuse(PyExc_ValueError, kernel, "needs sizes from 0 to 2**63 - 1, but got %s=%R", keyword, whole);
     return nd_refuse(PyExc_TypeError, kernel, "needs an int or a tuple of ints, but got %s=%R%s", keyword, whole,
-                     PyFloat_Check(item) ? ". Divide with //" : "");
+                     PyFloat_Check(item) || PyArray_IsScalar(item, Floating) ? ". Divide with //, or use int()"
+                     : PyArray_Check(item)                                   ? ". Pass its .size, or a tuple()"
+                                                                             : "");
 }
 
 static bool parse_sizes(PyObject *kernel, const char *keyword, PyObject *given, sizes *result) {

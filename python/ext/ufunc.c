@@ -1,6 +1,7 @@
 // A numpy.ufunc whose loops are launches. _ufunc.py writes their kernels.
 #include "errors.h"
 #include "kernel.h"
+#include "signals.h"
 
 #include <numpy/ufuncobject.h>
 

@@ -31,6 +31,8 @@ static bool refuse_non_number(PyObject *subject, const char *wanted, PyObject *v
 }
 
 static bool convert_integer(PyObject *subject, const nd_type *type, PyObject *value, char *bytes) {
+    if (!PyLong_CheckExact(value) && PyArray_Check(value)) // a masked one would give the number under its mask
+        return refuse_non_number(subject, "an integer", value);
     PyObject *integer = !PyLong_CheckExact(value) && PyArray_IsScalar(value, Bool)
                             ? PyLong_FromLong(PyObject_IsTrue(value))
                             : PyNumber_Index(value);
@@ -89,19 +91,20 @@ static bool convert_parts(PyObject *subject, const nd_type *type, PyObject *part
     if ((size_t)count != type->count && !has_padding)
         return nd_refuse(PyExc_TypeError, subject, "needs %zu values for a %s, but got %zd", type->count, type->name,
                          count);
-    bool converted = true;
+    PyObject *items = PySequence_Tuple(parts); // in order, which the indices of a pandas Series need not be
+    bool converted = items != NULL;
     for (size_t i = 0; converted && i < type->count; i++) {
-        PyObject *part = PySequence_GetItem(parts, (Py_ssize_t)i);
+        PyObject *part = PyTuple_GetItem(items, (Py_ssize_t)i);
         const nd_type *part_type = type->kind == ND_TYPE_STRUCT ? type->fields[i].type : type->element;
         size_t offset = type->kind == ND_TYPE_STRUCT ? type->fields[i].offset : i * part_type->size;
         converted = part && nd_convert_value(subject, part_type, part, bytes + offset);
-        Py_XDECREF(part);
     }
+    Py_XDECREF(items);
     return converted;
 }
 
 static bool convert_vector(PyObject *subject, const nd_type *type, PyObject *value, char *bytes) {
-    if (PySequence_Check(value) && !PyUnicode_Check(value))
+    if (PySequence_Check(value) && !PyUnicode_Check(value) && !PyObject_TypeCheck(value, nd_memory_type))
         return convert_parts(subject, type, value, bytes);
     if (is_complex(value)) {
         PyObject *pair =

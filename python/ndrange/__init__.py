@@ -19,11 +19,12 @@ from ._fold import reduce, scan
 from ._histogram import histogram
 from ._image import Image, Sampler
 from ._magics import load_ipython_extension
+from ._mapping import Mapping
 from ._paths import get_include, get_library
 from ._picture import Picture
 from ._platform import Context, Device, Platform, device, devices
 from ._program import Kernel, Program, kernel
-from ._queue import Mapping, Queue, UserEvent
+from ._queue import Queue, UserEvent
 from ._sort import argsort, sort
 from ._timeline import timeline
 from ._trace import Trace

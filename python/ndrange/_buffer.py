@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 import math
-import operator
 import sys
-from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any, Self, SupportsIndex
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, Self, SupportsIndex, TypeAlias
 
 import numpy as np
 
@@ -16,6 +15,10 @@ from ._queue import default_queue
 
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike
+
+Shape: TypeAlias = SupportsIndex | Sequence[SupportsIndex]
+
+_NOTHING = np.dtype([])  # an array of it checks a shape, and takes no memory
 
 
 class Buffer(Memory):
@@ -55,26 +58,20 @@ class Buffer(Memory):
         return Buffer, (self.get(),)
 
 
-def empty(
-    shape: SupportsIndex | Iterable[SupportsIndex], dtype: DTypeLike = np.float32, *, context: Context | None = None
-) -> Buffer:
+def empty(shape: Shape, dtype: DTypeLike = np.float32, *, context: Context | None = None) -> Buffer:
     """Return a Buffer that owns its memory, which holds anything to begin with."""
     context = context_or_default(context)
-    item = np.dtype(dtype)
-    extents = (*map(operator.index, shape if isinstance(shape, Iterable) else [shape]), *item.shape)
-    if item.hasobject or not item.base.isnative:
-        raise TypeError(f"a Buffer holds plain data in native byte order, which dtype {item} is not")
-    if any(extent < 0 for extent in extents):
-        raise ValueError(f"a Buffer's extents cannot be negative, but got shape {extents}")
-    size = math.prod(extents) * item.base.itemsize
+    item = np.empty(0, dtype)  # NumPy gives strings a length, and makes axes of a subarray
+    if item.dtype.hasobject or not item.dtype.isnative:
+        raise TypeError(f"a Buffer holds plain data in native byte order, which dtype {item.dtype} is not")
+    extents = np.empty(shape, _NOTHING).shape + item.shape[1:]
+    size = math.prod(extents) * item.itemsize
     if size > sys.maxsize:
         raise MemoryError(f"cannot allocate {size} bytes for a Buffer of shape {extents}")
-    return Buffer._allocate(context, item.base, extents, size)._in(context)
+    return Buffer._allocate(context, item.dtype, extents, size)._in(context)
 
 
-def zeros(
-    shape: SupportsIndex | Iterable[SupportsIndex], dtype: DTypeLike = np.float32, *, context: Context | None = None
-) -> Buffer:
+def zeros(shape: Shape, dtype: DTypeLike = np.float32, *, context: Context | None = None) -> Buffer:
     """Return a Buffer that owns its memory, which is all zero."""
     buffer = empty(shape, dtype, context=context)
     default_queue(buffer.context)._fill(buffer, b"\0", None).wait()

@@ -1,5 +1,5 @@
 from collections.abc import Iterable, Sequence
-from typing import Any, Literal, Self, SupportsIndex, TypeAlias, final, overload
+from typing import Any, Literal, Self, SupportsIndex, TypeAlias, TypedDict, Unpack, final, overload, type_check_only
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +10,19 @@ from ._queue import Queue as _Queue
 
 _Sizes: TypeAlias = SupportsIndex | Sequence[SupportsIndex]
 _After: TypeAlias = Event | Iterable[Event] | None
+
+@type_check_only
+class _Launch(TypedDict, total=False):
+    global_size: _Sizes | None
+    local_size: _Sizes | None
+    offset: _Sizes | None
+    grid: _Sizes | None
+    block: _Sizes | None
+    shared: int | None
+    device: str | _Device | None
+    after: _After
+    uneven: bool
+    debug: bool
 
 class Error(RuntimeError):
     code: str | None
@@ -66,37 +79,9 @@ class Kernel:
         self, arguments: tuple[Any, ...], keywords: dict[str, Any], groups: NDArray[np.uint64] | None, limit: int, /
     ) -> tuple[Any, ...]: ...
     @overload
-    def __call__(
-        self,
-        *arguments: Any,
-        global_size: _Sizes | None = None,
-        local_size: _Sizes | None = None,
-        offset: _Sizes | None = None,
-        grid: _Sizes | None = None,
-        block: _Sizes | None = None,
-        shared: int | None = None,
-        device: str | _Device = "cpu",
-        queue: None = None,
-        after: _After = None,
-        uneven: bool = False,
-        debug: bool = False,
-    ) -> None: ...
+    def __call__(self, *arguments: Any, queue: None = None, **keywords: Unpack[_Launch]) -> None: ...
     @overload
-    def __call__(
-        self,
-        *arguments: Any,
-        global_size: _Sizes | None = None,
-        local_size: _Sizes | None = None,
-        offset: _Sizes | None = None,
-        grid: _Sizes | None = None,
-        block: _Sizes | None = None,
-        shared: int | None = None,
-        device: str | _Device | None = None,
-        queue: Queue,
-        after: _After = None,
-        uneven: bool = False,
-        debug: bool = False,
-    ) -> Event: ...
+    def __call__(self, *arguments: Any, queue: _Queue, **keywords: Unpack[_Launch]) -> Event: ...
 
 @disjoint_base
 class Queue:

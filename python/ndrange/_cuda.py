@@ -1,11 +1,15 @@
 """What programs need for CUDA C++ beyond the compiler's option: instances of templates, and advice."""
 
+import re
+
 OPTION = "-nd-language=cuda"
 
 NO_KERNELS = (
     "It has none: a kernel is declared as `__global__ void name(...)`, "
     'and a template is named with its arguments, as in program["name<float>"]'
 )
+
+_TEMPLATE = r"\btemplate\s*<[^;{}]*?>[^;{}]*?\b__global__\b[^;{}]*?\b(?!__)(\w+)\s*\("
 
 
 def advise(source: str, options: str) -> str:
@@ -14,9 +18,14 @@ def advise(source: str, options: str) -> str:
     return '\nnote: `__global__` is CUDA, which needs language="cuda"' if is_mistaken else ""
 
 
-def names_instance(name: object, options: str) -> bool:
+def find_templates(source: str) -> list[str]:
+    """Return the names of the kernel templates, which the compiler lists only once they have instances."""
+    return re.findall(_TEMPLATE, re.sub(r"(?s)/\*.*?\*/|//[^\n]*", " ", source))
+
+
+def names_instance(name: str, options: str) -> bool:
     """Tell whether `name` is of the form "reduce<float, 256>", in a CUDA program."""
-    return OPTION in options and isinstance(name, str) and name.endswith(">")
+    return OPTION in options and name.endswith(">")
 
 
 def spell_instance(name: str) -> str:

@@ -43,7 +43,7 @@ class Access(NamedTuple):
 class Explanation:
     """What `Kernel.explain` returns. Print it, or read its attributes.
 
-    `width` work-items run at once: `columns` neighbours along `dimension`, times `rows` along `row_dimension`.
+    `width` work-items of `kernel` run at once: `columns` along `dimension`, times `rows` along `row_dimension`.
     `accesses` lists the distinct ones by line. `ir` is the vector code in LLVM's IR, and `assembly` the machine code.
     """
 

@@ -9,8 +9,8 @@ import numpy as np
 
 from ._buffer import Buffer
 from ._core import BuildError
-from ._library import Place, c_type, divide_up, open_input
-from ._queue import convert
+from ._dtypes import c_type, convert
+from ._library import Place, divide_up, open_input
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike, DTypeLike, NDArray
@@ -45,12 +45,16 @@ class Operator(NamedTuple):
     identity: Any
 
 
-@functools.lru_cache(maxsize=128)
-def choose_operator(given: str | np.ufunc, elements: np.dtype[Any], dtype: np.dtype[Any] | None = None) -> Operator:
+def choose_operator(given: str | np.ufunc, elements: np.dtype[Any], dtype: DTypeLike | None = None) -> Operator:
     """Interpret `operator=` and `dtype=`."""
     name = _NAMES.get(given, given) if isinstance(given, np.ufunc) else given
     if not isinstance(name, str):
         raise TypeError(f'an operator is one of {" ".join(_OPERATORS)}, or an expression like "a + b"; got {given!r}')
+    return _make_operator(name, elements, None if dtype is None else np.dtype(dtype))
+
+
+@functools.lru_cache(maxsize=128)
+def _make_operator(name: str, elements: np.dtype[Any], dtype: np.dtype[Any] | None) -> Operator:
     function, kinds, expression = _OPERATORS.get(name, (None, "biufc", " ".join(name.splitlines())))
     if dtype is None:
         dtype = np.zeros(1, elements).sum().dtype if name in ("+", "*") else elements
@@ -143,7 +147,7 @@ def reduce(
     that of the arithmetic and the result; as in NumPy, sums and products of integers have 64 bits by default.
     """
     given = open_input("nd.reduce", array, device, _FLOATS)
-    chosen = choose_operator(operator, given.elements.dtype, None if dtype is None else np.dtype(dtype))
+    chosen = choose_operator(operator, given.elements.dtype, dtype)
     if len(given.elements) == 0:
         return _identity(chosen, identity, "nd.reduce of an empty array")[()]
     return fold(given.place, given.elements, chosen)
@@ -164,7 +168,7 @@ def scan(
     the first is `identity`. The other arguments are those of `reduce`.
     """
     given = open_input("nd.scan", array, device, _FLOATS)
-    chosen = choose_operator(operator, given.elements.dtype, None if dtype is None else np.dtype(dtype))
+    chosen = choose_operator(operator, given.elements.dtype, dtype)
     out = given.place.empty(len(given.elements), chosen.dtype)
     if exclusive:
         first = _identity(chosen, identity, "an exclusive scan")

@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ._buffer import zeros
+from ._dtypes import c_type
 from ._fold import choose_operator, fold
-from ._library import Input, c_type, open_input
+from ._library import Input, open_input
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike, NDArray
@@ -24,10 +25,9 @@ _GPU_COPIES, _GPU_COUNTS = 64, 1 << 18
 
 def _find_edges(given: Input, bins: Any, range: tuple[float, float] | None) -> NDArray[Any]:
     """NumPy's own edges, which depend on no element but the least and the greatest."""
-    if isinstance(bins, str):
-        raise TypeError(
-            f"nd.histogram needs a number of bins or their edges. np.histogram_bin_edges works out {bins!r}"
-        )
+    if np.ndim(bins) == 0 and not hasattr(bins, "__index__"):
+        advice = ". np.histogram_bin_edges works those out" * isinstance(bins, str)
+        raise TypeError(f"nd.histogram needs a number of bins or their edges, but got {bins!r}{advice}")
     if not 1 <= (bins if np.ndim(bins) == 0 else len(bins) - 1) <= _MOST_BINS:
         raise ValueError(f"nd.histogram needs from 1 to {_MOST_BINS} bins")
     dtype = given.elements.dtype

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import io
 from collections.abc import Mapping
 
 from ._picture import escape
 
-_LEFT = 'style="text-align: left"'
+_LEFT = 'style="text-align: left; vertical-align: top"'
 
 
 def _folded(subject: object, content: str) -> str:
@@ -22,6 +23,6 @@ def with_properties(subject: object, properties: Mapping[str, object]) -> str:
 
 def with_source(subject: object, source: str) -> str:
     """The repr, which opens to show the source with the line numbers that errors use."""
-    lines = source.rstrip().replace("\r\n", "\n").replace("\r", "\n").split("\n")
+    lines = io.StringIO(source.rstrip(), newline=None).read().split("\n")
     numbered = (f'<span style="opacity: 0.6">{n:3}</span>  {escape(line)}' for n, line in enumerate(lines, 1))
-    return _folded(subject, "<pre>" + "\n".join(numbered) + "</pre>")
+    return _folded(subject, '<pre style="overflow-x: auto">' + "\n".join(numbered) + "</pre>")

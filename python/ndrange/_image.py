@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
-from typing import Any, Literal, Self
+from functools import partial
+from typing import Any, Literal, Self, TypeAlias
 
 from . import _core
 from ._memory import Memory
 from ._platform import Context, context_or_default
+
+Addressing: TypeAlias = Literal["clamp_to_edge", "clamp", "repeat", "mirrored_repeat", "none"]
+Filter: TypeAlias = Literal["nearest", "linear"]
 
 # The values of OpenCL's constants. A dtype's second channel type is the normalised one.
 _CHANNEL_ORDERS = {1: 0x10B0, 2: 0x10B2, 4: 0x10B5}
@@ -27,7 +31,7 @@ _FILTERS = {"nearest": 0x1140, "linear": 0x1141}
 class Image(Memory):
     """The argument for an `image2d_t` or its kin. It shares the memory of a contiguous array, and keeps it alive.
 
-    The axes are `([layer,] [z,] [y,] x[, channel])`. By default the last axis holds channels if there are at least
+    The axes are `([layer,] [z,] [y,] x[, channel])`. By default the last axis holds `channels` if there are at least
     three axes and it has at most four items; `channels=1` says that there is no such axis, and 2 or 4 that there is.
     With `layered`, the first axis makes an image array. With `normalized`, 8- and 16-bit integers are fractions for
     `read_imagef` and `write_imagef`, rather than values for `read_imagei` and `read_imageui`.
@@ -35,6 +39,7 @@ class Image(Memory):
 
     channels: int
     normalized: bool
+    layered: bool
 
     def __new__(
         cls,
@@ -52,12 +57,12 @@ class Image(Memory):
         if not 1 <= len(axes) <= (2 if layered else 3) or 0 in extents:
             wanted = "a layer axis and 1 or 2 more" if layered else "1 to 3 axes"
             raise ValueError(f"an Image needs {wanted} besides its channels, none empty, but got shape {pixels.shape}")
-        width, height, depth = (*reversed(axes), 0, 0)[:3]
+        (width, height, depth), layers = (*reversed(axes), 0, 0)[:3], extents[0] if layered else 0
         channel_type = _channel_type(pixels.dtype.name, normalized)
         self = cls._share_as_image(
-            context, pixels, _CHANNEL_ORDERS[channels], channel_type, (width, height, depth), extents[0] * layered
+            context, pixels, _CHANNEL_ORDERS[channels], channel_type, (width, height, depth), layers
         )
-        self.channels, self.normalized = channels, normalized
+        self.channels, self.normalized, self.layered = channels, normalized, layered
         return self._in(context)
 
     @property
@@ -67,6 +72,9 @@ class Image(Memory):
 
     def __repr__(self) -> str:
         return f"<ndrange.Image {self.kind} shape={self.shape} dtype={self.dtype}>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return partial(Image, channels=self.channels, normalized=self.normalized, layered=self.layered), (self.get(),)
 
 
 def _split_channels(shape: tuple[int, ...], channels: int | None) -> tuple[int, tuple[int, ...]]:
@@ -96,23 +104,23 @@ class Sampler(_core.Sampler):
     """The argument for a `sampler_t`: how `read_image*` treats coordinates.
 
     With `normalized` they run from 0 to 1, which the two repeating modes need. `addressing` says what lies outside the
-    image; `"clamp"` gives the border colour.
+    image; `"clamp"` gives the border colour. `filter` takes the nearest pixel, or interpolates.
     """
 
     normalized: bool
-    addressing: str
-    filter: str
+    addressing: Addressing
+    filter: Filter
 
     def __new__(
         cls,
         *,
         normalized: bool = False,
-        addressing: Literal["clamp_to_edge", "clamp", "repeat", "mirrored_repeat", "none"] = "clamp_to_edge",
-        filter: Literal["nearest", "linear"] = "nearest",
+        addressing: Addressing = "clamp_to_edge",
+        filter: Filter = "nearest",
         context: Context | None = None,
     ) -> Self:
         for keyword, value, choices in ("addressing", addressing, _ADDRESSING), ("filter", filter, _FILTERS):
-            if value not in choices:
+            if value not in list(choices):
                 raise ValueError(f"{keyword}= is one of {', '.join(map(repr, choices))}, but got {value!r}")
         if addressing.endswith("repeat") and not normalized:
             raise ValueError(f"addressing={addressing!r} needs normalized=True")
@@ -122,3 +130,6 @@ class Sampler(_core.Sampler):
 
     def __repr__(self) -> str:
         return f"ndrange.Sampler(normalized={self.normalized}, addressing={self.addressing!r}, filter={self.filter!r})"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return partial(Sampler, normalized=self.normalized, addressing=self.addressing, filter=self.filter), ()

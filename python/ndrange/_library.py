@@ -10,6 +10,7 @@ import numpy as np
 
 from . import _platform
 from ._buffer import Buffer, empty, to_device
+from ._memory import Memory
 from ._paths import LIBRARY
 from ._platform import Context, Device
 from ._program import Program
@@ -17,14 +18,7 @@ from ._program import Program
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
-_INTEGERS = {1: "char", 2: "short", 4: "int", 8: "long"}
-_REALS = {"e": "half", "f": "float", "d": "double", "F": "float2", "D": "double2"}
 _GPU_GROUP = 64
-
-
-def c_type(dtype: np.dtype[Any]) -> str:
-    """The type in OpenCL C that stores a number."""
-    return _REALS.get(dtype.char) or "u" * (dtype.kind != "i") + _INTEGERS[dtype.itemsize]
 
 
 def divide_up(count: int, size: int) -> int:
@@ -86,8 +80,9 @@ class Input(NamedTuple):
 def open_input(function: str, given: Any, device: str | Device, codes: str) -> Input:
     """Take an array whose dtype is bool, an integer or one of the floating-point types in `codes`."""
     found = _platform.device(device)
-    if isinstance(given, list | tuple | range):
-        given = np.asarray(given)
+    is_foreign = hasattr(given, "__array__") and not isinstance(given, Memory)  # such as a pandas Series
+    if is_foreign or isinstance(given, list | tuple | range):
+        given = np.asanyarray(given)
     array = given if isinstance(given, Buffer) else Buffer._import_array(function, given)
     if array.dtype.kind not in "biu" and array.dtype.char not in codes:
         wanted = ", ".join(np.dtype(code).name for code in codes)

@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-import re
 import sys
 from typing import Any
 
+from . import _cuda
 from ._core import BuildError
 from ._program import Kernel, Program
 
 _LANGUAGES = {"opencl": "OpenCL C", "cuda": "CUDA C++"}
-_TEMPLATE = r"\btemplate\s*<[^;{}]*?>[^;{}]*?\b__global__\b[^;{}]*?\b(?!__)(\w+)\s*\("
 _HELP = """Compile the cell as {language}, and define each of its kernels as a variable of the same name.
 
 The rest of the first line holds build options, in which {{name}} stands for a Python variable:
@@ -38,8 +37,8 @@ class _Template:
 
 
 def _variables(program: Program, language: str) -> dict[str, object]:
-    code = re.sub(r"(?s)/\*.*?\*/|//[^\n]*", " ", program.source) if language == "cuda" else ""
-    templates = {name: _Template(program, name) for name in re.findall(_TEMPLATE, code)}
+    names = _cuda.find_templates(program.source) if language == "cuda" else []
+    templates = {name: _Template(program, name) for name in names}
     return {**templates, **{name: each for name, each in program.kernels.items() if name.isidentifier()}}
 
 

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-import functools
 import math
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
 from . import _core
-from ._queue import Mapping, as_array, default_queue
+from ._dtypes import record_format
+from ._mapping import Mapping, as_array
+from ._queue import default_queue
 
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike, NDArray
@@ -20,7 +21,10 @@ _DLPACK_CPU = 1
 
 
 class Memory(_core.Memory):
-    """Memory that kernels use. Every view, `get` and `set` first waits for the commands that are pending on it."""
+    """Memory that kernels use. Every view, `get` and `set` first waits for the commands that are pending on it.
+
+    Only programs and queues of its `context` take it.
+    """
 
     context: Context
     _export_error: BaseException | None = None
@@ -66,7 +70,7 @@ class Memory(_core.Memory):
         except BaseException as error:
             self._export_error = error
             raise
-        return array, _record_format(self.dtype) if self.dtype.names else None
+        return array, record_format(self.dtype) if self.dtype.names else None
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
         # NumPy tries the buffer protocol first, drops whatever that raises, and comes here. A kernel's fault or a
@@ -81,22 +85,3 @@ class Memory(_core.Memory):
 
     def __dlpack_device__(self) -> tuple[int, int]:
         return _DLPACK_CPU, 0
-
-
-@functools.cache  # a buffer's user holds no reference to its format
-def _record_format(dtype: np.dtype[Any]) -> bytes:
-    """NumPy's own format for a record leaves out the padding at its end, so NumPy cannot read it back."""
-
-    def spell(dtype: np.dtype[Any]) -> str:
-        if dtype.subdtype:
-            return f"({','.join(map(str, dtype.shape))}){spell(dtype.base)}"
-        if not dtype.names or not dtype.fields:
-            return np.empty(0, dtype).data.format
-        text, end = "", 0
-        for name in dtype.names:
-            field, offset = dtype.fields[name][:2]
-            text += f"{'x' * (offset - end)}{spell(field)}:{name}:"
-            end = offset + field.itemsize
-        return f"T{{{text}{'x' * (dtype.itemsize - end)}}}"
-
-    return f"^{spell(dtype)}".encode()

@@ -12,7 +12,13 @@ _ESCAPES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;",
 
 
 class Picture:
-    """A drawing that shows itself in a notebook. `html` has no scripts, and refers to nothing outside itself."""
+    """A drawing that shows itself in a notebook. `html` has no scripts, and refers to nothing outside itself.
+
+    `title` is its first line.
+    """
+
+    title: str
+    html: str
 
     def __init__(self, title: str, parts: Iterable[str]) -> None:
         self.title = title

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import functools
-from collections.abc import Sequence
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from . import _core, _html, _properties
@@ -63,7 +63,8 @@ class Platform(_Described):
 class Device(_Described):
     """Something that runs kernels. `Device(name)` is the same as `nd.device(name)`.
 
-    Its OpenCL properties are attributes: `CL_DEVICE_LOCAL_MEM_SIZE` is `local_mem_size`.
+    Its OpenCL properties are attributes:
+    `CL_DEVICE_NAME` is `name`, and `CL_DEVICE_LOCAL_MEM_SIZE` is `local_mem_size`.
     """
 
     _table = _properties.DEVICE
@@ -88,12 +89,14 @@ class Device(_Described):
         """The platform to which every device belongs."""
         return Platform()
 
+    @property
+    def _selector(self) -> str:
+        """The shortest name by kind, such as "gpu" or "gpu:1"."""
+        position = 0 if self == device() else [each for each in devices() if each.kind == self.kind].index(self)
+        return f"{self.kind}:{position}" if position else self.kind
+
     def __reduce__(self) -> tuple[type[Self], tuple[str]]:
-        # A handle means nothing in another process.
-        if self == device():
-            return type(self), ("cpu",)
-        position = [each for each in devices() if each.kind == self.kind].index(self)
-        return type(self), (f"{self.kind}:{position}",)
+        return type(self), (self._selector,)  # a handle means nothing in another process
 
     def __repr__(self) -> str:
         return f"<ndrange.Device {self.kind} {self.name!r}>"
@@ -133,7 +136,7 @@ def _find_device(name: str) -> Device:
         matches = [each for each in found if wanted in each.name.casefold()]
         missing = f"no device has {name!r} in its name"
     if not matches:
-        listed = ", ".join(f"{each.kind} ({each.name})" for each in found)
+        listed = ", ".join(f"{each._selector} ({each.name})" for each in found)
         raise _core.Error(f"{missing}. Found: {listed}{describe_driver_problems()}")
     return matches[0]
 
@@ -155,8 +158,10 @@ class Context(_core.Context):
     _devices: dict[Device, None]
     _queues: dict[Device, Queue]
 
-    def __new__(cls, devices: str | Device | Sequence[str | Device] = "cpu") -> Self:
-        chosen = [device(devices)] if isinstance(devices, str | Device) else [device(each) for each in devices]
+    def __new__(cls, devices: str | Device | Iterable[str | Device] = "cpu") -> Self:
+        if isinstance(devices, str | Device) or not isinstance(devices, Iterable):
+            devices = [devices]
+        chosen = [device(each) for each in devices]
         if not chosen:
             raise ValueError("a context needs at least one device")
         self = super().__new__(cls, *chosen[0]._handles)

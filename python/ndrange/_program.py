@@ -2,128 +2,30 @@
 
 from __future__ import annotations
 
-import contextlib
-import functools
 import os
-from collections.abc import Iterable, Mapping
-from typing import Any, Literal, Self, TypeAlias, TypedDict, Unpack
+from collections.abc import Iterator, Mapping
+from typing import Any, Self, TypedDict, Unpack
 
 import numpy as np
 
-from . import _core, _cuda, _html, _pickling, _platform
+from . import _core, _cuda, _html, _platform
+from ._build import SOURCE_NAME, Build
 from ._explanation import Explanation, explain
-from ._paths import LIBRARY
+from ._options import Bounds, Options, searching, spell_options
 from ._platform import Context, Device, context_or_default
 from ._queue import Queue, default_queue
 from ._trace import Groups, Trace, trace
-
-Bounds: TypeAlias = Literal["raise", "zero", "off"]
-
-_SOURCE_NAME = "<source>"  # what the compiler calls the text that it is given
 
 
 class BuildOptions(TypedDict, total=False):
     """The keywords of `Program`."""
 
-    options: str | Iterable[str]
+    options: Options
     defines: Mapping[str, object] | None
     language: str | None
     bounds: Bounds
     device: str | Device | None
     context: Context | None
-
-
-def _quote(word: str) -> str:
-    return '"' + word.replace("\\", "\\\\").replace('"', '\\"') + '"'
-
-
-def _spell_define(name: str, value: object) -> str:
-    if not (isinstance(name, str) and name.partition("(")[0].isidentifier()):
-        raise ValueError(f"defines= needs the names of macros as its keys, but got {name!r}")
-    if value is None:
-        return f"-D {_quote(name)}"
-    if isinstance(value, bool | np.bool_):
-        value = int(value)
-    elif isinstance(value, float | np.floating):
-        suffix = "f" if isinstance(value, np.float32) else ""
-        value = {"inf": "INFINITY", "-inf": "-INFINITY", "nan": "NAN"}.get(str(value), f"{value!s}{suffix}")
-    if "\n" in str(value):
-        raise ValueError(f"defines= needs each value on one line, but that of {name} has several")
-    return f"-D {_quote(f'{name}={value}')}"
-
-
-def _spell_options(
-    options: str | Iterable[str], defines: Mapping[str, object] | None, language: str | None, bounds: Bounds
-) -> str:
-    if language not in (None, "opencl", "cuda"):
-        raise ValueError(f'language= is "opencl" or "cuda", but got {language!r}. A version is options="-cl-std=CL1.2"')
-    if bounds not in ("raise", "zero", "off"):
-        raise ValueError(f'bounds= is "raise", "zero" or "off", but got {bounds!r}')
-    if defines is not None and not isinstance(defines, Mapping):
-        raise TypeError(f"defines= needs a dict such as {{'N': 16}}, but got {type(defines).__name__}")
-    given = options if isinstance(options, str) else " ".join(options)
-    standard = [_cuda.OPTION] if language == "cuda" else [] if "-cl-std=" in given else ["-cl-std=CL3.0"]
-    macros = [_spell_define(name, value) for name, value in (defines or {}).items()]
-    return " ".join([*standard, f"-nd-bounds={bounds}", *macros, given])
-
-
-class _Build(_core.Program):
-    """What a Program and its kernels share. It refers to neither, so machine code is freed without a collection."""
-
-    source: str
-    options: str
-    context: Context
-    log: str
-    name: str
-    headers: _pickling.Headers
-    needed_device: str | Device  # "cpu" unless the source builds only for another
-
-    def __new__(cls, source: str, options: str, context: Context, device: Device, name: str) -> Self:
-        self = super().__new__(cls, context, source)
-        searched = options + f" -I {_quote(os.path.join(LIBRARY, 'include'))}" * ("include" in source)
-        cpu = default_queue(context).device
-        self.needed_device = "cpu" if device == cpu else device
-        if device != cpu:  # the source may be for that device alone
-            context._adopt(device)
-            with contextlib.suppress(_core.BuildError):
-                if self.compile(os.fsencode(searched), *cpu._handles)[0]:
-                    self.needed_device = "cpu"
-        built, log = self.compile(os.fsencode(searched), *device._handles)
-        self.source, self.options, self.context = source, options, context
-        self.log = log.replace(f"{_SOURCE_NAME}:", f"{name}:").rstrip()
-        if not built:
-            raise _core.BuildError(self.log + _cuda.advise(source, options))
-        self.name, self.headers = name, _pickling.read_headers(source, options)
-        return self
-
-    def extended(self, text: str) -> _Build:
-        """Build again for the CPU, with `text` after the source."""
-        cpu = default_queue(self.context).device
-        return _build_with(self.headers, self.source + text, self.options, self.context, cpu, self.name)
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return _rebuild, (_pickling.VERSION, self.source, self.options, self.name, self.needed_device, *self.headers)
-
-
-def _rebuild(version: int, *contents: Any) -> _Build:
-    """Pickles name this function."""
-    _pickling.check_version(version)
-    return _build_once(*contents)
-
-
-@functools.lru_cache(maxsize=64)  # a worker unpickles a kernel for every task, and should keep its tuned code
-def _build_once(source: str, options: str, name: str, device: str | Device, *contents: Any) -> _Build:
-    return _build_with(_pickling.Headers(*contents), source, options, Context.default(), Device(device), name)
-
-
-def _build_with(
-    headers: _pickling.Headers, source: str, options: str, context: Context, device: Device, name: str
-) -> _Build:
-    copies, folders = headers.restore()
-    searched = "".join(f"-I {_quote(each)} " for each in folders) + options
-    build = _Build(source, searched, context, device, name)
-    vars(build).update(options=options, headers=headers, copies=copies)  # another device may read them later
-    return build
 
 
 class Program:
@@ -139,7 +41,7 @@ class Program:
     def __init__(
         self,
         source: str,
-        options: str | Iterable[str] = "",
+        options: Options = "",
         defines: Mapping[str, object] | None = None,
         language: str | None = None,
         bounds: Bounds = "raise",
@@ -147,20 +49,20 @@ class Program:
         device: str | Device | None = None,
         context: Context | None = None,
         _path: str | None = None,
-        _name: str = _SOURCE_NAME,
+        _name: str = SOURCE_NAME,
     ) -> None:
         if not isinstance(source, str):
             raise TypeError(f"a program needs source text, but got {type(source).__name__}. For a file, use from_file")
         if source.endswith((".cl", ".cu")) and not any(character in source for character in "\n{;"):
             raise ValueError(f"{source!r} is a file's name rather than source text. Use nd.Program.from_file")
-        spelled = _spell_options(options, defines, language, bounds)
+        spelled = spell_options(options, defines, language, bounds)
         if _path:
-            spelled += f" -I {_quote(os.path.dirname(os.path.abspath(_path)))}"
+            spelled = searching(os.path.dirname(os.path.abspath(_path))) + spelled
         context = context_or_default(context)
         first = context.devices[0] if device is None else _platform.device(device)
-        self._adopt(_Build(source, spelled, context, first, _path or _name))
+        self._adopt(Build(source, spelled, context, first, _path or _name))
 
-    def _adopt(self, build: _Build) -> Self:
+    def _adopt(self, build: Build) -> Self:
         self._build = build
         self._kernels = {name: Kernel(build, name) for name in build.kernel_names().split(";") if name}
         for name, each in self._kernels.items():
@@ -170,8 +72,8 @@ class Program:
 
     @classmethod
     def from_file(cls, path: str | os.PathLike[str], **keywords: Unpack[BuildOptions]) -> Self:
-        """Compile a UTF-8 file, whose `#include` lines also search its own folder. Takes the keywords of `Program`."""
-        if keywords.get("language") is None and os.fsdecode(path).endswith(".cu"):
+        """Compile a UTF-8 file, whose `#include` lines search its own folder first. Takes the keywords of `Program`."""
+        if keywords.get("language") is None and os.fsdecode(path).lower().endswith(".cu"):
             keywords["language"] = "cuda"
         with open(path, encoding="utf-8-sig", errors="replace") as file:
             return cls(file.read(), **keywords, _path=os.fsdecode(path))
@@ -201,7 +103,7 @@ class Program:
 
         A vector is a subarray, of four values if it has three components.
         """
-        found = self._build.dtype(name.removeprefix("struct ").removeprefix("union "))
+        found = self._build.dtype(str(name).removeprefix("struct ").removeprefix("union "))
         if found is None:
             raise KeyError(f"the program defines no struct or union named {name!r}")
         return found
@@ -215,6 +117,8 @@ class Program:
 
     def _find(self, name: str) -> Kernel | None:
         """Return the kernel of this name, which may be an instance of a CUDA template that is yet to be compiled."""
+        if not isinstance(name, str):
+            raise TypeError(f"a kernel's name is a string, but got {name!r}. {self._list_kernels()}")
         build = self._build
         if name not in self._kernels and _cuda.names_instance(name, build.options):
             instance = build.extended(_cuda.spell_instance(name))
@@ -229,6 +133,9 @@ class Program:
             raise KeyError(f"the program has no kernel {name!r}. {self._list_kernels()}")
         return found
 
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.kernels)
+
     def __getattr__(self, name: str) -> Kernel:
         advice = f" {self._list_kernels()}" if "_kernels" in vars(self) else ""
         raise AttributeError(f"the program has no kernel {name!r}.{advice}")
@@ -239,7 +146,7 @@ class Program:
     def _repr_html_(self) -> str:
         return _html.with_source(self, self.source)
 
-    def __getstate__(self) -> _Build:
+    def __getstate__(self) -> Build:
         return self._build
 
     __setstate__ = _adopt
@@ -248,7 +155,7 @@ class Program:
 class Kernel(_core.Kernel):
     """A kernel of a Program. Call it to launch it, from any number of threads at once.
 
-    `kernel(*arguments, global_size, local_size=None, offset=None, device="cpu", queue=None, after=None, uneven=False)`
+    `kernel(*arguments, global_size, local_size=None, offset=None, device="cpu", queue=None, after=None, ...)`
 
     Sizes are ints or tuples, whose first item is `get_global_id(0)`. `grid=` and `block=` may stand for the two sizes,
     as in CUDA, whose kernels also take `shared=` bytes. The call returns when the kernel is over, unless it is given a
@@ -258,9 +165,9 @@ class Kernel(_core.Kernel):
     never reach.
     """
 
-    _build: _Build
+    _build: Build
 
-    def __new__(cls, build: _Build, name: str) -> Self:
+    def __new__(cls, build: Build, name: str) -> Self:
         self = super().__new__(cls, build, name, default_queue(build.context))
         self._build = build
         return self

@@ -9,11 +9,11 @@ import numpy as np
 
 from . import _core, _platform
 from ._core import Event
+from ._dtypes import convert
+from ._mapping import Mapping
 from ._platform import Context, Device, context_or_default
 
 if TYPE_CHECKING:
-    from numpy.typing import DTypeLike, NDArray
-
     from ._memory import Memory
 
 After: TypeAlias = Event | Iterable[Event] | None
@@ -22,7 +22,7 @@ _PATTERN_SIZES = (1, 2, 4, 8, 16, 32, 64, 128)  # those that clEnqueueFillBuffer
 
 
 class Queue(_core.Queue):
-    """Commands for one device, which run in order unless `out_of_order` is set.
+    """Commands for one `device` of a `context`, which run in order unless `out_of_order` is set.
 
     No command waits unless it is given `blocking=True`. Each starts once the events in `after` have completed, and
     keeps its arrays alive until it is over. Leaving a `with` block calls `finish`.
@@ -52,7 +52,10 @@ class Queue(_core.Queue):
         """Set every element of an array, a Buffer or an Image to `value`, which is broadcast as in NumPy."""
         target = dst if isinstance(dst, _core.Memory) else _core.Memory._import_array("fill: dst", dst)
         item = convert(value, target.dtype, "fill", "dst")
-        broadcast = np.broadcast_to(item, target.shape)
+        try:
+            broadcast = np.broadcast_to(item, target.shape)
+        except ValueError:
+            raise ValueError(f"fill: a value of shape {item.shape} does not broadcast to {target.shape}") from None
         if item.ndim == 0 and item.nbytes in _PATTERN_SIZES:
             if isinstance(target, np.ndarray) and target.flags.carray and target.dtype.isnative:
                 target = _core.Memory._share(self.context, target)
@@ -98,53 +101,6 @@ def _wait_if(blocking: bool, event: Event) -> Event:
     if blocking:
         event.wait()
     return event
-
-
-def convert(value: Any, dtype: np.dtype[Any], subject: str, target: str) -> NDArray[Any]:
-    """Make an array of `value`, unless `dtype` cannot hold it."""
-    if dtype.kind in "biufc":
-        given = np.asarray(float(value) if isinstance(value, int) and dtype.kind in "fc" else value)
-        if given.dtype.kind not in {"f": "biuf", "c": "biufc"}.get(dtype.kind, "biu"):
-            raise TypeError(
-                f"{subject}: {target} has dtype {dtype}, which cannot hold {value!r}. Convert the value first"
-            )
-        with np.errstate(over="ignore"):
-            item = given.astype(dtype)
-        if np.any(np.isinf(item) != np.isinf(given) if dtype.kind in "fc" else item != given):
-            raise OverflowError(f"{subject}: {value!r} is out of the range of {dtype}")
-        return item
-    return np.array(value, dtype)
-
-
-class Mapping:
-    """A Buffer's memory on the host, from `Queue.map`. It stays mapped for as long as any view of it lives."""
-
-    def __init__(self, array: NDArray[Any], event: Event) -> None:
-        self._array: NDArray[Any] | None = array
-        self.event = event
-        """Completes when the memory may be used."""
-
-    @property
-    def array(self) -> NDArray[Any]:
-        """The memory, after a wait for `event`."""
-        if self._array is None:
-            raise ValueError("this mapping has ended. Map the buffer again")
-        self.event.wait()
-        return self._array
-
-    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
-        return as_array(self.array, dtype, copy)
-
-    def __enter__(self) -> NDArray[Any]:
-        return self.array
-
-    def __exit__(self, *_: object) -> None:
-        self._array = None
-
-
-def as_array(view: NDArray[Any], dtype: DTypeLike | None, copy: bool | None) -> NDArray[Any]:
-    """Answer NumPy's `__array__` protocol, to which NumPy 1 passes no `copy`."""
-    return np.asarray(view, dtype) if copy is None else np.array(view, dtype, copy=copy)
 
 
 class UserEvent(Event):

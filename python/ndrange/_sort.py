@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from ._dtypes import c_type
 from ._fold import choose_operator, fold, scan_into
-from ._library import Input, c_type, divide_up, open_input, view
+from ._library import Input, divide_up, open_input, view
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike

@@ -58,7 +58,7 @@ def timeline(events: Event | Iterable[Event]) -> Picture:
 
     User events and commands that failed have no times, and are left out.
     """
-    given = [events] if isinstance(events, Event) else list(events)
+    given = list(events) if isinstance(events, Iterable) else [events]
     if strangers := [each for each in given if not isinstance(each, Event)]:
         advice = ". A launch returns one only if it is given queue=" if strangers[0] is None else ""
         raise TypeError(f"timeline needs events, but got {type(strangers[0]).__name__}{advice}")

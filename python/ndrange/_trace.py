@@ -138,12 +138,12 @@ def _number_group(group: Any, counts: tuple[int, ...] | None) -> int:
 def trace(
     kernel: _core.Kernel, arguments: tuple[Any, ...], keywords: dict[str, Any], groups: Groups | None, limit: int
 ) -> Trace:
-    if operator.index(limit) < 1:
-        raise ValueError(f"limit= is the most accesses to record, at least 1, but got {limit}")
+    if not (hasattr(limit, "__index__") and 1 <= limit < 2**63):
+        raise ValueError(f"limit= is the most accesses to record, an int that is at least 1, but got {limit!r}")
     chosen = None
     if groups is not None:
         counts = _stated_group_count(keywords)
-        numbers = [_number_group(group, counts) for group in (groups if isinstance(groups, Iterable) else [groups])]
+        numbers = [_number_group(group, counts) for group in (groups if np.iterable(groups) else [groups])]
         if not numbers:
             raise ValueError("groups= is empty. Leave it out to record all groups")
         chosen = np.unique(np.array(numbers, np.uint64))

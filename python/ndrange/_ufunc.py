@@ -3,21 +3,23 @@
 from __future__ import annotations
 
 import copyreg
+import io
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from . import _core
-from ._pickling import VERSION, check_version
-from ._program import Bounds, Program
+from ._build import PICKLE_FORMAT, check_pickle_format
+from ._options import Bounds, Options, join_options
+from ._program import Program
 
 _OVERLOADABLE = "__attribute__((overloadable)) "
 _NOT_CODE = (
-    r"""/\*.*?\*/|//(?:\\\r?\n|[^\n])*|^[ \t]*\#(?:/\*.*?\*/|\\\r?\n|[^\n])*|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'"""
+    r"""/\*.*?\*/|//(?:\\\n|[^\n])*|^[ \t]*\#(?:/\*.*?\*/|\\\n|[^\n])*|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'"""
     r"|\b__attribute__\s*\(\((?:[^()]|\([^()]*\))*\)\)|\b(?:static|inline|extern|restrict|private|__private)\b"
     r"|\bconst\b(?![\w\s]*\*)"
 )
@@ -142,7 +144,7 @@ def _operand_dtypes(program: Program, function: _Function, number: int) -> list[
 
 def _assemble(version: int, program: Program, source: str, name: str, identity: complex | None) -> np.ufunc:
     """Pickles name this function."""
-    check_version(version)
+    check_pickle_format(version)
     overloads = _find_overloads(source, name)
     numbers = [bytes(d.num for d in _operand_dtypes(program, each, n)) for n, each in enumerate(overloads)]
     # NumPy takes the first loop to which the inputs can be cast safely, so the narrowest must come first.
@@ -155,7 +157,7 @@ def _assemble(version: int, program: Program, source: str, name: str, identity: 
         tuple(tuple(program[f"{name}_{kind}{n}"] for kind in _KERNEL_KINDS) for n in order),
         len(overloads[0].inputs),
         identity,
-        (VERSION, program, source, name, identity),
+        (PICKLE_FORMAT, program, source, name, identity),
     )
 
 
@@ -164,7 +166,7 @@ def ufunc(
     name: str | None = None,
     *,
     identity: complex | None = None,
-    options: str | Iterable[str] = "",
+    options: Options = "",
     defines: Mapping[str, object] | None = None,
     bounds: Bounds = "raise",
 ) -> np.ufunc:
@@ -176,7 +178,7 @@ def ufunc(
     """
     if not isinstance(source, str):
         raise TypeError(f"nd.ufunc needs source text, but got {type(source).__name__}")
-    source = source.removeprefix("\ufeff")
+    source, options = io.StringIO(source.removeprefix("\ufeff"), newline=None).read(), join_options(options)
     functions, shared = _allow_overloads(source)
     Program(functions, options, defines, bounds=bounds)  # by itself, so that its errors come before ours
     overloads = _find_overloads(source, name)
@@ -184,7 +186,7 @@ def ufunc(
     declarations = [f"{_OVERLOADABLE}{each};" for each in overloads if each.name in shared]
     kernels = [_write_kernels(each, n) for n, each in enumerate(overloads)]
     program = Program("\n".join([functions, "", *declarations, *kernels]), options, defines, bounds=bounds)
-    return _assemble(VERSION, program, source, overloads[0].name, identity)
+    return _assemble(PICKLE_FORMAT, program, source, overloads[0].name, identity)
 
 
 _reduce_by_name = copyreg.dispatch_table.get(np.ufunc, np.ufunc.__reduce__)

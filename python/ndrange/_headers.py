@@ -1,4 +1,4 @@
-"""What a pickle of a program holds: its source, its options and its headers, and no machine code."""
+"""The files that a source includes, which travel with it in a pickle."""
 
 from __future__ import annotations
 
@@ -7,16 +7,8 @@ import re
 import weakref
 from typing import NamedTuple
 
-VERSION = 1
-
 _INCLUDE = rb'#[ \t]*include[ \t]*(?:"([^"\r\n\0]+)"|<([^>\r\n\0]+)>)'
 _WORD = r'(?:"(?:\\.|[^"\\])*"|\\.|[^\s"\\])+'  # of build options
-
-
-def check_version(version: int) -> None:
-    """Refuse a pickle of a later format."""
-    if version != VERSION:
-        raise ValueError(f"this pickle has format {version}, but this ndrange reads format {VERSION}. Upgrade ndrange")
 
 
 class Headers(NamedTuple):
