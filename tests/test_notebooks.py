@@ -4,14 +4,14 @@ import json
 import re
 import sys
 import time
-from pathlib import Path
 
 import nbformat
 import pytest
 from jupyter_client.kernelspec import KernelSpecManager
 from jupyter_client.manager import KernelManager
+from test_manual import ROOT, blocks
 
-LESSONS = sorted(Path(__file__).parent.parent.glob("notebooks/*.ipynb"))
+LESSONS = sorted(ROOT.glob("notebooks/*.ipynb"))
 PATIENCE_S = 100
 FORGET = """
 get_ipython().extension_manager.loaded.discard("ndrange")
@@ -103,6 +103,13 @@ def test_a_cell_defines_and_replaces_its_kernels(jupyter):
         assert jupyter.run(cell) == ""
         assert jupyter.run("a(x, global_size=1); print(x[0], b.name)").strip() == f"{n} b"
     assert "defines no kernel" in jupyter.run("%%opencl\nint helper(void) { return 1; }")
+
+
+def test_the_manuals_cell(jupyter):
+    (cell,) = blocks(ROOT / "docs/notebooks.md", "opencl")
+    jupyter.run("factor, y = 3, np.ones(2, np.float32)")
+    jupyter.run(cell)
+    assert jupyter.run("scale(y, global_size=2); print(y)").strip() == "[3. 3.]"
 
 
 def test_cuda_cells_and_their_templates(jupyter):

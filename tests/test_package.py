@@ -1,30 +1,14 @@
-"""The package as a user gets it: its first example, its command line, its documents and other OpenCL clients."""
+"""The package as a user gets it: its command line, its example kernels and other OpenCL clients."""
 
 import os
-import re
 from pathlib import Path
 
 import numpy as np
-import pytest
 from numpy.testing import assert_allclose
 
 import ndrange as nd
 
 ROOT = Path(__file__).parent.parent
-
-
-def python_blocks(page):
-    return "\n".join(re.findall(r"^```python\n(.*?)^```", (ROOT / page).read_text(), re.DOTALL | re.MULTILINE))
-
-
-def test_the_first_example_runs_outside_the_checkout(run_python):
-    result = run_python(python_blocks("README.md"))
-    assert result.stdout.startswith("saxpy, line 4: work-item 1000 reads x[1000], but x has 1000 elements\n")
-
-
-@pytest.mark.parametrize("page", ["python.md", "cuda.md", "devices.md", "library.md", "debugging.md"])
-def test_the_examples_in_the_manual_run(run_python, page):
-    assert run_python(python_blocks(f"docs/{page}")).stderr == ""
 
 
 def test_a_launch_on_two_gigabytes_adds_little_memory(run_python):
@@ -38,13 +22,6 @@ def test_a_launch_on_two_gigabytes_adds_little_memory(run_python):
         assert x.min() == x.max() == 2
     """)
     assert int(result.stdout) * 1024 < 50e6
-
-
-def test_public_names_are_documented():
-    for name in nd.__all__:
-        value = getattr(nd, name)
-        members = [getattr(value, each) for each in dir(value) if each[0] != "_" and not hasattr(np.recarray, each)]
-        assert all(each.__doc__ for each in [value, *members] if callable(each) or isinstance(each, property)), name
 
 
 def test_the_command_line(run_python):
