@@ -159,9 +159,8 @@ class Context(_core.Context):
     _queues: dict[Device, Queue]
 
     def __new__(cls, devices: str | Device | Iterable[str | Device] = "cpu") -> Self:
-        if isinstance(devices, str | Device) or not isinstance(devices, Iterable):
-            devices = [devices]
-        chosen = [device(each) for each in devices]
+        listed: Any = devices if isinstance(devices, Iterable) and not isinstance(devices, str) else [devices]
+        chosen = [device(each) for each in listed]
         if not chosen:
             raise ValueError("a context needs at least one device")
         self = super().__new__(cls, *chosen[0]._handles)
