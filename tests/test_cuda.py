@@ -36,6 +36,24 @@ def test_tutorial_kernels_match_numpy(tier):
         twins["check"](twins["bind"](program[name], case, out, is_cuda=True), case, out)
 
 
+@pytest.mark.parametrize(
+    ("before", "root", "options"),
+    [
+        ("", "sqrtf", ""),
+        ("", "ROOT", "-DROOT=sqrtf"),
+        ("", "sq\\\nrtf", ""),
+        ("#define SINGLE(name) name##f", "SINGLE(sqrt)", ""),
+        ('#include "root.h"', "ROOT", ""),
+    ],
+)
+def test_a_function_is_found_however_its_name_is_spelled(before, root, options, tmp_path, monkeypatch):
+    (tmp_path / "root.h").write_text("#define ROOT sqrtf")
+    monkeypatch.chdir(tmp_path)
+    x = np.full(1, 9, np.float32)
+    cuda(f"{before}\n__global__ void k(float *x) {{ *x = {root}(*x); }}", options=options)(x, grid=1, block=1)
+    assert x[0] == 3
+
+
 def test_coordinates():
     out = np.zeros((4, 9, 10, 4, 3), np.uint32)
     cuda("""

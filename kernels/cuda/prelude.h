@@ -64,6 +64,22 @@ typedef short int16_t;
 typedef int int32_t;
 typedef long int64_t, ptrdiff_t, intptr_t;
 
+// Parsing every definition here would take most of a build. So ND_IF_NAMED(a, b)(code) drops the code unless the source
+// holds one of the two words, as frontend/cuda.c tells by defining `__named_word` as ND_NAMED.
+#define ND_KEEP(...) __VA_ARGS__
+#define ND_DROP(...)
+#define ND_NAMED , ND_KEEP,
+#define ND_SECOND(first, second, ...) second
+#define ND_CHOOSE(...) ND_SECOND(__VA_ARGS__, ND_DROP, )
+#define ND_IF_NAMED(a, b) ND_CHOOSE(ND_ANY_WORD __named_##a __named_##b)
+
+// What this file itself refers to.
+#define __named_uint3 ND_NAMED
+#define __named_isfinite ND_NAMED
+#define __named_isinf ND_NAMED
+#define __named_isnan ND_NAMED
+#define __named___clzll ND_NAMED
+
 #pragma clang force_cuda_host_device begin
 
 // A label is the mangled name of an OpenCL C builtin.
@@ -119,27 +135,15 @@ inline void __trap() {
 
 // Vector types. The annotation lets a NumPy array of shape (n, 4) stand for float4s.
 
-#define ND_VECTOR(T, name, alignment, ...)                                                                             \
-    struct __attribute__((annotate("vector"), aligned(alignment))) name {                                              \
-        T __VA_ARGS__;                                                                                                 \
-    };
+#define ND_VECTOR(T, name, alignment, parameters, ...)                                                                 \
+    ND_IF_NAMED(name, make_##name)(                                                                                    \
+        struct __attribute__((annotate("vector"), aligned(alignment))) name { T __VA_ARGS__; };                        \
+        constexpr name make_##name parameters { return {__VA_ARGS__}; })
 #define ND_VECTORS(T, name)                                                                                            \
-    ND_VECTOR(T, name##1, sizeof(T), x)                                                                                \
-    ND_VECTOR(T, name##2, 2 * sizeof(T), x, y)                                                                         \
-    ND_VECTOR(T, name##3, sizeof(T), x, y, z)                                                                          \
-    ND_VECTOR(T, name##4, sizeof(T) < 4 ? 4 * sizeof(T) : 16, x, y, z, w)                                              \
-    constexpr name##1 make_##name##1(T x) {                                                                            \
-        return {x};                                                                                                    \
-    }                                                                                                                  \
-    constexpr name##2 make_##name##2(T x, T y) {                                                                       \
-        return {x, y};                                                                                                 \
-    }                                                                                                                  \
-    constexpr name##3 make_##name##3(T x, T y, T z) {                                                                  \
-        return {x, y, z};                                                                                              \
-    }                                                                                                                  \
-    constexpr name##4 make_##name##4(T x, T y, T z, T w) {                                                             \
-        return {x, y, z, w};                                                                                           \
-    }
+    ND_VECTOR(T, name##1, sizeof(T), (T x), x)                                                                         \
+    ND_VECTOR(T, name##2, 2 * sizeof(T), (T x, T y), x, y)                                                             \
+    ND_VECTOR(T, name##3, sizeof(T), (T x, T y, T z), x, y, z)                                                         \
+    ND_VECTOR(T, name##4, sizeof(T) < 4 ? 4 * sizeof(T) : 16, (T x, T y, T z, T w), x, y, z, w)
 ND_VECTORS(signed char, char)
 ND_VECTORS(unsigned char, uchar)
 ND_VECTORS(short, short)
@@ -254,13 +258,12 @@ ND_SHUFFLE(__shfl_xor_sync, int, lane ^ operand, (lane ^ operand) <= (lane | las
 
 // Atomics. Programs build locks from exchanges, so those keep an order.
 
+// clang-format off
 #define ND_ATOMIC(T, name, ...)                                                                                        \
-    inline T name(T *p, T x) {                                                                                         \
-        __VA_ARGS__;                                                                                                   \
-    }                                                                                                                  \
-    inline T name##_block(T *p, T x) {                                                                                 \
-        return name(p, x);                                                                                             \
-    }
+    ND_IF_NAMED(name, name##_block)(                                                                                   \
+        inline T name(T *p, T x) { __VA_ARGS__; }                                                                      \
+        inline T name##_block(T *p, T x) { return name(p, x); })
+// clang-format on
 #define ND_FETCH(T, name, operation) ND_ATOMIC(T, name, return __atomic_fetch_##operation(p, x, __ATOMIC_RELAXED))
 #define ND_INTEGER_ATOMICS(T)                                                                                          \
     ND_FETCH(T, atomicAdd, add)                                                                                        \
@@ -291,25 +294,21 @@ ND_WRAPPING(atomicDec, old == 0 || old > x ? x : old - 1)
 
 // Maths. Where C++ mangles a name as OpenCL C does, a declaration is enough.
 
+// clang-format off
 #define ND_UNARY(name)                                                                                                 \
     float name(float);                                                                                                 \
     double name(double);                                                                                               \
-    inline float name##f(float x) {                                                                                    \
-        return name(x);                                                                                                \
-    }                                                                                                                  \
-    template <class T> __cl::for_numbers<double, T> name(T x) {                                                        \
-        return name((double)x);                                                                                        \
-    }
+    ND_IF_NAMED(name, name##f)(                                                                                        \
+        inline float name##f(float x) { return name(x); }                                                              \
+        template <class T> __cl::for_numbers<double, T> name(T x) { return name((double)x); })
 #define ND_BINARY(name)                                                                                                \
     float name(float, float);                                                                                          \
     double name(double, double);                                                                                       \
-    inline float name##f(float x, float y) {                                                                           \
-        return name(x, y);                                                                                             \
-    }                                                                                                                  \
-    template <class A, class B> __cl::for_numbers<double, A, B> name(A x, B y) {                                       \
-        return name((double)x, (double)y);                                                                             \
-    }
-// clang-format off
+    ND_IF_NAMED(name, name##f)(                                                                                        \
+        inline float name##f(float x, float y) { return name(x, y); }                                                  \
+        template <class A, class B> __cl::for_numbers<double, A, B> name(A x, B y) {                                   \
+            return name((double)x, (double)y);                                                                         \
+        })
 #define ND_UNARY_FUNCTIONS(X)                                                                                          \
     X(acos) X(acosh) X(asin) X(asinh) X(atan) X(atanh) X(cbrt) X(ceil) X(cos) X(cosh) X(cospi) X(erf) X(erfc) X(exp)   \
     X(exp10) X(exp2) X(expm1) X(fabs) X(floor) X(lgamma) X(log) X(log10) X(log1p) X(log2) X(logb) X(rint) X(round)     \
@@ -321,9 +320,7 @@ ND_UNARY_FUNCTIONS(ND_UNARY)
 ND_BINARY_FUNCTIONS(ND_BINARY)
 
 #define ND_FORMULA(Result, name, parameters, ...)                                                                      \
-    inline Result name parameters {                                                                                    \
-        return __VA_ARGS__;                                                                                            \
-    }
+    ND_IF_NAMED(name, name)(inline Result name parameters { return __VA_ARGS__; })
 // `f` ends the function's name, and `code` is the mangled type.
 #define ND_REAL_FUNCTIONS(T, f, code)                                                                                  \
     T fma##f(T, T, T) __asm__("_Z3fma" code code code);                                                                \

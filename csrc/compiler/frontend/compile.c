@@ -138,12 +138,12 @@ static void add_opencl_prelude(nd_arena *arena, const nd_options *options, nd_st
 }
 
 // The user's macros come last, so that they cannot disturb the language's header.
-static nd_strings prelude_for(nd_frontend *f, const nd_options *options) {
+static nd_strings prelude_for(nd_frontend *f, const nd_unit *unit, const nd_options *options) {
     nd_arena *arena = &f->scratch;
     nd_strings prelude = {0};
     ND_PUSH(arena, prelude, "# 1 \"<built-in>\" 3\n#define __NDRANGE__ 1\n");
     if (options->flags & ND_OPTION_CUDA)
-        ND_PUSH(arena, prelude, nd_cuda_prelude);
+        nd_add_cuda_prelude(f, unit, options, &prelude);
     else
         add_opencl_prelude(arena, options, &prelude);
     ND_PUSH(arena, prelude, "# 1 \"<command line>\"\n");
@@ -154,7 +154,7 @@ static nd_strings prelude_for(nd_frontend *f, const nd_options *options) {
 
 LLVMModuleRef nd_compile_unit(nd_frontend *f, nd_unit *unit, const nd_options *options) {
     file_reader reader = {.frontend = f, .unit = unit, .bytes = unit->source.size};
-    nd_strings arguments = arguments_for(f, options), prelude = prelude_for(f, options);
+    nd_strings arguments = arguments_for(f, options), prelude = prelude_for(f, unit, options);
     nd_clang_job job = {
         .name = unit->name,
         .source = unit->source,

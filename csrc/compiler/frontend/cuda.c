@@ -1,6 +1,7 @@
 #include "compiler/frontend/cuda.h"
 
 #include "compiler/analysis/origins.h"
+#include "compiler/frontend/embedded.h"
 #include "compiler/llvm/rewrite.h"
 
 // Searched last, so that a user's header of the same name counts.
@@ -18,6 +19,37 @@ void nd_add_cuda_arguments(nd_frontend *f, nd_strings *arguments) {
     // clang-format on
     for (size_t i = 0; i < ND_COUNT(words); i++)
         ND_PUSH(&f->scratch, *arguments, words[i]);
+}
+
+// False if the text may come to hold words that it does not spell out, or is too long for that to matter.
+static bool list_words(nd_arena *arena, nd_text text, nd_strings *definitions) {
+    enum { LONGEST_TEXT = 32 << 10 };
+    static const char letters[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_0123456789";
+    static const char *const hiding[] = {"include", "import", "##", "%:"};
+    if (text.size > LONGEST_TEXT || strlen(text.bytes) != text.size)
+        return false;
+    for (size_t i = 0; i < ND_COUNT(hiding); i++)
+        if (strstr(text.bytes, hiding[i]))
+            return false;
+    for (const char *word = text.bytes; (word = strpbrk(word, letters));) {
+        int length = (int)strspn(word, letters);
+        ND_PUSH(arena, *definitions, nd_arena_format(arena, "#define __named_%.*s ND_NAMED\n", length, word));
+        word += length;
+    }
+    // A backslash can join two lines in the middle of a word, or of one of the above.
+    for (const char *at = text.bytes; (at = strchr(at, '\\')); at++)
+        if (at > text.bytes && at[-1] != ' ' && (unsigned char)at[1] <= ' ')
+            return false;
+    return true;
+}
+
+void nd_add_cuda_prelude(nd_frontend *f, const nd_unit *unit, const nd_options *options, nd_strings *prelude) {
+    nd_arena *arena = &f->scratch;
+    bool is_known = list_words(arena, unit->source, prelude);
+    ND_EACH (directive, options->directives)
+        is_known &= list_words(arena, (nd_text){*directive, strlen(*directive)}, prelude);
+    ND_PUSH(arena, *prelude, is_known ? "#define ND_ANY_WORD\n" : "#define ND_ANY_WORD ND_NAMED\n");
+    ND_PUSH(arena, *prelude, nd_cuda_prelude);
 }
 
 static bool is_listed(const char *name, const char *list) {

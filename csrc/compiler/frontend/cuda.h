@@ -5,6 +5,9 @@
 
 void nd_add_cuda_arguments(nd_frontend *f, nd_strings *arguments);
 
+// Adds kernels/cuda/prelude.h, and before it what tells which of its parts the unit can be using.
+void nd_add_cuda_prelude(nd_frontend *f, const nd_unit *unit, const nd_options *options, nd_strings *prelude);
+
 // The text of a standard header, under the path that Clang asks for. NULL if there is none.
 const nd_text *nd_cuda_header(const char *path);
 
