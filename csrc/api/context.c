@@ -2,8 +2,6 @@
 
 #include "api/info.h"
 
-#include <stdlib.h>
-
 static cl_int read_properties(nd_properties *properties, const cl_context_properties *list) {
     static const cl_properties known[] = {CL_CONTEXT_PLATFORM, CL_CONTEXT_INTEROP_USER_SYNC, 0};
     ND_TRY(nd_properties_read(properties, (const cl_properties *)list, known, CL_INVALID_PROPERTY));
@@ -41,13 +39,9 @@ cl_context clCreateContext(const cl_context_properties *properties, cl_uint num_
 static cl_int create_from_type(const cl_context_properties *properties, cl_device_type type, nd_notify notify,
                                void *user_data, cl_context *result) {
     cl_uint count;
-    ND_TRY(nd_find_devices(type, 0, NULL, &count));
-    cl_device_id *devices = (cl_device_id *)calloc(count, sizeof(cl_device_id));
-    ND_REQUIRE_MEMORY(devices);
-    nd_find_devices(type, count, devices, &(cl_uint){0});
-    cl_int status = create_context(properties, count, devices, notify, user_data, result);
-    free((void *)devices);
-    return status;
+    cl_device_id devices[ND_MAX_LOCATIONS];
+    ND_TRY(nd_find_devices(type, ND_MAX_LOCATIONS, devices, &count));
+    return create_context(properties, count, devices, notify, user_data, result);
 }
 
 cl_context clCreateContextFromType(const cl_context_properties *properties, cl_device_type device_type,
@@ -57,6 +51,7 @@ cl_context clCreateContextFromType(const cl_context_properties *properties, cl_d
 
 cl_int ndrange_add_device(cl_context context, cl_device_id device) {
     ND_CHECK(context, ND_CONTEXT);
+    ND_CHECK(device, ND_DEVICE);
     context->is_growing = true;
     return nd_context_add_device(context, device);
 }

@@ -1,5 +1,5 @@
 #include "api/info.h"
-#include "core/lock.h"
+#include "base/clock.h"
 #include "core/remote.h"
 
 cl_device_id ndrange_cpu_device(void) {

@@ -149,16 +149,38 @@ static cl_int make_build(cl_program program, nd_recipe recipe, cl_device_id devi
     return status;
 }
 
+static bool takes_same_arguments(const nd_signature *a, const nd_signature *b) {
+    bool is_same = !strcmp(a->name, b->name) && a->parameter_count == b->parameter_count;
+    for (size_t i = 0; is_same && i < a->parameter_count; i++) {
+        const nd_parameter *x = &a->parameters[i], *y = &b->parameters[i];
+        is_same = x->kind == y->kind && x->space == y->space && x->type->size == y->type->size;
+    }
+    return is_same;
+}
+
+// A device in the host's memory runs a kernel by its index, and trusts the arguments to have been checked.
+static cl_int check_same_kernels(const nd_binary *earlier, const nd_binary *later) {
+    bool is_same = earlier->kernel_count == later->kernel_count;
+    for (size_t i = 0; is_same && i < earlier->kernel_count; i++)
+        is_same = takes_same_arguments(&earlier->kernels[i], &later->kernels[i]);
+    ND_REQUIRE(is_same, CL_INVALID_PROGRAM_EXECUTABLE,
+               "a file that the program includes has changed since its kernels were made; build it again");
+    return CL_SUCCESS;
+}
+
 // The build appears only when it is whole, since launches read the list without the lock.
 static cl_int add_build(cl_program program, cl_device_id device) {
     nd_build *added = calloc(1, sizeof *added);
     ND_REQUIRE_MEMORY(added);
     added->root = device->root;
-    nd_recipe recipe = {ND_STEP_BUILD, program->source, program->source_size,
-                        .options = nd_program_executable(program)->options};
+    const nd_build *earlier = nd_program_executable(program);
+    nd_recipe recipe = {ND_STEP_BUILD, program->source, program->source_size, .options = earlier->options};
     cl_int status = make_binary(device, &recipe, added);
+    if (status == CL_SUCCESS && !device->remote)
+        status = check_same_kernels(earlier->binary, added->binary);
     nd_lock();
-    bool is_news = (added->binary || status == CL_BUILD_PROGRAM_FAILURE) && !nd_program_find_build(program, device);
+    bool is_news =
+        (status == CL_SUCCESS || status == CL_BUILD_PROGRAM_FAILURE) && !nd_program_find_build(program, device);
     if (is_news) {
         added->next = program->builds;
         program->builds = added;

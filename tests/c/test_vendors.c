@@ -1,7 +1,9 @@
 // The parts of the API that Python does not reach, with the CPU and another driver's device in one context.
 #include "harness.h"
 
+#include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 enum { SIDE = 8, COUNT = SIDE * SIDE };
 
@@ -153,4 +155,26 @@ TEST(a_drivers_device_refuses_what_is_not_forwarded) {
     OK(clSetKernelArg(add, 0, sizeof(cl_mem), NULL));
     REFUSED(clEnqueueNDRangeKernel(remote, add, 1, NULL, &size, NULL, 0, NULL, NULL), CL_INVALID_PROGRAM_EXECUTABLE,
             "not been built");
+}
+
+static void write_file(const char *path, const char *text) {
+    FILE *file = fopen(path, "w");
+    CHECK(file && fputs(text, file) >= 0 && !fclose(file));
+}
+
+TEST(a_kernel_is_refused_if_a_later_build_gives_other_kernels) {
+    mix();
+    char path[] = "/tmp/ndrange-XXXXXX", source[64];
+    CHECK(!close(mkstemp(path)));
+    (void)snprintf(source, sizeof source, "#include \"%s\"", path);
+    write_file(path, "kernel void k(global int *x) { *x = 1; }");
+    cl_program program = program_of(source);
+    OK(clBuildProgram(program, 1, &other, NULL, NULL, NULL));
+    cl_kernel kernel = first_kernel(program);
+    SET(kernel, 0, (cl_mem){buffer_on(&(int){0}, sizeof(int))});
+    write_file(path, "kernel void k(long n, global int *x) { *x = n; }");
+    OK(ndrange_add_device(context, device));
+    cl_int status = clEnqueueTask(queue, kernel, 0, NULL, NULL);
+    CHECK(!unlink(path));
+    REFUSED(status, CL_INVALID_PROGRAM_EXECUTABLE, "has changed");
 }
