@@ -9,7 +9,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import ndrange as nd
-from ndrange import _library
+from ndrange import _library, _sort
 
 LENGTHS = 1, 2, 9, 63, 64, 65, 255, 257, 4095, 4096, 4097, 4096 + 64, 3 * 4096 - 1, 300_007
 AFFINE = "(int)((a >> 16) * (b >> 16) << 16 | ((a & 0xffff) * (b >> 16) + b & 0xffff))"  # not commutative
@@ -126,6 +126,26 @@ def test_sorting_any_dtype(dtype):
     assert nd.sort(x).tobytes() == np.sort(x, kind="stable").tobytes()
     assert_array_equal(nd.argsort(x), np.argsort(x, kind="stable"))
     assert_array_equal(nd.sort(np.full(3, x[1])), np.full(3, x[1]))
+
+
+SPECIAL = np.float32([0.0, -0.0, np.nan, -np.nan, np.inf, -np.inf, 1e-45])
+SPREADS = {
+    "every bit": lambda integers, reals: integers,
+    "barely wider than the table": lambda integers, reals: integers >> 47,
+    "descending": lambda integers, reals: np.sort(integers)[::-1],
+    "clusters that insertion cannot finish": lambda integers, reals: integers & ~0x00FFFFFFFFFF0000,
+    "ties": lambda integers, reals: reals.round(2),
+    "special values": lambda integers, reals: np.where(integers % 50, reals, np.resize(SPECIAL, reals.size)),
+    "mostly one value": lambda integers, reals: np.maximum(reals, 0),
+}
+
+
+@pytest.mark.parametrize("name", SPREADS)
+def test_sorting_through_buckets(name, monkeypatch):
+    monkeypatch.setattr(_sort, "_FEWEST_FOR_BUCKETS", 70_001)
+    x = SPREADS[name](values("i8", 70_001), values("d", 70_001).astype("f"))
+    assert nd.sort(x).tobytes() == np.sort(x, kind="stable").tobytes()
+    assert_array_equal(nd.argsort(x), np.argsort(x, kind="stable"))
 
 
 @pytest.mark.parametrize(

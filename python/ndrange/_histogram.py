@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ._buffer import zeros
-from ._dtypes import c_type
 from ._fold import choose_operator, fold
 from ._library import Input, open_input
 
@@ -66,7 +65,7 @@ def histogram(
     compared = edges.astype(np.float32 if common.char == "e" else common)
     place, count, scale = given.place, len(edges) - 1, _even_scale(compared)
     copies = 1 if place.is_cpu or count * _GPU_COPIES > _GPU_COUNTS else _GPU_COPIES
-    types = {"IN": c_type(given.elements.dtype), "T": c_type(compared.dtype)}
+    types = {"IN": given.elements.dtype, "T": compared.dtype}
     kernel = place.program("histogram", **types, COPIES=copies, IS_EVEN=bool(scale))["histogram"]
     totals = np.zeros(count, np.int64)
     for start in builtins.range(0, len(given.elements), _LONGEST_LAUNCH):
