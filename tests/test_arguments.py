@@ -5,7 +5,6 @@ import ctypes
 import mmap
 
 import numpy as np
-import pandas
 import pytest
 from fuzzing.case import DTYPES
 from numpy.lib.stride_tricks import as_strided
@@ -353,6 +352,7 @@ def test_local_counts_elements():
 
 
 def test_a_vector_takes_its_components_in_order_and_no_number_comes_from_under_a_mask(ints):
+    pandas = pytest.importorskip("pandas", exc_type=ImportError)
     store, out = nd.kernel("kernel void k(int4 v, global int4 *out) { *out = v; }"), np.zeros(4, np.int32)
     store(pandas.Series([1, 2, 3, 4], index=[3, 2, 1, 0]), out, global_size=1)
     assert out.tolist() == [1, 2, 3, 4]

@@ -4,7 +4,6 @@ import functools
 import itertools
 
 import numpy as np
-import pandas
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
@@ -94,13 +93,18 @@ def test_empty_arrays():
 def test_any_array_is_read_in_c_order_and_a_buffer_gives_a_buffer():
     x = values(np.int32, 600).reshape(20, 30)
     x.flags.writeable = False
-    for each in x, x.T, x[::-2, 1::3], x.astype(">i4"), x[0, 0, ...], [3, 1, 2], pandas.Series([3, 1, 2]):
+    for each in x, x.T, x[::-2, 1::3], x.astype(">i4"), x[0, 0, ...], [3, 1, 2]:
         assert_array_equal(nd.scan(each), np.cumsum(each))
     buffer = nd.to_device(x.ravel(), context=nd.Context())[3:]
     for ours, numpys in (nd.scan, np.cumsum), (nd.sort, np.sort), (nd.argsort, np.argsort):
         assert isinstance(ours(buffer), nd.Buffer)
         assert_array_equal(ours(buffer).get(), numpys(x.ravel()[3:]))
     assert_array_equal(buffer.get(), x.ravel()[3:])
+
+
+def test_a_series_is_taken_as_its_values():
+    pandas = pytest.importorskip("pandas", exc_type=ImportError)
+    assert nd.scan(pandas.Series([3, 1, 2], index=[2, 1, 0])).tolist() == [3, 4, 6]
 
 
 def test_pending_commands_come_first(ints, queue):
