@@ -130,6 +130,7 @@ def test_messages_use_the_cells_line_numbers(jupyter):
     assert failure.startswith("BuildError: <cell>:3:5: error: use of undeclared identifier 'oops'")
     assert "<cell>:2:" in jupyter.run("%%opencl\nkernel void k(global int *x) { x[0] == 1;\n    x[4] = 1;\n}")
     assert "k, line 3: work-item 0 writes x[4]" in jupyter.run("k(x, global_size=1)", "KernelError")
+    assert "%%cuda" in jupyter.run("%%opencl\n__global__ void k() {}", "BuildError")
     assert "-bad" in jupyter.run("%%opencl -bad\nkernel void k() {}", "BuildError")
 
 

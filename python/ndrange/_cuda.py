@@ -15,7 +15,7 @@ _TEMPLATE = r"\btemplate\s*<[^;{}]*?>[^;{}]*?\b__global__\b[^;{}]*?\b(?!__)(\w+)
 def advise(source: str, options: str) -> str:
     """Return a line to follow the errors of a source that looks like CUDA but was not compiled as that."""
     is_mistaken = "__global__" in source and OPTION not in options
-    return '\nnote: `__global__` is CUDA, which needs language="cuda"' if is_mistaken else ""
+    return '\nnote: `__global__` is CUDA, which needs language="cuda", or a %%cuda cell' if is_mistaken else ""
 
 
 def find_templates(source: str) -> list[str]:

@@ -48,8 +48,8 @@ def _register(shell: Any, language: str) -> None:
             # The magic itself is the cell's first line.
             program = Program("\n" + cell, line, language=language, _name="<cell>")
         except BuildError as error:
-            lines = f"BuildError: {error}".splitlines()
-            vars(error)["_render_traceback_"] = lambda: lines  # Python's frames would only hide the diagnostics
+            shown = [f"BuildError: {error}"]  # as one item, since not every %xmode puts newlines between them
+            vars(error)["_render_traceback_"] = lambda: shown  # Python's frames would only hide the diagnostics
             raise
         if program.log:
             print(program.log, file=sys.stderr)
