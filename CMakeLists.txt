@@ -1,7 +1,12 @@
 # libndrange.so, the OpenCL implementation, without Python. To use a conda environment's toolchain, name it in
 # CMAKE_PREFIX_PATH and its compilers in CC and CXX.
 cmake_minimum_required(VERSION 3.20)
-project(ndrange LANGUAGES C CXX)
+project(ndrange LANGUAGES NONE)
+if(NOT "${CMAKE_SYSTEM_NAME} ${CMAKE_SYSTEM_PROCESSOR}" STREQUAL "Linux x86_64")
+    message(FATAL_ERROR
+        "ndrange runs only on Linux on x86-64, and this is ${CMAKE_SYSTEM_NAME} on ${CMAKE_SYSTEM_PROCESSOR}")
+endif()
+enable_language(C CXX)
 
 set(CMAKE_C_STANDARD 17)
 set(CMAKE_CXX_STANDARD 17)
@@ -23,9 +28,7 @@ file(STRINGS pyproject.toml version REGEX "^version = ")
 string(REGEX MATCH "\".*\"" version ${version})
 target_compile_definitions(ndrange_objects PUBLIC CL_TARGET_OPENCL_VERSION=300 ND_VERSION=${version})
 target_compile_options(ndrange_objects PRIVATE -ffunction-sections -fdata-sections -fno-semantic-interposition)
-target_link_libraries(ndrange_objects PUBLIC llvm_static OpenMP::OpenMP_C Threads::Threads
-    # Only dlsym refers to SLEEF's functions.
-    -Wl,--push-state,--no-as-needed ${SLEEF_LIBRARY} -Wl,--pop-state)
+target_link_libraries(ndrange_objects PUBLIC llvm_static bundled Threads::Threads)
 
 set(act_on_list _ZN5clang4Sema13ActOnInitListENS_14SourceLocationEN4llvm15MutableArrayRefIPNS_4ExprEEES1_)
 set_source_files_properties(csrc/compiler/llvm/clang_sizes.cpp PROPERTIES

@@ -1,5 +1,6 @@
 # make demo     install into a virtual environment and run a kernel
 # make test     install likewise and run every test
+# make wheel    the self-contained manylinux wheel, in dist/
 # make dev      build in place, incrementally
 # make check    make dev, then test the checkout: make check ARGS="tests/test_buffers.py -x"
 # make sanitize the C tests under AddressSanitizer with UBSan, and under ThreadSanitizer
@@ -26,7 +27,7 @@ FUZZERS := $(patsubst tests/c/fuzz/%.c,build/fuzz/%,$(wildcard tests/c/fuzz/*.c)
 FUZZED := csrc/base/arena.c csrc/base/fork.c csrc/base/options.c csrc/compiler/cache/store.c tests/c/sanitized/stack.c \
 	$(patsubst %,csrc/compiler/frontend/%.c,binary frontend options printf_format program)
 
-.PHONY: demo test install dev check sanitize fuzz lint format toolchain clean
+.PHONY: demo test install wheel dev check sanitize fuzz lint format toolchain clean
 
 demo: install
 	$(BIN)/python -m ndrange demo
@@ -36,6 +37,10 @@ test: install $(VENV)/.development
 
 install: $(BIN)/python
 	$(BIN)/python -m pip install --verbose .
+
+wheel: $(BIN)/python
+	$(BIN)/python -m pip install --quiet 'auditwheel>=6.4'
+	$(BIN)/python -m toolchain.manylinux
 
 dev: $(VENV)/.development
 	$(BIN)/python setup.py --quiet build_ext --inplace
@@ -86,6 +91,8 @@ format: $(VENV)/.development
 
 # setup.py gets the toolchain from conda-forge by itself. Without a conda, Debian's packages are installed here.
 toolchain:
+	@[ "$$(uname -sm)" = "Linux x86_64" ] || \
+		{ echo "ndrange runs only on Linux on x86-64, and this is $$(uname -sm)"; exit 1; }
 	@if ! { command -v micromamba || command -v mamba || command -v conda; } >/dev/null && \
 		command -v apt-get >/dev/null && ! dpkg -s $$(cat toolchain/debian.txt) >/dev/null 2>&1; then \
 		sudo=$$([ "$$(id -u)" = 0 ] || echo sudo); \
@@ -100,4 +107,4 @@ $(VENV)/.development: toolchain/development.txt | $(BIN)/python
 	touch $@
 
 clean:
-	rm -rf build python/*.egg-info python/ndrange/*.so $(addprefix python/ndrange/,lib include examples library)
+	rm -rf build dist python/*.egg-info python/ndrange/*.so $(addprefix python/ndrange/,lib include examples library)

@@ -1,14 +1,5 @@
-"""Finds or makes the toolchain, has CMake build the core, then builds the extension.
+"""Has CMake build the core, builds the extension, and puts both in the package."""
 
-NDRANGE_TOOLCHAIN chooses the route: `system`, `conda`, or the path of a conda environment that has the packages in
-toolchain/conda-forge.txt. By default the system's is tried first.
-"""
-
-from __future__ import annotations
-
-import hashlib
-import os
-import platform
 import shutil
 import subprocess
 import sys
@@ -16,93 +7,27 @@ from pathlib import Path
 
 import numpy
 from setuptools import Extension, setup
+from setuptools.command.build import build
 from setuptools.command.build_ext import build_ext
-from setuptools.errors import PlatformError
 
-ROOT = Path(__file__).resolve().parent
+sys.path.insert(0, str(Path(__file__).parent))  # pip leaves it out
+from toolchain.choice import ROOT, prepare_build_folder
+
 SHIPPED_KERNELS = "examples", "library"
-CONDA_PACKAGES = (ROOT / "toolchain/conda-forge.txt").read_text().split()
-DEBIAN_PACKAGES = (ROOT / "toolchain/debian.txt").read_text().split()
-SIGNS_OF_A_MISSING_TOOL = (
-    "No module named",
-    "Cannot find",
-    "Could NOT find",
-    "_COMPILER",
-    "not able to compile",
-    "or higher is required",
-)
-NO_TOOLCHAIN = f"""ndrange needs LLVM 22 to build. Either install it, which on Debian is
-
-    sudo apt-get install {" ".join(DEBIAN_PACKAGES)}
-
-or put micromamba, mamba or conda on the PATH, and the build will get it from conda-forge as if by
-
-    micromamba create -p toolchain -c conda-forge {" ".join(CONDA_PACKAGES)}
-"""
-
-
-def make_conda_environment() -> Path:
-    """Return the cached environment, which is made on first use."""
-    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-    prefix = cache / "ndrange" / f"toolchain-{hashlib.sha256(' '.join(CONDA_PACKAGES).encode()).hexdigest()[:8]}"
-    complete = prefix / ".complete"
-    if not complete.exists():
-        tool = next(filter(None, map(shutil.which, ("micromamba", "mamba", "conda"))), None)
-        if tool is None:
-            raise PlatformError(NO_TOOLCHAIN)
-        shutil.rmtree(prefix, ignore_errors=True)
-        command = [tool, "create", "-y", "-p", str(prefix), "--override-channels", "-c", "conda-forge", *CONDA_PACKAGES]
-        if subprocess.run(command).returncode != 0:
-            raise PlatformError(f"{tool} could not make the toolchain. {NO_TOOLCHAIN}")
-        complete.touch()
-    return prefix
-
-
-def activate(prefix: Path) -> None:
-    """Make CMake and setuptools use a conda environment's tools and libraries."""
-    os.environ.update(
-        PATH=f"{prefix / 'bin'}{os.pathsep}{os.environ['PATH']}",
-        CMAKE_PREFIX_PATH=str(prefix),
-        CC=str(prefix / "bin/x86_64-conda-linux-gnu-gcc"),
-        CXX=str(prefix / "bin/x86_64-conda-linux-gnu-g++"),
-    )
-
-
-def configure(folder: Path) -> bool:
-    """Set up a build folder. False if the toolchain lacks something."""
-    if shutil.which("cmake") is None or shutil.which("ninja") is None:
-        return False
-    result = subprocess.run(["cmake", "-S", ROOT, "-B", folder, "-G", "Ninja"], stderr=subprocess.PIPE, text=True)
-    sys.stderr.write(result.stderr)
-    if result.returncode == 0:
-        return True
-    if not any(sign in result.stderr for sign in SIGNS_OF_A_MISSING_TOOL):
-        raise PlatformError("CMake failed; its reason is above")
-    (folder / "CMakeCache.txt").unlink(missing_ok=True)  # it would remember what was not found
-    return False
-
-
-def prepare_build_folder(name: str) -> Path:
-    """Choose the toolchain, and return the folder in which it builds. The folder stays for the next build."""
-    if (sys.platform, platform.machine()) != ("linux", "x86_64"):
-        raise PlatformError(f"ndrange runs on Linux on x86-64, and this is {sys.platform} on {platform.machine()}")
-    route = os.environ.get("NDRANGE_TOOLCHAIN", "")
-    folder = ROOT / "build" / name
-    if route in ("", "system") and configure(folder):
-        return folder
-    if route != "system":
-        prefix = make_conda_environment() if route in ("", "conda") else Path(route).resolve()
-        activate(prefix)
-        folder = ROOT / "build" / f"{name}-{prefix.name}"
-        if configure(folder):
-            return folder
-    raise PlatformError(NO_TOOLCHAIN)
 
 
 def opencl_headers(folder: Path) -> Path:
     """The folder holding CL/ that CMake found."""
     cache = (folder / "CMakeCache.txt").read_text()
     return Path(cache.partition("\nOPENCL_INCLUDE_DIR:PATH=")[2].partition("\n")[0])
+
+
+class BuildAfresh(build):
+    """setuptools would ship whatever an earlier build left, files deleted since included."""
+
+    def run(self) -> None:
+        shutil.rmtree(self.build_lib, ignore_errors=True)
+        super().run()
 
 
 class BuildWithCore(build_ext):
@@ -115,13 +40,14 @@ class BuildWithCore(build_ext):
         extension.library_dirs.append(str(core))
         # Debian's Python.h reaches into /usr/include, where a conda compiler does not look.
         extension.extra_compile_args += [f"-idirafter{opencl_headers(core)}", "-idirafter/usr/include"]
-        self.force = self.force or not self.inplace
         super().run()
-        package = Path(self.get_ext_fullpath(extension.name)).parent
+        module = Path(self.get_ext_fullpath(extension.name))
         if self.inplace:
-            self.link_parts(core, package)
+            self.link_parts(core, module.parent)
         else:
-            self.copy_parts(core, package)
+            self.copy_parts(core, module.parent)
+            # Python's link flags and conda's compiler both add folders of this machine.
+            subprocess.run(["patchelf", "--set-rpath", "$ORIGIN/lib", module], check=True)
 
     @staticmethod
     def link_parts(core: Path, package: Path) -> None:
@@ -132,8 +58,6 @@ class BuildWithCore(build_ext):
 
     @staticmethod
     def copy_parts(core: Path, package: Path) -> None:
-        for name in ("lib", "include", *SHIPPED_KERNELS):
-            shutil.rmtree(package / name, ignore_errors=True)
         subprocess.run(["cmake", "--install", core, "--prefix", package.resolve()], check=True)
         shutil.copytree(opencl_headers(core) / "CL", package / "include/CL", ignore=shutil.ignore_patterns("*.hpp"))
         for name in SHIPPED_KERNELS:
@@ -160,6 +84,6 @@ setup(
             py_limited_api=True,
         )
     ],
-    cmdclass={"build_ext": BuildWithCore},
+    cmdclass={"build": BuildAfresh, "build_ext": BuildWithCore},
     options={"bdist_wheel": {"py_limited_api": "cp311"}},
 )

@@ -1,10 +1,9 @@
-# Finds the dependencies. Defines the targets llvm_static and llvm_shared, and CLANG, the compiler for the builtins.
+# Finds the dependencies. Defines the targets llvm_static, llvm_shared and bundled, and CLANG, for the builtins.
 # llvm-config is asked rather than LLVM's CMake package, which insists on libraries that we never link.
 
 function(require variable what)
     if(NOT ${variable})
-        message(FATAL_ERROR "Cannot find ${what}. On Debian:\n"
-            "  apt-get install llvm-22-dev libclang-22-dev clang-22 opencl-c-headers libsleef-dev zlib1g-dev libzstd-dev")
+        message(FATAL_ERROR "Cannot find ${what}. The lists in toolchain/ name Debian's and conda-forge's packages.")
     endif()
 endfunction()
 
@@ -37,6 +36,8 @@ find_library(ZLIB_LIBRARY z)
 require(ZLIB_LIBRARY "zlib")
 find_library(ZSTD_LIBRARY zstd)
 require(ZSTD_LIBRARY "zstd")
+find_program(PATCHELF patchelf)
+require(PATCHELF "patchelf")
 find_package(OpenMP REQUIRED COMPONENTS C)
 find_package(Threads REQUIRED)
 
@@ -66,4 +67,26 @@ list(APPEND archives ${llvm_archives})
 list(TRANSFORM archives PREPEND ${llvm_lib}/)
 add_library(llvm_static INTERFACE)
 target_link_libraries(llvm_static INTERFACE llvm_headers -Wl,--start-group ${archives} -Wl,--end-group
-    ${ZLIB_LIBRARY} ${ZSTD_LIBRARY} ${CMAKE_DL_LIBS} m rt)
+    ${CMAKE_DL_LIBS} m rt)
+
+# The shared libraries that we need are copied, so that they outlive the toolchain, and renamed, since the loader
+# would give a copy that kept its name to whatever else in the process asks for that library.
+list(GET OpenMP_C_LIBRARIES 0 OPENMP_LIBRARY)
+set(bundled_libraries)
+foreach(library IN ITEMS ${SLEEF_LIBRARY} ${OPENMP_LIBRARY} ${ZLIB_LIBRARY} ${ZSTD_LIBRARY})
+    get_filename_component(name ${library} NAME_WE)
+    set(name ${name}-ndrange.so)
+    set(copy ${PROJECT_BINARY_DIR}/${name})
+    add_custom_command(OUTPUT ${copy}
+        COMMAND ${CMAKE_STRIP} ${library} -o ${copy}
+        COMMAND ${PATCHELF} --set-soname ${name} ${copy}
+        DEPENDS ${library}
+        VERBATIM)
+    list(APPEND bundled_libraries ${copy})
+endforeach()
+add_custom_target(bundled_copies DEPENDS ${bundled_libraries})
+add_library(bundled INTERFACE)
+add_dependencies(bundled bundled_copies)
+target_compile_options(bundled INTERFACE $<$<COMPILE_LANGUAGE:C>:${OpenMP_C_FLAGS}>)
+# Only dlsym refers to SLEEF's functions.
+target_link_libraries(bundled INTERFACE -Wl,--push-state,--no-as-needed ${bundled_libraries} -Wl,--pop-state)

@@ -1,0 +1,1 @@
+"""How the build gets its tools."""
