@@ -16,6 +16,9 @@ SANITIZE_BUILD ?= build/dev
 FUZZ_SECONDS ?= 30
 
 BIN := $(VENV)/bin
+# The tests compile C. Where the system has no compiler, they get the one that the build used.
+BUILD_CC = $(lastword $(shell sed -n 's/^CMAKE_C_COMPILER:.*=//p' build/*/CMakeCache.txt))
+PYTEST = CC="$(if $(shell command -v $(CC)),$(CC),$(BUILD_CC))" $(BIN)/python -m pytest $(ARGS)
 C_FILES = $(shell git ls-files '*.c' '*.cpp' '*.h')
 EXTENSION_FLAGS = -Iinclude $(shell $(BIN)/python -c \
 	'import numpy, sysconfig; print("-isystem", numpy.get_include(), "-isystem", sysconfig.get_path("include"))')
@@ -33,7 +36,7 @@ demo: install
 	$(BIN)/python -m ndrange demo
 
 test: install $(VENV)/.development
-	$(BIN)/python -m pytest $(ARGS)
+	$(PYTEST)
 
 install: $(BIN)/python
 	$(BIN)/python -m pip install --verbose .
@@ -46,7 +49,7 @@ dev: $(VENV)/.development
 	$(BIN)/python setup.py --quiet build_ext --inplace
 
 check: dev
-	PYTHONPATH="$(CURDIR)/python" $(BIN)/python -m pytest $(ARGS)
+	PYTHONPATH="$(CURDIR)/python" $(PYTEST)
 
 # The tests do not release what they make, so only those that ask are checked for leaks.
 sanitize: export ASAN_OPTIONS = leak_check_at_exit=0

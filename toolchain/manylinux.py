@@ -36,7 +36,7 @@ def read_licences(prefix: Path) -> dict[str, bytes]:
         if not path.exists():
             sys.exit(f"There is no {path}. If conda's package cache was cleaned, delete {prefix} and try again.")
         texts[name] = path.read_bytes()
-    bundled = "llvmdev clangdev sleef opencl-headers zlib zstd libgomp libstdcxx libgcc".split()
+    bundled = ["llvmdev", "clangdev", "sleef", "opencl-headers", "zlib", "zstd", "libgomp", "libstdcxx", "libgcc"]
     lines = ["{name} {version} ({build}): {license}\n".format_map(packages[name]) for name in bundled]
     heading = "This wheel holds code from these conda-forge packages, whose recipes name its source:\n\n"
     return texts | {"BUNDLED.txt": "".join([heading, *lines]).encode()}
