@@ -21,8 +21,6 @@
 #define ENTRY "run"
 #define COMBINE "instcombine<no-verify-fixpoint>"
 
-#define UNROLL "loop-unroll<O2;no-partial;no-peeling;no-runtime;no-upperbound;full-unroll-max=0>" // only on request
-
 enum { MOST_UNROLLING_ROUNDS = 4 };
 
 // NDRANGE_DUMP=scalar, vector or assembly prints that stage. NDRANGE_VERIFY checks the vector code.
@@ -71,16 +69,16 @@ static void tune(nd_compilation *c) {
     nd_resolve_constant_accesses(c);
     nd_separate_objects(c);
     nd_run_passes(c, COMBINE ",simplifycfg,loop-mssa(loop-rotate,licm),simplifycfg," COMBINE "," ND_CANONICAL_FORM);
-    for (int round = 0; round < MOST_UNROLLING_ROUNDS && nd_choose_unrolling(c); round++) {
-        nd_run_passes(c, UNROLL ",instsimplify");
+    for (int round = 0; round < MOST_UNROLLING_ROUNDS && nd_unroll_short_loops(c); round++) {
+        nd_run_passes(c, "instsimplify");
         nd_reveal_divisions(c);
         nd_resolve_constant_accesses(c);
         nd_run_passes(c, "sroa<modify-cfg>");
         nd_define_behaviour(c);
         nd_run_passes(c, "sccp,simplifycfg,early-cse," ND_CANONICAL_FORM);
     }
-    if (nd_choose_partial_unrolling(c))
-        nd_run_passes(c, UNROLL ",simplifycfg");
+    if (nd_unroll_along_rows(c))
+        nd_run_passes(c, "simplifycfg");
     nd_run_passes(c, "correlated-propagation,early-cse<memssa>,loop-mssa(licm)," COMBINE
                      ",aggressive-instcombine,simplifycfg,adce");
 }
@@ -102,10 +100,12 @@ static void generate(nd_compilation *c) {
     nd_run_passes(c, "early-cse,adce," ND_CANONICAL_FORM);
     nd_regions regions = nd_cut_at_barriers(c);
     ND_EACH (region, regions.list)
-        if (is_tuned)
+        if (is_tuned) {
             nd_hoist_checks(c, region->function);
-        else if (c->kernel->is_watched && region != regions.list.items)
+            nd_mark_counted_loops(c, region->function);
+        } else if (c->kernel->is_watched && region != regions.list.items) {
             nd_watch_resumption(c, region->function);
+        }
     if (is_dumped("scalar"))
         LLVMDumpModule(c->scalar);
     nd_plan plan = nd_choose_plan(c, &regions);

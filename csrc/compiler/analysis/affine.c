@@ -133,6 +133,23 @@ static bool compare(deduction *d, nd_rule rule, int64_t factor) {
     return scale(d, rule, index, factor);
 }
 
+// Such as `max(0, i - last)`, which is zero for all but the last few work-items.
+static bool mostly_picks_limit(const deduction *d, LLVMIntPredicate picks_first) {
+    unsigned index = is_level(d->operands[0]);
+    nd_range moving = nd_range_at(d->shapes->ranges, operand(d, index), d->block);
+    nd_range limit = nd_range_at(d->shapes->ranges, operand(d, !index), d->block);
+    bool is_minimum = picks_first == LLVMIntSLE || picks_first == LLVMIntULE;
+    double low = nd_is_signed(picks_first) ? (double)moving.low : ND_MAX((double)moving.low, 0);
+    double within = is_minimum ? (double)limit.high - low : (double)moving.high - (double)limit.low;
+    return limit.low == limit.high && moving.high < INT32_MAX && RARE * within < (double)moving.high - low;
+}
+
+static bool pick(deduction *d, LLVMIntPredicate picks_first) {
+    if (!is_level(d->operands[0]) && !is_level(d->operands[1]))
+        return compare(d, ND_RULE_ONE_OUTCOME, 1);
+    return mostly_picks_limit(d, picks_first) ? compare(d, ND_RULE_PICKS_LIMIT, 0) : compare(d, ND_RULE_PICKS, 1);
+}
+
 static bool select_one(deduction *d) {
     const nd_shape *first = d->operands[1], *second = d->operands[2];
     if (!is_level(d->operands[0]))
@@ -153,7 +170,7 @@ static bool deduce(deduction *d) {
     if (all_level)
         return (opcode != LLVMCall || nd_calls(d->instruction, "llvm.")) && scale(d, ND_RULE_SAME, 0, 0);
     if (nd_is_min_or_max(d->instruction, &predicate))
-        return compare(d, ND_RULE_PICKS, 1);
+        return pick(d, predicate);
     switch (opcode) {
     case LLVMAdd:
     case LLVMSub:

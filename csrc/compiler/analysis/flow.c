@@ -22,6 +22,25 @@ bool nd_is_innermost(const nd_flow *flow, const nd_block *header) {
     return true;
 }
 
+bool nd_leaves_early(const nd_flow *flow, const nd_block *header) {
+    for (unsigned i = header->index; i < header->latch->index; i++)
+        for (unsigned s = 0; s < flow->blocks.items[i]->successor_count; s++)
+            if (!nd_loop_holds(header, flow->blocks.items[i]->successors[s]))
+                return true;
+    return false;
+}
+
+LLVMValueRef nd_way_into(const nd_flow *flow, const nd_block *header) {
+    return LLVMGetBasicBlockTerminator(nd_llvm_immediate_dominator(flow->facts, header->ref));
+}
+
+LLVMValueRef nd_marker_of(const nd_flow *flow, const nd_block *header, const char *name) {
+    LLVMValueRef call = nd_way_into(flow, header);
+    while (call && !nd_calls(call, name))
+        call = LLVMGetPreviousInstruction(call);
+    return call;
+}
+
 static void link_block(nd_compilation *c, nd_flow *flow, nd_block *block) {
     LLVMValueRef terminator = LLVMGetBasicBlockTerminator(block->ref);
     block->successor_count = LLVMGetNumSuccessors(terminator);

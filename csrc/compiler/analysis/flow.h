@@ -40,6 +40,12 @@ nd_block *nd_block_of(const nd_flow *flow, LLVMValueRef instruction);
 bool nd_loop_holds(const nd_block *header, const nd_block *block);
 
 bool nd_is_innermost(const nd_flow *flow, const nd_block *header);
+// Whether lanes may leave the loop elsewhere than at its latch.
+bool nd_leaves_early(const nd_flow *flow, const nd_block *header);
+
+// The jump to a loop from outside it, and the call of a marker just before that; NULL if there is none.
+LLVMValueRef nd_way_into(const nd_flow *flow, const nd_block *header);
+LLVMValueRef nd_marker_of(const nd_flow *flow, const nd_block *header, const char *name);
 
 // Whose turn it is after lanes have gone from `from` to `to`; with NULL, after `from` had none.
 nd_block *nd_next_turn(const nd_block *from, nd_block *to);

@@ -23,11 +23,14 @@ nd_shape_kind nd_address_kind(const nd_shapes *shapes, LLVMValueRef access) {
 }
 
 bool nd_is_foreseen(const nd_shapes *shapes, const nd_block *header) {
-    LLVMValueRef jump = LLVMGetBasicBlockTerminator(shapes->flow->blocks.items[header->index - 1]->ref);
-    for (LLVMValueRef before = jump; before; before = LLVMGetPreviousInstruction(before))
-        if (nd_calls(before, "__nd_foresee"))
-            return nd_can_restart_at(shapes, before);
-    return false;
+    LLVMValueRef call = nd_marker_of(shapes->flow, header, "__nd_foresee");
+    return call && nd_can_restart_at(shapes, call);
+}
+
+LLVMValueRef nd_last_turn(const nd_shapes *shapes, const nd_block *latch) {
+    LLVMValueRef call =
+        latch->loop && latch->loop->latch == latch ? nd_marker_of(shapes->flow, latch->loop, "__nd_count") : NULL;
+    return call ? LLVMGetOperand(call, 0) : NULL;
 }
 
 static unsigned trailing_zeros(uint64_t value) {
@@ -205,7 +208,9 @@ static bool visit(nd_shapes *shapes, nd_block *block) {
                                                        : of_instruction(shapes, instruction, offsets));
     }
     LLVMValueRef condition = branch_condition(block);
-    block->diverges |= condition && nd_shape_of(shapes, condition)->kind != ND_UNIFORM;
+    LLVMValueRef last_turn = nd_last_turn(shapes, block);
+    block->diverges |= condition && nd_shape_of(shapes, condition)->kind != ND_UNIFORM &&
+                       (!last_turn || nd_shape_of(shapes, last_turn)->kind != ND_UNIFORM);
     return nd_spread_waiting(shapes->c, block) | news;
 }
 
@@ -222,6 +227,8 @@ static void find_indexing(nd_shapes *shapes) {
         if (branch_condition(block) && nd_loop_holds(block->loop, block->successors[0]) &&
             nd_loop_holds(block->loop, block->successors[1]))
             ND_PUSH(arena, pending, branch_condition(block));
+        if (nd_last_turn(shapes, block))
+            ND_PUSH(arena, pending, nd_last_turn(shapes, block));
     }
     while (pending.count) {
         LLVMValueRef value = pending.items[--pending.count];

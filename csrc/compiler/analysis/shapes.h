@@ -17,8 +17,9 @@ typedef enum {
     ND_RULE_SIGN_EXTEND,  // by sign extension, always
     ND_RULE_NO_WRAP,      // the operand does not wrap between lanes
     ND_RULE_ONE_QUOTIENT, // all lanes have the same quotient; also for shifts and masks that stand for a division
-    ND_RULE_ONE_OUTCOME,  // all lanes compare alike
+    ND_RULE_ONE_OUTCOME,  // all lanes compare alike; also for a minimum or maximum of operands with the same offsets
     ND_RULE_PICKS,        // a minimum, maximum or select picks the affine operand
+    ND_RULE_PICKS_LIMIT,  // a minimum or maximum picks the other
     ND_RULE_HIGH_BITS,    // the uniform operand leaves alone the low bits, in which alone the lanes differ
 } nd_rule;
 
@@ -62,6 +63,9 @@ static inline bool nd_can_restart_at(const nd_shapes *shapes, LLVMValueRef instr
 
 // Whether this code makes sure of the `__nd_foresee` before a loop.
 bool nd_is_foreseen(const nd_shapes *shapes, const nd_block *header);
+
+// Of the loop that this block is the latch of, if `__nd_count` gives it; else NULL.
+LLVMValueRef nd_last_turn(const nd_shapes *shapes, const nd_block *latch);
 
 // The number that a division, right shift or mask divides by, if it is a constant; else 0.
 uint64_t nd_constant_divisor(LLVMValueRef instruction);

@@ -7,9 +7,11 @@
 #include <llvm/Analysis/ScalarEvolution.h>
 #include <llvm/Analysis/ScalarEvolutionExpressions.h>
 #include <llvm/Analysis/TargetLibraryInfo.h>
+#include <llvm/Analysis/TargetTransformInfo.h>
 #include <llvm/IR/Dominators.h>
 #include <llvm/IR/Module.h>
 #include <llvm/Transforms/Utils/ScalarEvolutionExpander.h>
+#include <llvm/Transforms/Utils/UnrollLoop.h>
 
 #include <new>
 
@@ -82,7 +84,8 @@ static LLVMValueRef expand(nd_llvm_facts *facts, const SCEV *expression, LLVMVal
 }
 
 LLVMValueRef nd_llvm_build_last_turn(nd_llvm_facts *facts, LLVMBasicBlockRef header, LLVMValueRef place) {
-    return expand(facts, facts->evolution.getBackedgeTakenCount(facts->loops.getLoopFor(unwrap(header))), place);
+    const Loop *loop = facts->loops.getLoopFor(unwrap(header));
+    return expand(facts, facts->evolution.getExitCount(loop, loop->getLoopLatch()), place);
 }
 
 LLVMValueRef nd_llvm_build_start(nd_llvm_facts *facts, LLVMValueRef value, LLVMBasicBlockRef header, LLVMValueRef place,
@@ -93,6 +96,17 @@ LLVMValueRef nd_llvm_build_start(nd_llvm_facts *facts, LLVMValueRef value, LLVMB
         return nullptr;
     *step = cast<SCEVConstant>(recurrence->getOperand(1))->getAPInt().getSExtValue();
     return expand(facts, recurrence->getStart(), place);
+}
+
+bool nd_llvm_unroll(nd_llvm_facts *facts, LLVMBasicBlockRef header, unsigned copies) {
+    Loop *loop = facts->loops.getLoopFor(unwrap(header));
+    TargetTransformInfo costs(unwrap(header)->getDataLayout());
+    UnrollLoopOptions options{};
+    options.Count = copies;
+    options.Runtime = facts->evolution.getSmallConstantTripMultiple(loop) % copies != 0;
+    options.AllowExpensiveTripCount = options.ForgetAllSCEV = true;
+    return UnrollLoop(loop, options, &facts->loops, &facts->evolution, &facts->dominators, &facts->assumptions, &costs,
+                      nullptr, true) != LoopUnrollResult::Unmodified;
 }
 
 void nd_llvm_known_range(nd_llvm_facts *facts, LLVMValueRef value, LLVMBasicBlockRef block, int64_t *low,

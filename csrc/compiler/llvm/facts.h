@@ -27,11 +27,15 @@ unsigned nd_llvm_exact_trip_count(nd_llvm_facts *facts, LLVMBasicBlockRef header
 // What each turn of the loop adds to a value, if that is a constant; else 0.
 int64_t nd_llvm_step(nd_llvm_facts *facts, LLVMValueRef value, LLVMBasicBlockRef header);
 
-// These build their result before `place`, ahead of the loop, and give NULL if they cannot. The first gives the number
-// of the last turn, counted from 0. The second gives the first value of one that each turn adds a constant to.
+// These build their result before `place`, ahead of the loop, and give NULL if they cannot. The first gives the turn,
+// counted from 0, on which the latch leaves. The second gives the first value of one that each turn adds a constant to.
 LLVMValueRef nd_llvm_build_last_turn(nd_llvm_facts *facts, LLVMBasicBlockRef header, LLVMValueRef place);
 LLVMValueRef nd_llvm_build_start(nd_llvm_facts *facts, LLVMValueRef value, LLVMBasicBlockRef header, LLVMValueRef place,
                                  int64_t *step);
+
+// Makes `copies` of the body. That leaves no loop if it never has more turns, and else one more for those left over.
+// The facts about loops are kept right.
+bool nd_llvm_unroll(nd_llvm_facts *facts, LLVMBasicBlockRef header, unsigned copies);
 
 // Signed bounds of an integer of at most 64 bits, given the conditions under which `block` runs.
 void nd_llvm_known_range(nd_llvm_facts *facts, LLVMValueRef value, LLVMBasicBlockRef block, int64_t *low,

@@ -73,13 +73,3 @@ LLVMValueRef nd_llvm_strip_constant_offsets(LLVMModuleRef module, LLVMValueRef p
 void nd_llvm_clear_fast_math_flags(LLVMValueRef instruction) {
     unwrap<Instruction>(instruction)->copyFastMathFlags(FastMathFlags());
 }
-
-void nd_llvm_request_unrolling(LLVMBasicBlockRef latch, unsigned count) {
-    LLVMContext &context = unwrap(latch)->getContext();
-    SmallVector<Metadata *> hint{MDString::get(context, count ? "llvm.loop.unroll.count" : "llvm.loop.unroll.full")};
-    if (count)
-        hint.push_back(ConstantAsMetadata::get(ConstantInt::get(Type::getInt32Ty(context), count)));
-    MDNode *loop = MDNode::getDistinct(context, {nullptr, MDNode::get(context, hint)});
-    loop->replaceOperandWith(0, loop);
-    unwrap(latch)->getTerminator()->setMetadata(LLVMContext::MD_loop, loop);
-}

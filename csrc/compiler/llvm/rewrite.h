@@ -31,7 +31,4 @@ LLVMValueRef nd_llvm_strip_constant_offsets(LLVMModuleRef module, LLVMValueRef p
 
 void nd_llvm_clear_fast_math_flags(LLVMValueRef instruction);
 
-// Asks the unroller for `count` copies of the loop with this latch; for all of them if that is 0.
-void nd_llvm_request_unrolling(LLVMBasicBlockRef latch, unsigned count);
-
 LLVM_C_EXTERN_C_END

@@ -215,9 +215,14 @@ size_t nd_carry_across_barriers(nd_compilation *c, const nd_shapes *shapes, nd_b
     ND_EACH (barrier, barriers)
         nd_map_put(&k.barrier_before, barrier->resume, barrier);
     nd_values values = {0};
-    ND_EACH_INSTRUCTION_OF (instruction, c->function)
-        if (LLVMGetFirstUse(instruction))
+    ND_EACH_INSTRUCTION_OF (instruction, c->function) {
+        // The phi at a loop's exit would hide that a value comes from the ids alone.
+        bool is_exit_phi = LLVMIsAPHINode(instruction) && LLVMCountIncoming(instruction) == 1;
+        if (is_exit_phi && is_recomputed(NULL, LLVMGetIncomingValue(instruction, 0)))
+            nd_replace(instruction, LLVMGetIncomingValue(instruction, 0));
+        else if (LLVMGetFirstUse(instruction))
             ND_PUSH(&c->arena, values, instruction);
+    }
 
     ND_EACH (value, values) {
         uses far_uses = find_uses(c, *value);

@@ -31,7 +31,7 @@ static LLVMValueRef cover_access(nd_compilation *c, const nd_flow *flow, LLVMVal
 }
 
 static void hoist_from(nd_compilation *c, const nd_flow *flow, nd_ranges *ranges, const nd_block *header) {
-    LLVMValueRef place = LLVMGetBasicBlockTerminator(nd_llvm_immediate_dominator(flow->facts, header->ref));
+    LLVMValueRef place = nd_way_into(flow, header);
     LLVMValueRef last_turn = nd_llvm_build_last_turn(flow->facts, header->ref, place);
     if (!last_turn)
         return;
@@ -61,6 +61,6 @@ void nd_hoist_checks(nd_compilation *c, LLVMValueRef region) {
     const nd_flow *flow = nd_flow_create(c, region);
     nd_ranges *ranges = nd_ranges_create(c, flow);
     ND_EACH (block, flow->blocks)
-        if ((*block)->loop == *block && nd_is_innermost(flow, *block))
+        if ((*block)->loop == *block && nd_is_innermost(flow, *block) && !nd_leaves_early(flow, *block))
             hoist_from(c, flow, ranges, *block);
 }

@@ -10,19 +10,12 @@ typedef struct {
     int64_t sure_turns; // that every work-item takes, less one
 } strided_loop;
 
-static bool leaves_early(const nd_block *header, const nd_block *block) {
-    bool leaves = false;
-    for (unsigned i = 0; i < block->successor_count; i++)
-        leaves |= !nd_loop_holds(header, block->successors[i]);
-    return leaves && block != header->latch;
-}
-
 static int64_t widest_stride(const nd_shapes *shapes, const nd_block *header) {
     int64_t widest = 0;
     nd_access access;
     for (unsigned i = header->index; i <= header->latch->index; i++)
         ND_EACH_INSTRUCTION (instruction, shapes->flow->blocks.items[i]->ref) {
-            if (nd_is_barrier(instruction) || leaves_early(header, shapes->flow->blocks.items[i]))
+            if (nd_is_barrier(instruction))
                 return 0;
             if (nd_is_access(instruction, &access) && access.space == ND_SPACE_GLOBAL &&
                 nd_address_kind(shapes, instruction) == ND_VARYING) {
@@ -37,7 +30,7 @@ static int64_t widest_stride(const nd_shapes *shapes, const nd_block *header) {
 static int64_t count_sure_turns(const nd_shapes *shapes, const nd_block *header) {
     const nd_block *before = shapes->flow->blocks.items[header->index - 1];
     int64_t stride = before->waiting.count || header->outer ? 0 : widest_stride(shapes, header);
-    if (stride < LEAST_STRIDE)
+    if (stride < LEAST_STRIDE || nd_leaves_early(shapes->flow, header))
         return 0;
     LLVMValueRef last_turn =
         nd_llvm_build_last_turn(shapes->flow->facts, header->ref, LLVMGetBasicBlockTerminator(before->ref));

@@ -31,11 +31,11 @@ void nd_reveal_divisions(nd_compilation *c);
 // Tells LLVM which accesses cannot alias.
 void nd_separate_objects(nd_compilation *c);
 
-// Marks short loops with a known trip count for unrolling. False if there are none.
-bool nd_choose_unrolling(nd_compilation *c);
+// Unrolls loops that are known to be short. False if there are none.
+bool nd_unroll_short_loops(nd_compilation *c);
 
-// Marks long loops that walk along a row, so that each turn reads a stretch of it. False if there are none.
-bool nd_choose_partial_unrolling(nd_compilation *c);
+// Unrolls in part the loops that walk along a row, so that each turn reads a stretch of it. False if there are none.
+bool nd_unroll_along_rows(nd_compilation *c);
 
 // LLVM writes the extension of a truncated value as two shifts. This turns them back.
 void nd_restore_extensions(nd_compilation *c);
@@ -46,6 +46,9 @@ void nd_lower_memory(nd_compilation *c);
 // Puts `__nd_foresee(holds, last turn)` before each counted inner loop of a region. Where it holds, the loop is short
 // enough to need no poll, and its accesses that are marked as foreseen need no check.
 void nd_hoist_checks(nd_compilation *c, LLVMValueRef region);
+
+// Puts `__nd_count(last turn)` before each loop whose latch counts turns, unless it is the same for the whole group.
+void nd_mark_counted_loops(nd_compilation *c, LLVMValueRef region);
 
 // For watched code. The first two come before copies and vectors are split, and the third after.
 void nd_promote_triples(nd_compilation *c);

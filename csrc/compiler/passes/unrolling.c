@@ -1,13 +1,13 @@
 #include "compiler/passes/passes.h"
 
 #include "compiler/analysis/flow.h"
-#include "compiler/llvm/rewrite.h"
 #include "compiler/primitives.h"
 
 // Instructions after unrolling. More are worth it where counters index a private array, which may then become
 // registers, or set the strides between barriers.
 enum { UNROLLED_SIZE = 400, PROMISING_SIZE = 2000, FIRST_PLAN_SIZE = 500, MOST_TRIPS = 64, GUESSED_TRIPS = 5 };
-enum { ROW_STRETCH = 4, ROW_LOOP_SIZE = 40 };
+enum { MOST_UNSURE_TRIPS = 4, ATOMIC_SIZE = 40 }; // an atomic is done lane by lane
+enum { STRETCH_BYTES = 16, LEAST_STRETCH = 4, STRETCHED_SIZE = 256, DEEPEST_EXPRESSION = 8 };
 
 typedef struct {
     size_t size;
@@ -15,19 +15,36 @@ typedef struct {
     bool has_fixed_inner_loop, has_other_inner_loop;
 } loop_survey;
 
+typedef struct {
+    LLVMBasicBlockRef header;
+    unsigned copies;
+} order;
+
+typedef ND_LIST(order) orders;
+
+// A few turns at most, as when a group fills a tile a little larger than itself, become guards that ranges often
+// settle.
+static unsigned known_trips(const nd_flow *flow, const nd_block *header) {
+    unsigned exact = nd_llvm_exact_trip_count(flow->facts, header->ref);
+    unsigned most = nd_llvm_max_trip_count(flow->facts, header->ref);
+    return exact ? exact : most <= MOST_UNSURE_TRIPS ? most : 0;
+}
+
 static loop_survey survey(const nd_flow *flow, const nd_block *header) {
     loop_survey s = {0};
     for (unsigned i = header->index; i <= header->latch->index; i++) {
         const nd_block *block = flow->blocks.items[i];
         if (block->loop == block && block != header)
-            *(nd_llvm_exact_trip_count(flow->facts, block->ref) ? &s.has_fixed_inner_loop : &s.has_other_inner_loop) =
-                true;
+            *(known_trips(flow, block) ? &s.has_fixed_inner_loop : &s.has_other_inner_loop) = true;
         size_t weight = 1;
         for (const nd_block *loop = block->loop; loop != header && weight < PROMISING_SIZE; loop = loop->outer)
             weight *= GUESSED_TRIPS;
         ND_EACH_INSTRUCTION (instruction, block->ref) {
             bool is_address = LLVMIsAGetElementPtrInst(instruction);
-            s.size += LLVMIsAPHINode(instruction) || LLVMIsATerminatorInst(instruction) ? 0 : weight;
+            if (LLVMIsAAtomicRMWInst(instruction) || LLVMIsAAtomicCmpXchgInst(instruction))
+                s.size += weight * ATOMIC_SIZE;
+            else if (!LLVMIsAPHINode(instruction) && !LLVMIsATerminatorInst(instruction))
+                s.size += weight;
             s.is_promising |=
                 nd_is_barrier(instruction) || (is_address && LLVMIsAAllocaInst(LLVMGetOperand(instruction, 0)));
         }
@@ -35,13 +52,20 @@ static loop_survey survey(const nd_flow *flow, const nd_block *header) {
     return s;
 }
 
-// Inner loops go first, unless it takes unrolling the outer one to know their lengths.
-bool nd_choose_unrolling(nd_compilation *c) {
-    const nd_flow *flow = nd_flow_create(c, c->function);
+static bool unroll(const nd_flow *flow, orders chosen) {
     bool any = false;
+    ND_EACH (loop, chosen)
+        any |= nd_llvm_unroll(flow->facts, loop->header, loop->copies);
+    return any;
+}
+
+// Inner loops go first, unless it takes unrolling the outer one to know their lengths.
+bool nd_unroll_short_loops(nd_compilation *c) {
+    const nd_flow *flow = nd_flow_create(c, c->function);
+    orders chosen = {0};
     ND_EACH (block, flow->blocks) {
         const nd_block *header = *block;
-        size_t trips = header->loop == header ? nd_llvm_exact_trip_count(flow->facts, header->ref) : 0;
+        unsigned trips = header->loop == header ? known_trips(flow, header) : 0;
         if (!trips || trips > MOST_TRIPS)
             continue;
         loop_survey s = survey(flow, header);
@@ -49,40 +73,56 @@ bool nd_choose_unrolling(nd_compilation *c) {
         if (s.has_fixed_inner_loop || (s.has_other_inner_loop && !s.is_promising) || !is_short ||
             s.size * trips > (s.is_promising ? PROMISING_SIZE : UNROLLED_SIZE))
             continue;
-        if (!c->request->choice && s.size * trips > FIRST_PLAN_SIZE) {
+        if (!c->request->choice && s.size * trips > FIRST_PLAN_SIZE)
             c->code->is_draft = true;
-        } else {
-            nd_llvm_request_unrolling(header->latch->ref, 0);
-            any = true;
-        }
+        else
+            ND_PUSH(&c->arena, chosen, (order){header->ref, trips});
     }
-    return any;
+    return unroll(flow, chosen);
 }
 
-static bool walks_along_a_row(nd_compilation *c, const nd_flow *flow, const nd_block *header) {
-    for (unsigned i = header->index; i <= header->latch->index; i++)
-        ND_EACH_INSTRUCTION (instruction, flow->blocks.items[i]->ref) {
-            if (nd_is_barrier(instruction))
-                return false;
-            if (LLVMIsALoadInst(instruction) &&
-                nd_llvm_step(flow->facts, LLVMGetOperand(instruction, 0), header->ref) ==
-                    (int64_t)nd_size_of(c, LLVMTypeOf(instruction)))
-                return true;
-        }
-    return false;
+// How many turns it takes to read a stretch of a row; 0 if the loop walks along none.
+static unsigned turns_per_stretch(nd_compilation *c, const nd_flow *flow, const nd_block *loop) {
+    unsigned turns = 0;
+    ND_EACH_INSTRUCTION (instruction, loop->ref) {
+        if (nd_is_barrier(instruction))
+            return 0;
+        int64_t size = LLVMIsALoadInst(instruction) ? (int64_t)nd_size_of(c, LLVMTypeOf(instruction)) : 0;
+        if (size && nd_llvm_step(flow->facts, LLVMGetOperand(instruction, 0), loop->ref) == size)
+            turns = ND_MAX(turns, ND_MAX(STRETCH_BYTES / (unsigned)size, LEAST_STRETCH));
+    }
+    return turns;
 }
 
-bool nd_choose_partial_unrolling(nd_compilation *c) {
+static bool may_come_from_memory(LLVMValueRef value, int depth) {
+    if (!LLVMIsAInstruction(value) || nd_query_of(value) >= 0)
+        return false;
+    bool may = depth == DEEPEST_EXPRESSION || LLVMIsALoadInst(value) || LLVMIsAPHINode(value);
+    for (unsigned i = 0; !may && i < nd_operand_count(value); i++)
+        may = may_come_from_memory(LLVMGetOperand(value, i), depth + 1);
+    return may;
+}
+
+// Lengths that are read from memory tend to be short and uneven, and then the turns left over cost more than is saved.
+static bool may_be_long(const nd_flow *flow, const nd_block *loop, unsigned stretch) {
+    unsigned most = nd_llvm_max_trip_count(flow->facts, loop->ref);
+    if (most && most < stretch)
+        return false;
+    LLVMValueRef last_turn = nd_llvm_build_last_turn(flow->facts, loop->ref, nd_way_into(flow, loop));
+    return last_turn && !may_come_from_memory(last_turn, 0);
+}
+
+bool nd_unroll_along_rows(nd_compilation *c) {
     const nd_flow *flow = nd_flow_create(c, c->function);
-    bool any = false;
+    orders chosen = {0};
     ND_EACH (block, flow->blocks) {
-        const nd_block *header = *block;
-        if (header->loop == header && header->latch == header && survey(flow, header).size <= ROW_LOOP_SIZE &&
-            nd_llvm_exact_trip_count(flow->facts, header->ref) >= 2 * ROW_STRETCH &&
-            walks_along_a_row(c, flow, header)) {
-            nd_llvm_request_unrolling(header->ref, ROW_STRETCH);
-            any = true;
-        }
+        const nd_block *loop = *block;
+        unsigned stretch = loop->loop == loop && loop->latch == loop ? turns_per_stretch(c, flow, loop) : 0;
+        size_t size = stretch ? survey(flow, loop).size : 0;
+        while (stretch * size > STRETCHED_SIZE)
+            stretch /= 2;
+        if (stretch >= LEAST_STRETCH && may_be_long(flow, loop, stretch))
+            ND_PUSH(&c->arena, chosen, (order){loop->ref, stretch});
     }
-    return any;
+    return unroll(flow, chosen);
 }

@@ -71,7 +71,9 @@ static LLVMValueRef compare_at(nd_emitter *e, LLVMIntPredicate predicate, LLVMVa
 static LLVMValueRef has_one_outcome(nd_emitter *e, LLVMValueRef instruction, LLVMValueRef *bases, unsigned index) {
     const nd_shape *shape = nd_shape_of(e->shapes, LLVMGetOperand(instruction, index));
     const nd_shape *other = nd_shape_of(e->shapes, LLVMGetOperand(instruction, !index));
-    LLVMIntPredicate predicate = LLVMGetICmpPredicate(instruction);
+    LLVMIntPredicate predicate;
+    if (!nd_is_min_or_max(instruction, &predicate))
+        predicate = LLVMGetICmpPredicate(instruction);
     bool is_equality = predicate == LLVMIntEQ || predicate == LLVMIntNE, is_signed = nd_is_signed(predicate);
     if (other->low || other->high) // the same offsets on both sides
         return is_equality ? NULL
@@ -87,13 +89,16 @@ static LLVMValueRef has_one_outcome(nd_emitter *e, LLVMValueRef instruction, LLV
     return nd_both(e, same, operand_does_not_wrap(e, instruction, index, is_signed));
 }
 
-static LLVMValueRef picks_affine(nd_emitter *e, LLVMValueRef instruction, LLVMValueRef *bases, unsigned index) {
+static LLVMValueRef all_pick(nd_emitter *e, LLVMValueRef instruction, LLVMValueRef *bases, unsigned index,
+                             bool picks_limit) {
     LLVMIntPredicate predicate;
     if (!nd_is_min_or_max(instruction, &predicate))
         return index == 1 ? bases[0] : LLVMBuildNot(e->b, bases[0], "");
     const nd_shape *shape = nd_shape_of(e->shapes, LLVMGetOperand(instruction, index));
-    int64_t farthest = predicate == LLVMIntSLE || predicate == LLVMIntULE ? shape->high : shape->low;
-    LLVMValueRef picks = compare_at(e, predicate, (LLVMValueRef[]){bases[index], bases[!index]}, 0, farthest);
+    bool is_minimum = predicate == LLVMIntSLE || predicate == LLVMIntULE;
+    LLVMValueRef picked_first[] = {bases[index ^ picks_limit], bases[!index ^ picks_limit]};
+    LLVMValueRef picks =
+        compare_at(e, predicate, picked_first, picks_limit, is_minimum != picks_limit ? shape->high : shape->low);
     return nd_both(e, picks, operand_does_not_wrap(e, instruction, index, nd_is_signed(predicate)));
 }
 
@@ -121,7 +126,8 @@ static LLVMValueRef build_condition(nd_emitter *e, LLVMValueRef instruction, con
     case ND_RULE_ONE_OUTCOME:
         return has_one_outcome(e, instruction, bases, shape->affine_operand);
     case ND_RULE_PICKS:
-        return picks_affine(e, instruction, bases, shape->affine_operand);
+    case ND_RULE_PICKS_LIMIT:
+        return all_pick(e, instruction, bases, shape->affine_operand, shape->rule == ND_RULE_PICKS_LIMIT);
     case ND_RULE_HIGH_BITS:
         return leaves_low_bits(e, instruction, bases, shape->affine_operand, result);
     default:
@@ -146,6 +152,7 @@ void nd_emit_base(nd_emitter *e, LLVMValueRef instruction) {
     value->base = shape->rule == ND_RULE_ADD           ? LLVMBuildAdd(e->b, bases[0], bases[1], "")
                   : shape->rule == ND_RULE_SIGN_EXTEND ? LLVMBuildSExt(e->b, bases[0], LLVMTypeOf(instruction), "")
                   : shape->rule == ND_RULE_PICKS       ? bases[shape->affine_operand]
+                  : shape->rule == ND_RULE_PICKS_LIMIT ? bases[!shape->affine_operand]
                                                        : nd_apply(e, instruction, bases);
     LLVMValueRef condition = build_condition(e, instruction, shape, bases, value->base);
     if (shape->is_assumed)

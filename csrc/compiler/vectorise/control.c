@@ -6,7 +6,8 @@ enum { LONGEST_BLOCK = 1536, RARITY = 500 };
 
 typedef struct {
     LLVMBasicBlockRef start;
-    nd_vector mask; // variables; unused where all lanes are sure to be
+    nd_vector mask;          // variables; unused where all lanes are sure to be
+    LLVMValueRef sure_turns; // at a counted loop's latch, a variable: how many more every lane will take
 } landing;
 
 typedef struct {
@@ -152,10 +153,28 @@ static void copy_weights(nd_compilation *c, LLVMValueRef from, LLVMValueRef to) 
     LLVMSetMetadata(to, profile_kind(c), LLVMGetMetadata(from, profile_kind(c)));
 }
 
+// Goes round again if all lanes are sure to, which spares comparing them and keeping the values of those that leave.
+static void take_sure_turn(walk *w, LLVMValueRef sure_turns) {
+    nd_emitter *e = &w->e;
+    LLVMBasicBlockRef again = nd_new_block(e->c, "again"), unsure = nd_new_block(e->c, "unsure");
+    LLVMValueRef left = nd_read_variable(e->c, sure_turns);
+    LLVMBuildCondBr(e->b, LLVMBuildIsNull(e->b, left, ""), unsure, again);
+    LLVMPositionBuilderAtEnd(e->b, again);
+    LLVMBuildStore(e->b, LLVMBuildSub(e->b, left, nd_constant(LLVMTypeOf(left), 1), ""), sure_turns);
+    jump(w, e->block->loop);
+    LLVMPositionBuilderAtEnd(e->b, unsure);
+    e->scope = ++e->scopes;
+}
+
 static void emit_terminator(walk *w, LLVMValueRef terminator) {
     nd_emitter *e = &w->e;
     const nd_block *block = e->block;
-    if (block->successor_count == 1) {
+    LLVMValueRef sure_turns = w->landings[block->index].sure_turns;
+    if (sure_turns)
+        take_sure_turn(w, sure_turns);
+    if (sure_turns && !block->diverges) {
+        jump(w, block->successors[block->successors[0] == block->loop]);
+    } else if (block->successor_count == 1) {
         jump(w, block->successors[0]);
     } else if (block->diverges) {
         diverge(w, LLVMGetCondition(terminator));
@@ -181,6 +200,17 @@ static void foresee(nd_emitter *e, LLVMValueRef call) {
         nd_assume(e, LLVMBuildNot(e->b, nd_any(e, &fails), ""));
     }
     nd_build_poll(e->frame, nd_is_uniform(e, last_turn) ? nd_base_of(e, last_turn) : nd_i64(e->c, ND_POLL_BUDGET / 16));
+}
+
+static void start_counting(walk *w, LLVMValueRef last_turn) {
+    nd_emitter *e = &w->e;
+    const nd_block *latch = e->block->successors[0]->latch;
+    bool is_uniform = nd_is_uniform(e, last_turn);
+    if (nd_is_uniform(e, LLVMGetCondition(LLVMGetBasicBlockTerminator(latch->ref))) || (!is_uniform && !e->restart))
+        return;
+    LLVMValueRef *sure_turns = &w->landings[latch->index].sure_turns;
+    *sure_turns = nd_new_variable(e->frame, LLVMTypeOf(last_turn));
+    LLVMBuildStore(e->b, is_uniform ? nd_base_of(e, last_turn) : nd_least(e, nd_vector_of(e, last_turn)), *sure_turns);
 }
 
 static void emit_instruction(nd_emitter *e, LLVMValueRef instruction) {
@@ -257,6 +287,8 @@ static void emit_block(walk *w, const nd_block *block) {
             emit_terminator(w, instruction);
         else if (LLVMIsAPHINode(instruction))
             continue;
+        else if (nd_calls(instruction, "__nd_count"))
+            start_counting(w, LLVMGetOperand(instruction, 0));
         else
             emit_instruction(&w->e, instruction);
         // LLVM's code generator takes quadratic time on a long block, and would merge the pieces of a plain split.

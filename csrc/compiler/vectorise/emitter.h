@@ -100,6 +100,8 @@ nd_vector nd_where(nd_emitter *e, nd_vector condition, bool wanted);
 nd_vector nd_blend(nd_emitter *e, const nd_vector *mask, nd_vector chosen, nd_vector otherwise);
 LLVMValueRef nd_any(nd_emitter *e, const nd_vector *mask);
 LLVMValueRef nd_all(nd_emitter *e, const nd_vector *mask);
+// Unsigned, of the lanes that are here.
+LLVMValueRef nd_least(nd_emitter *e, nd_vector vector);
 // An i64 with a bit for each lane; for all of them if `mask` is NULL.
 LLVMValueRef nd_mask_bits(nd_emitter *e, const nd_vector *mask);
 LLVMValueRef nd_load_unaligned(nd_emitter *e, LLVMTypeRef type, LLVMValueRef pointer);

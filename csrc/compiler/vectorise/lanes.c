@@ -127,6 +127,12 @@ LLVMValueRef nd_all(nd_emitter *e, const nd_vector *mask) {
     return LLVMBuildICmp(e->b, LLVMIntEQ, bits, LLVMConstAllOnes(LLVMTypeOf(bits)), "");
 }
 
+LLVMValueRef nd_least(nd_emitter *e, nd_vector vector) {
+    vector = nd_blend(e, e->mask, vector, nd_broadcast(e, LLVMConstAllOnes(element_type(vector.part[0]))));
+    LLVMValueRef all = nd_concatenate(e, vector.part, e->parts);
+    return nd_build_intrinsic(e->c, "llvm.vector.reduce.umin", &all, 1);
+}
+
 LLVMValueRef nd_mask_bits(nd_emitter *e, const nd_vector *mask) {
     if (!mask)
         return nd_i64(e->c, (int64_t)(UINT64_MAX >> (64 - e->lanes)));
