@@ -123,7 +123,9 @@ typedef struct {
 typedef struct {
     void (*run)(nd_worker *worker);
     nd_tile tile;
-    nd_tile grain;   // the same in the units of a box, which must start at a multiple of its sides
+    bool counts_items;   // a box is one of work-items, and else one of groups
+    uint64_t row_length; // if not 0, the one-dimensional range runs as rows this long
+    nd_tile grain;       // the same in the units of a box, which must start at a multiple of its sides
     bool is_draft;   // plan 0 leaves out rewrites that are slow to compile or may not pay; plan 1 differs only in those
     unsigned choice; // as requested
     unsigned choice_count; // of tuned plans for this request

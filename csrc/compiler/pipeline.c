@@ -64,6 +64,7 @@ static void prepare(nd_compilation *c) {
 static void tune(nd_compilation *c) {
     nd_run_passes(c, "sccp,simplifycfg");
     nd_recover_global_ids(c);
+    nd_dissolve_small_groups(c);
     nd_specialise(c);
     nd_reveal_divisions(c);
     nd_resolve_constant_accesses(c);
@@ -77,10 +78,14 @@ static void tune(nd_compilation *c) {
         nd_define_behaviour(c);
         nd_run_passes(c, "sccp,simplifycfg,early-cse," ND_CANONICAL_FORM);
     }
+    if (nd_fold_range(c)) {
+        nd_specialise(c);
+        nd_run_passes(c, COMBINE ",loop-mssa(licm)," ND_CANONICAL_FORM);
+    }
     if (nd_unroll_along_rows(c))
         nd_run_passes(c, "simplifycfg");
     nd_run_passes(c, "correlated-propagation,early-cse<memssa>,loop-mssa(licm)," COMBINE
-                     ",aggressive-instcombine,simplifycfg,adce");
+                     ",aggressive-instcombine,simplifycfg<bonus-inst-threshold=4>,adce");
 }
 
 static void generate(nd_compilation *c) {
@@ -92,10 +97,13 @@ static void generate(nd_compilation *c) {
         nd_run_passes(c, "sccp,adce");
     else
         nd_run_passes(c, "sccp,simplifycfg,loop(loop-rotate)," COMBINE ",simplifycfg");
-    c->is_flat = c->kernel->is_flat || (is_tuned && nd_has_fixed_groups(c) && nd_is_flat(c));
+    c->is_flat = nd_variant_is_flat(c);
+    c->code->counts_items = c->kernel->is_flat || c->code->row_length;
     nd_restore_extensions(c);
     nd_lower_memory(c);
-    if (c->kernel->is_watched)
+    if (is_tuned)
+        nd_rejoin_indices(c);
+    else if (c->kernel->is_watched)
         nd_watch_accesses(c);
     nd_run_passes(c, "early-cse,adce," ND_CANONICAL_FORM);
     nd_regions regions = nd_cut_at_barriers(c);
@@ -168,7 +176,9 @@ static void create_vector_module(nd_compilation *c) {
     LLVMSetModuleDataLayout(c->vector, layout);
     LLVMDisposeTargetData(layout);
 
+    const nd_request *request = c->request;
     generate(c);
+    c->request = request; // a pass may have put another in its place
 }
 
 static LLVMMemoryBufferRef create_object(nd_compilation *c) {

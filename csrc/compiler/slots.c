@@ -64,11 +64,15 @@ static bool asks_about(const bool *is_asked, size_t query) {
     return is_asked[query] || is_asked[query + 1] || is_asked[query + 2];
 }
 
-bool nd_is_flat(const nd_compilation *c) {
+static bool ignores_groups(const nd_compilation *c) {
     ND_EACH_INSTRUCTION_OF (instruction, c->function)
         if (nd_query_of(instruction) >= ND_QUERY_LOCAL_ID && nd_query_of(instruction) < ND_QUERY_LOCAL_SIZE + 3)
             return false;
     return !c->kernel->signature->uses_barriers && !c->kernel->signature->uses_local_memory;
+}
+
+bool nd_variant_is_flat(const nd_compilation *c) {
+    return c->kernel->is_flat || (c->request->tier == ND_TIER_TUNED && nd_has_fixed_groups(c) && ignores_groups(c));
 }
 
 // Whether the value decides how far apart work-items' addresses are: it meets an id in more than a sum, on the way to
@@ -126,7 +130,7 @@ void nd_choose_slot_policies(nd_compilation *c, nd_kernel_ir *kernel) {
                 is_asked[nd_query_of(instruction)] = true;
         }
     }
-    kernel->is_flat = nd_is_flat(c);
+    kernel->is_flat = ignores_groups(c);
     kernel->needs_local_size = !kernel->is_flat || asks_about(is_asked, ND_QUERY_ENQUEUED_LOCAL_SIZE) ||
                                asks_about(is_asked, ND_QUERY_GROUP_COUNT);
 

@@ -6,7 +6,7 @@
 void nd_lay_out_slots(nd_kernel_ir *kernel);
 
 // Whether a box of work-items may cross the borders of groups.
-bool nd_is_flat(const nd_compilation *c);
+bool nd_variant_is_flat(const nd_compilation *c);
 
 // From what the prepared function asks for.
 void nd_choose_slot_policies(nd_compilation *c, nd_kernel_ir *kernel);

@@ -38,7 +38,7 @@ typedef struct nd_worker nd_worker;
 
 struct nd_worker {
     const uint64_t *slots;
-    uint64_t begin[3], end[3]; // global ids for a flat kernel, and else group ids
+    uint64_t begin[3], end[3]; // global ids or group ids: see nd_code.counts_items
     char *local_memory, *private_memory;
     // An access is good if its offset, unsigned, is less than `room`.
     uint64_t (*serve)(nd_worker *worker, nd_call call, uint64_t lanes, uint64_t base, uint64_t room);

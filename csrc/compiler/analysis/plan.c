@@ -6,7 +6,7 @@
 #include "compiler/target.h"
 
 enum { MOST_CHOICES = 16, LONG_KERNEL = 400, HUGE_KERNEL = 4000 }; // instructions
-enum { DEEPEST_ADDRESS = 12 };
+enum { DEEPEST_ADDRESS = 12, CACHE_WAY_BYTES = 2048 };
 
 enum { GATHER_WORTH = 4 }; // other instructions that it takes to make up for one in a half-empty vector
 
@@ -21,6 +21,7 @@ typedef struct {
     double ragged_gathers, ragged_arithmetic; // in loops that lanes leave at different times
     unsigned carried;                         // the most varying values that an innermost loop carries round
     bool has_gathers, loops_touch_memory;
+    bool crowds_the_cache; // in a loop, the lanes' addresses all fall in one of its sets
     bool shares_loads_between_rows;
     bool runs_down; // some access is contiguous only along the rows' dimension
 } estimate;
@@ -92,6 +93,7 @@ static void estimate_access(const nd_shapes *shapes, LLVMValueRef access, double
     sum->cost += weight * lane_cost * (nd_is_kind(access, LLVMVoidTypeKind) ? 2 : 1);
     sum->has_gathers |= !is_regular;
     sum->loops_touch_memory |= weight > 1;
+    sum->crowds_the_cache |= weight > 1 && is_regular && step && step % CACHE_WAY_BYTES == 0;
     sum->runs_down |= is_regular && lane_cost == 1 && shapes->tile.rows > 1 && position->offsets[columns] == size;
     sum->shares_loads_between_rows |= is_regular && step && shapes->tile.rows > 1 && !position->offsets[columns];
 }
@@ -193,9 +195,11 @@ static void list_choices(planner *p) {
     }
     if (estimates[best].runs_down && is_tuned)
         offer(p, (choice){best, across, lanes, 8, 8, true, false, false});
+    if (estimates[best].crowds_the_cache)
+        offer(p, (choice){best, across, lanes, 1, 1, true, false, false});
     offer(p, (choice){best, across, lanes, parts, 1, true, streams, false});
     offer(p, (choice){best, across, lanes, parts, 1, true, false, false});
-    if (estimates[best].has_gathers)
+    if (estimates[best].has_gathers || estimates[best].ragged_arithmetic)
         offer(p, one_by_one);
     offer(p, (choice){best, across, lanes, ND_MAX(parts / 2, 1), 1, true, streams, false});
     offer(p, (choice){best, across, lanes, 2 * parts, 1, true, streams, false});
@@ -239,7 +243,7 @@ static void find_grain(nd_compilation *c) {
     *grain = c->is_flat ? c->code->tile : (nd_tile){0, 1, 1, 1, 1};
     if (c->is_flat && c->has_barriers)
         grain->columns = ND_MAX_GROUP_SIZE;
-    if (c->is_flat && !c->kernel->is_flat) {
+    if (c->is_flat && !c->code->counts_items) {
         uint64_t size = nd_fixed_local_size(c, grain->dimension);
         grain->columns /= (unsigned)ND_MIN(size & -size, grain->columns);
         size = nd_fixed_local_size(c, grain->row_dimension);

@@ -3,6 +3,8 @@
 #include "compiler/analysis/groups.h"
 #include "compiler/primitives.h"
 
+enum { SMALLEST_GROUP = 16 };
+
 // If the value is a constant times the query, modulo its width: that constant. Else 0.
 static uint64_t multiple_of(LLVMValueRef value, int64_t query) {
     if (nd_query_of(value) == query)
@@ -17,6 +19,11 @@ static uint64_t multiple_of(LLVMValueRef value, int64_t query) {
     return commuted ? (uint64_t)factor * multiple_of(LLVMGetOperand(value, 1), query) : 0;
 }
 
+static LLVMValueRef build_position(nd_compilation *c, unsigned dimension) {
+    LLVMValueRef id = nd_build_query(c, ND_QUERY_GLOBAL_ID + dimension);
+    return LLVMBuildSub(c->builder, id, nd_build_query(c, ND_QUERY_GLOBAL_OFFSET + dimension), "");
+}
+
 void nd_recover_global_ids(nd_compilation *c) {
     ND_EACH_INSTRUCTION_OF (sum, c->function)
         for (unsigned i = 0; i < 6 && nd_is_sum(sum); i++) {
@@ -27,9 +34,23 @@ void nd_recover_global_ids(nd_compilation *c) {
                 multiple_of(LLVMGetOperand(sum, 1 - i % 2), ND_QUERY_GROUP_ID + d) != size)
                 continue;
             nd_insert_before(c, sum);
-            LLVMValueRef id = nd_build_query(c, ND_QUERY_GLOBAL_ID + d),
-                         offset = nd_build_query(c, ND_QUERY_GLOBAL_OFFSET + d);
-            nd_replace(sum, LLVMBuildTrunc(c->builder, LLVMBuildSub(c->builder, id, offset, ""), LLVMTypeOf(sum), ""));
+            nd_replace(sum, LLVMBuildTrunc(c->builder, build_position(c, d), LLVMTypeOf(sum), ""));
             break;
         }
+}
+
+void nd_dissolve_small_groups(nd_compilation *c) {
+    const nd_signature *signature = c->kernel->signature;
+    uint64_t size = nd_fixed_local_size(c, 0) * nd_fixed_local_size(c, 1) * nd_fixed_local_size(c, 2);
+    if (!size || size >= SMALLEST_GROUP || signature->uses_barriers || signature->uses_local_memory)
+        return;
+    ND_EACH_INSTRUCTION_OF (call, c->function) {
+        int64_t query = nd_query_of(call);
+        if (query < ND_QUERY_LOCAL_ID || query >= ND_QUERY_GROUP_ID + 3)
+            continue;
+        unsigned d = (unsigned)(query - ND_QUERY_LOCAL_ID) % 3;
+        nd_insert_before(c, call);
+        nd_replace(call, LLVMBuildBinOp(c->builder, query < ND_QUERY_GROUP_ID ? LLVMURem : LLVMUDiv,
+                                        build_position(c, d), nd_i64(c, (int64_t)nd_fixed_local_size(c, d)), ""));
+    }
 }

@@ -25,6 +25,9 @@ void nd_specialise(nd_compilation *c);
 // Turns `group_id * local_size + local_id` back into a global id, which may leave the kernel flat.
 void nd_recover_global_ids(nd_compilation *c);
 
+// Works out the ids of groups too small to fill a vector from the global id, which leaves the kernel flat.
+void nd_dissolve_small_groups(nd_compilation *c);
+
 // Hands LLVM the divisions whose divisor has become a safe constant, and the truncations of constants.
 void nd_reveal_divisions(nd_compilation *c);
 
@@ -37,11 +40,18 @@ bool nd_unroll_short_loops(nd_compilation *c);
 // Unrolls in part the loops that walk along a row, so that each turn reads a stretch of it. False if there are none.
 bool nd_unroll_along_rows(nd_compilation *c);
 
+// Runs a one-dimensional range as rows, if the kernel finds its row and column by dividing the id. The request is then
+// for those rows. False if it does not.
+bool nd_fold_range(nd_compilation *c);
+
 // LLVM writes the extension of a truncated value as two shifts. This turns them back.
 void nd_restore_extensions(nd_compilation *c);
 
 // Replaces pointers by integers, and their uses by checked accesses.
 void nd_lower_memory(nd_compilation *c);
+
+// Turns `tile[i / n][i % n]` back into an offset that grows with `i`.
+void nd_rejoin_indices(nd_compilation *c);
 
 // Puts `__nd_foresee(holds, last turn)` before each counted inner loop of a region. Where it holds, the loop is short
 // enough to need no poll, and its accesses that are marked as foreseen need no check.

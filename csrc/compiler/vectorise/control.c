@@ -2,7 +2,7 @@
 #include "compiler/analysis/polls.h"
 #include "compiler/vectorise/emitter.h"
 
-enum { LONGEST_BLOCK = 1536, RARITY = 500 };
+enum { LONGEST_BLOCK = 1536, LONGEST_TRIVIAL_BLOCK = 4, RARITY = 500 };
 
 typedef struct {
     LLVMBasicBlockRef start;
@@ -250,6 +250,19 @@ static bool is_rarely_entered(nd_compilation *c, const nd_block *block) {
            LLVMConstIntGetZExtValue(weights[count - 2 + is_first]);
 }
 
+// Such a block does no harm without lanes, and takes less time than asking whether it has any.
+static bool is_trivial(const nd_block *block) {
+    unsigned length = 0;
+    ND_EACH_INSTRUCTION (instruction, block->ref)
+        length += nd_calls(instruction, "__nd_") || nd_is_division(nd_opcode(instruction)) ||
+                          LLVMIsAFenceInst(instruction) || nd_opcode(instruction) == LLVMFDiv ||
+                          nd_calls(instruction, "llvm.sqrt.")
+                      ? LONGEST_TRIVIAL_BLOCK
+                      : 1;
+    return length <= LONGEST_TRIVIAL_BLOCK && block->successor_count == 1 &&
+           block->successors[0] == nd_next_turn(block, NULL);
+}
+
 static void enter(walk *w, const nd_block *block) {
     nd_emitter *e = &w->e;
     e->block = block;
@@ -261,7 +274,7 @@ static void enter(walk *w, const nd_block *block) {
     nd_vector *mask = ND_NEW(&e->c->arena, nd_vector, 1);
     *mask = read_variables(e, w->landings[block->index].mask);
     e->mask = mask;
-    if (!block->may_be_empty)
+    if (!block->may_be_empty || is_trivial(block))
         return;
     LLVMBasicBlockRef occupied = nd_new_block(e->c, "occupied");
     if (is_rarely_entered(e->c, block))

@@ -329,7 +329,7 @@ static void emit_box(driver *d) {
     for (unsigned i = 0; i < 3; i++) {
         LLVMValueRef offset = nd_answer(frame, ND_QUERY_GLOBAL_OFFSET + i);
         d->origin[i] = nd_i64(c, 0);
-        if (c->kernel->is_flat) {
+        if (c->code->counts_items) {
             read_box(d, i, ND_QUERY_GLOBAL_SIZE + i, offset);
             continue;
         }

@@ -1,7 +1,7 @@
 // Writes vector code for one region and one tile. control.c walks the blocks; the other files each widen one kind of
 // instruction.
 //
-// A block runs only if some lane is in it, so uniform code needs no mask.
+// A block with accesses runs only if some lane is in it, so uniform code needs no mask.
 #pragma once
 
 #include "compiler/analysis/groups.h"

@@ -10,6 +10,7 @@
 enum {
     LAUNCHES_PER_DUEL = 4, // a poor plan wastes some time, so this many launches must have paid for each
     LAUNCHES_PER_REVIEW = 48,
+    LOSSES_PER_STEP = 3, // by which the wait for the next plan grows
     REVIEW_GROWTH = 3,
     LONGEST_DUEL_NS = 40000000,
     SHORT_LAUNCH_NS = 400000,
@@ -49,7 +50,7 @@ bool nd_contest_wants_entrant(nd_contest *contest) {
     if (contest->rival)
         return false;
     if (contest->invited < ND_MIN(contest->best->code->choice_count, ND_MOST_PLANS))
-        return contest->run_ns >= contest->compile_ns * ND_MAX(contest->reluctance, 1) &&
+        return contest->run_ns >= contest->compile_ns * (1 + contest->reluctance / LOSSES_PER_STEP) &&
                contest->run_ns >= contest->longest_ns * LAUNCHES_PER_DUEL * contest->count;
     if (!contest->has_tried_frugal && contest->longest_ns < SHORT_LAUNCH_NS)
         try_fewer_threads(contest);

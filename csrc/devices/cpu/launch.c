@@ -53,7 +53,7 @@ static bool follows_a_failure(const nd_run *run, const nd_worker *worker) {
     if (failed == UINT64_MAX)
         return false;
     for (int d = 0; d < 3; d++)
-        first[d] = run->kernel->is_flat
+        first[d] = run->code->counts_items
                        ? worker->begin[d]
                        : run->launch->offset[d] + worker->begin[d] * run->slots[ND_QUERY_ENQUEUED_LOCAL_SIZE + d];
     return nd_linear_id(run, first) > failed;
@@ -139,11 +139,16 @@ static unsigned divide_work(job *j, double item_ns, unsigned most_members) {
     // Loops may run much longer than they did last time.
     if (members == 1 && kernel->has_loops && j->items > ND_MAX_LANES)
         chunks = ND_MAX(chunks, SOLO_CHUNKS * most_members);
+    const nd_code *code = j->run.code;
     for (int d = 0; d < 3; d++) {
-        j->chunks.origin[d] = kernel->is_flat ? launch->offset[d] : 0;
-        j->chunks.size[d] = kernel->is_flat ? launch->global_size[d] : j->run.slots[ND_QUERY_GROUP_COUNT + d];
+        j->chunks.origin[d] = code->counts_items ? launch->offset[d] : 0;
+        j->chunks.size[d] = code->counts_items ? launch->global_size[d] : j->run.slots[ND_QUERY_GROUP_COUNT + d];
     }
-    nd_cut_chunks(&j->chunks, &j->run.code->grain, kernel->is_flat ? ND_MAX_LANES : 1, chunks,
+    if (code->row_length) {
+        j->chunks.size[0] = code->row_length;
+        j->chunks.size[1] = ND_DIVIDE_UP(launch->global_size[0], code->row_length);
+    }
+    nd_cut_chunks(&j->chunks, &code->grain, code->counts_items ? ND_MAX_LANES : 1, chunks,
                   members > 1 ? members : most_members);
     return members;
 }
@@ -154,13 +159,13 @@ static void record(job *j, nd_variants *variants, nd_choice choice, uint64_t sta
     // Quick code names the line of a fault best, so a kernel with one earns no other.
     if (run->fault.kind || run->is_stopping || j->caller_units <= 0)
         return;
-    double caller_items = j->caller_units * (run->kernel->is_flat ? 1 : (double)group_size(run));
+    double caller_items = j->caller_units * (run->code->counts_items ? 1 : (double)group_size(run));
     uint64_t end = j->chunks.total > 1 ? nd_now() : j->now;
     nd_record_launch(variants, choice, (nd_timing){end - start, j->items * share, j->caller_ns / caller_items});
 }
 
 static bool switch_code(job *j, const nd_code *code) {
-    if (!code || !nd_chunks_suit(&j->chunks, &code->grain))
+    if (!code || code->row_length != j->run.code->row_length || !nd_chunks_suit(&j->chunks, &code->grain))
         return false;
     j->run.code = code;
     return true;

@@ -15,6 +15,8 @@ enum { PRIVATE_SPACE = 0, GLOBAL_SPACE = 1, LOCAL_SPACE = 3 };
          lane##_rest &= lane##_rest - 1)
 
 uint64_t nd_linear_id(const nd_run *run, const uint64_t *global_id) {
+    if (run->code->row_length)
+        return global_id[1] * run->code->row_length + global_id[0];
     uint64_t linear = 0;
     for (int d = 2; d >= 0; d--)
         linear = linear * run->launch->global_size[d] + global_id[d] - run->launch->offset[d];

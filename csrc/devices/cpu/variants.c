@@ -21,7 +21,7 @@ enum {
     SHORTEST_WATCHED_TRIAL_NS = 1000000,
     RECURRENCES = 61,
     RECURRING_LAUNCHES = 8,
-    RECURRING_RELUCTANCE = 6,
+    RECURRING_RELUCTANCE = 15,
 };
 
 // The variants that fix the same slots to the same values.
