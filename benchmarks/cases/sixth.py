@@ -293,8 +293,10 @@ def boids_flocking(rng):
         velocity *= np.minimum(1, 3 / abs(velocity))
         return np.stack([position + velocity, velocity], 1).view(f64)
 
-    launch = Launch("flock", (round_up(n, 64),), (64,), [boids, out, i32(n), f32(40.5), f32(10.5)])
-    return Case(source, [launch], out, expected, 1e-6)
+    boid = np.dtype([("position", f32, 2), ("velocity", f32, 2)])
+    out = out.view(boid)
+    launch = Launch("flock", (round_up(n, 64),), (64,), [boids.view(boid), out, i32(n), f32(40.5), f32(10.5)])
+    return Case(source, [launch], out, expected, 1e-6, lambda got: got.view(f32))
 
 
 @case
@@ -663,7 +665,7 @@ def mortgage_cashflows_f64(rng):
             balance, payment = balance * (1 - early), payment * (1 - early)
         return total
 
-    launch = Launch("present_value", (round_up(n, 128),), (128,), [loans.view(u8), discount, values, i32(n)])
+    launch = Launch("present_value", (round_up(n, 128),), (128,), [loans, discount, values, i32(n)])
     return Case(source, [launch], values, expected, 1e-10)
 
 

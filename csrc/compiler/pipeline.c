@@ -88,6 +88,16 @@ static void tune(nd_compilation *c) {
                      ",aggressive-instcombine,simplifycfg<bonus-inst-threshold=4>,adce");
 }
 
+static void tune_regions(nd_compilation *c, const nd_regions *regions) {
+    ND_EACH (region, regions->list)
+        nd_decide_early(c, region->function);
+    nd_run_passes(c, "early-cse,adce,lcssa");
+    ND_EACH (region, regions->list) {
+        nd_hoist_checks(c, region->function);
+        nd_mark_counted_loops(c, region->function);
+    }
+}
+
 static void generate(nd_compilation *c) {
     bool is_tuned = c->request->tier == ND_TIER_TUNED;
     nd_specialise(c);
@@ -99,7 +109,7 @@ static void generate(nd_compilation *c) {
         nd_run_passes(c, "sccp,simplifycfg,loop(loop-rotate)," COMBINE ",simplifycfg");
     c->is_flat = nd_variant_is_flat(c);
     c->code->counts_items = c->kernel->is_flat || c->code->row_length;
-    nd_restore_extensions(c);
+    nd_restore_indices(c);
     nd_lower_memory(c);
     if (is_tuned)
         nd_rejoin_indices(c);
@@ -107,13 +117,10 @@ static void generate(nd_compilation *c) {
         nd_watch_accesses(c);
     nd_run_passes(c, "early-cse,adce," ND_CANONICAL_FORM);
     nd_regions regions = nd_cut_at_barriers(c);
-    ND_EACH (region, regions.list)
-        if (is_tuned) {
-            nd_hoist_checks(c, region->function);
-            nd_mark_counted_loops(c, region->function);
-        } else if (c->kernel->is_watched && region != regions.list.items) {
-            nd_watch_resumption(c, region->function);
-        }
+    if (is_tuned)
+        tune_regions(c, &regions);
+    for (size_t i = 1; c->kernel->is_watched && i < regions.list.count; i++)
+        nd_watch_resumption(c, regions.list.items[i].function);
     if (is_dumped("scalar"))
         LLVMDumpModule(c->scalar);
     nd_plan plan = nd_choose_plan(c, &regions);

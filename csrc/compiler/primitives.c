@@ -135,3 +135,11 @@ bool nd_is_signed(LLVMIntPredicate predicate) {
 bool nd_is_barrier(LLVMValueRef instruction) {
     return nd_calls(instruction, "__nd_barrier") || nd_calls(instruction, "__nd_sub_group_barrier");
 }
+
+bool nd_is_cheap(LLVMValueRef value) {
+    LLVMIntPredicate predicate;
+    return nd_is_kind(value, LLVMIntegerTypeKind) &&
+           (LLVMIsABinaryOperator(value) || LLVMIsACastInst(value) || LLVMIsAICmpInst(value) ||
+            LLVMIsASelectInst(value) || LLVMIsAFreezeInst(value) || nd_is_min_or_max(value, &predicate) ||
+            nd_calls(value, "llvm.usub.sat") || nd_calls(value, "__nd_divide") || nd_query_of(value) >= 0);
+}

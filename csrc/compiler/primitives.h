@@ -76,3 +76,5 @@ LLVMValueRef nd_build_truncation(nd_compilation *c, LLVMValueRef x, LLVMTypeRef 
 bool nd_is_min_or_max(LLVMValueRef instruction, LLVMIntPredicate *picks_first);
 bool nd_is_signed(LLVMIntPredicate predicate);
 bool nd_is_barrier(LLVMValueRef instruction);
+// Integer arithmetic or a query, which is better done again than kept.
+bool nd_is_cheap(LLVMValueRef value);

@@ -157,7 +157,18 @@ static bool select_one(deduction *d) {
     if (!memcmp(first->offsets, second->offsets, d->shapes->lanes * sizeof(int64_t)))
         return scale(d, ND_RULE_SAME, 1, 1);
     d->is_rare = true;
-    return is_level(first) != is_level(second) && scale(d, ND_RULE_PICKS, is_level(first) ? 2 : 1, 1);
+    // At a border, the other is a limit or a mirror image.
+    bool first_leads = is_level(second) || (second->high <= 0 && first->low >= 0);
+    bool second_leads = is_level(first) || (first->high <= 0 && second->low >= 0);
+    return first_leads != second_leads && scale(d, ND_RULE_PICKS, first_leads ? 1 : 2, 1);
+}
+
+// Of an index that is negative only at a border.
+static bool mirror(deduction *d) {
+    nd_range range = nd_range_at(d->shapes->ranges, operand(d, 0), d->block);
+    d->is_rare = true;
+    return range.low > -range.high / RARE && (uint64_t)range.high / RARE >= span(d->operands[0]) &&
+           scale(d, ND_RULE_NATURAL, 0, 1);
 }
 
 static bool deduce(deduction *d) {
@@ -171,6 +182,8 @@ static bool deduce(deduction *d) {
         return (opcode != LLVMCall || nd_calls(d->instruction, "llvm.")) && scale(d, ND_RULE_SAME, 0, 0);
     if (nd_is_min_or_max(d->instruction, &predicate))
         return pick(d, predicate);
+    if (nd_calls(d->instruction, "llvm.abs."))
+        return mirror(d);
     switch (opcode) {
     case LLVMAdd:
     case LLVMSub:

@@ -277,8 +277,9 @@ nd_shapes *nd_find_shapes(nd_compilation *c, LLVMValueRef function, const nd_til
         shapes->tile = *tile;
         shapes->lanes = tile->columns * tile->rows;
         shapes->ranges = c->request->tier == ND_TIER_TUNED ? nd_ranges_create(c, shapes->flow) : NULL;
-        find_indexing(shapes);
     }
+    if (tile || may_restart)
+        find_indexing(shapes);
     if (may_restart)
         find_restartable(shapes);
     for (bool news = true; news;) {

@@ -20,6 +20,7 @@ typedef enum {
     ND_RULE_ONE_OUTCOME,  // all lanes compare alike; also for a minimum or maximum of operands with the same offsets
     ND_RULE_PICKS,        // a minimum, maximum or select picks the affine operand
     ND_RULE_PICKS_LIMIT,  // a minimum or maximum picks the other
+    ND_RULE_NATURAL,      // no lane of the operand is negative
     ND_RULE_HIGH_BITS,    // the uniform operand leaves alone the low bits, in which alone the lanes differ
 } nd_rule;
 

@@ -70,6 +70,10 @@ LLVMValueRef nd_llvm_strip_constant_offsets(LLVMModuleRef module, LLVMValueRef p
     return wrap(base);
 }
 
+void nd_llvm_drop_promises(LLVMValueRef instruction) {
+    unwrap<Instruction>(instruction)->dropPoisonGeneratingAnnotations();
+}
+
 void nd_llvm_clear_fast_math_flags(LLVMValueRef instruction) {
     unwrap<Instruction>(instruction)->copyFastMathFlags(FastMathFlags());
 }

@@ -29,6 +29,9 @@ LLVMValueRef nd_llvm_build_gep_offset(LLVMBuilderRef builder, LLVMValueRef gep);
 // Strips casts and constant offsets from a pointer, adding the latter to `offset`.
 LLVMValueRef nd_llvm_strip_constant_offsets(LLVMModuleRef module, LLVMValueRef pointer, int64_t *offset);
 
+// The flags and notes that make a result poison if they do not hold.
+void nd_llvm_drop_promises(LLVMValueRef instruction);
+
 void nd_llvm_clear_fast_math_flags(LLVMValueRef instruction);
 
 LLVM_C_EXTERN_C_END

@@ -39,19 +39,11 @@ static bool is_uniform(const nd_shapes *shapes, LLVMValueRef value) {
     return shapes && nd_shape_of(shapes, value)->kind == ND_UNIFORM;
 }
 
-static bool is_cheap(LLVMValueRef value) {
-    LLVMIntPredicate predicate;
-    return nd_is_kind(value, LLVMIntegerTypeKind) &&
-           (LLVMIsABinaryOperator(value) || LLVMIsACastInst(value) || LLVMIsAICmpInst(value) ||
-            LLVMIsASelectInst(value) || LLVMIsAFreezeInst(value) || nd_is_min_or_max(value, &predicate) ||
-            nd_calls(value, "llvm.usub.sat") || nd_calls(value, "__nd_divide") || nd_query_of(value) >= 0);
-}
-
 // From queries and, if `shapes` is given, from uniform values.
 static bool can_recompute(const nd_shapes *shapes, LLVMValueRef value, int *budget) {
     if (!LLVMIsAInstruction(value) || is_uniform(shapes, value))
         return true;
-    if (!is_cheap(value) || --*budget < 0)
+    if (!nd_is_cheap(value) || --*budget < 0)
         return false;
     for (unsigned i = 0; i < nd_operand_count(value); i++)
         if (!can_recompute(shapes, LLVMGetOperand(value, i), budget))

@@ -58,20 +58,33 @@ static LLVMValueRef upper_half(nd_compilation *c, LLVMValueRef value, int depth)
     return first && second ? LLVMBuildBinOp(b, opcode, first, second, "") : NULL;
 }
 
-void nd_restore_extensions(nd_compilation *c) {
-    ND_EACH_INSTRUCTION_OF (shift, c->function) {
-        LLVMOpcode opcode = nd_opcode(shift);
-        int64_t amount;
-        if ((opcode != LLVMAShr && opcode != LLVMLShr) || LLVMTypeOf(shift) != c->i64 ||
-            !nd_is_constant(LLVMGetOperand(shift, 1), &amount) || amount < 0 || amount >= 2 * (int64_t)HALF)
-            continue;
-        nd_insert_before(c, shift);
-        LLVMValueRef narrow = upper_half(c, LLVMGetOperand(shift, 0), 0);
-        if (!narrow)
-            continue;
-        if (amount > HALF)
-            narrow = LLVMBuildBinOp(c->builder, opcode, narrow, nd_i32(c, amount - HALF), "");
-        LLVMValueRef wide = LLVMBuildIntCast2(c->builder, narrow, c->i64, opcode == LLVMAShr, "");
-        nd_replace(shift, amount < HALF ? LLVMBuildShl(c->builder, wide, nd_i64(c, HALF - amount), "") : wide);
+static void restore_extension(nd_compilation *c, LLVMValueRef shift) {
+    LLVMOpcode opcode = nd_opcode(shift);
+    int64_t amount;
+    if (LLVMTypeOf(shift) != c->i64 || !nd_is_constant(LLVMGetOperand(shift, 1), &amount) || amount < 0 ||
+        amount >= 2 * (int64_t)HALF)
+        return;
+    LLVMValueRef narrow = upper_half(c, LLVMGetOperand(shift, 0), 0);
+    if (!narrow)
+        return;
+    if (amount > HALF)
+        narrow = LLVMBuildBinOp(c->builder, opcode, narrow, nd_i32(c, amount - HALF), "");
+    LLVMValueRef wide = LLVMBuildIntCast2(c->builder, narrow, c->i64, opcode == LLVMAShr, "");
+    nd_replace(shift, amount < HALF ? LLVMBuildShl(c->builder, wide, nd_i64(c, HALF - amount), "") : wide);
+}
+
+static void restore_clamp(nd_compilation *c, LLVMValueRef saturation) {
+    LLVMValueRef x = LLVMGetOperand(saturation, 0), y = LLVMGetOperand(saturation, 1);
+    if (nd_bits(LLVMTypeOf(x)) >= HALF)
+        nd_replace(saturation, LLVMBuildSub(c->builder, nd_build_intrinsic(c, "llvm.umax", ND_ARGUMENTS(x, y)), y, ""));
+}
+
+void nd_restore_indices(nd_compilation *c) {
+    ND_EACH_INSTRUCTION_OF (instruction, c->function) {
+        nd_insert_before(c, instruction);
+        if (nd_opcode(instruction) == LLVMAShr || nd_opcode(instruction) == LLVMLShr)
+            restore_extension(c, instruction);
+        else if (nd_calls(instruction, "llvm.usub.sat."))
+            restore_clamp(c, instruction);
     }
 }

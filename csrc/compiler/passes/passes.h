@@ -44,14 +44,17 @@ bool nd_unroll_along_rows(nd_compilation *c);
 // for those rows. False if it does not.
 bool nd_fold_range(nd_compilation *c);
 
-// LLVM writes the extension of a truncated value as two shifts. This turns them back.
-void nd_restore_extensions(nd_compilation *c);
+// LLVM writes the extension of a truncated value as two shifts, and some clamps as saturation. This turns them back.
+void nd_restore_indices(nd_compilation *c);
 
 // Replaces pointers by integers, and their uses by checked accesses.
 void nd_lower_memory(nd_compilation *c);
 
 // Turns `tile[i / n][i % n]` back into an offset that grows with `i`.
 void nd_rejoin_indices(nd_compilation *c);
+
+// Moves what ids alone decide ahead of a region's first side effect, where fast code can still assume the outcome.
+void nd_decide_early(nd_compilation *c, LLVMValueRef region);
 
 // Puts `__nd_foresee(holds, last turn)` before each counted inner loop of a region. Where it holds, the loop is short
 // enough to need no poll, and its accesses that are marked as foreseen need no check.

@@ -29,7 +29,6 @@ static nd_vector source_index(nd_emitter *e, LLVMValueRef extension) {
     return cast_lanes(e, nd_vector_of(e, LLVMGetOperand(extension, 0)), e->c->i32, nd_opcode(extension) == LLVMSExt);
 }
 
-// A 64-bit value modulo 2^32.
 static nd_vector low_half(nd_emitter *e, LLVMValueRef value, int depth) {
     const nd_shape *shape = nd_shape_of(e->shapes, value);
     LLVMOpcode opcode = nd_opcode(value);
@@ -45,6 +44,10 @@ static nd_vector low_half(nd_emitter *e, LLVMValueRef value, int depth) {
     ND_EACH_PART (p, e)
         a.part[p] = LLVMBuildBinOp(e->b, opcode, a.part[p], b.part[p], "");
     return a;
+}
+
+nd_vector nd_low_half(nd_emitter *e, LLVMValueRef value) {
+    return low_half(e, value, 0);
 }
 
 static bool add_term(nd_emitter *e, linear_form *form, LLVMValueRef value, int64_t scale, int depth) {
@@ -163,4 +166,18 @@ LLVMValueRef nd_address_at(nd_emitter *e, const nd_addressing *addressing, LLVMV
     if (!addressing->is_signed)
         index = LLVMBuildZExt(e->b, index, is_vector ? nd_part_type(e, c->i64) : c->i64, "");
     return LLVMBuildGEP2(e->b, LLVMArrayType2(c->i8, (uint64_t)addressing->scale), addressing->start, &index, 1, "");
+}
+
+// Two 32-bit indices leave the vector at once, and one that cannot be negative needs no extension.
+LLVMValueRef nd_address_in_lane(nd_emitter *e, const nd_addressing *addressing, unsigned lane) {
+    LLVMValueRef part = addressing->index.part[lane / e->part_lanes];
+    if (!addressing->start || nd_bits(LLVMTypeOf(part)) != 32 || e->part_lanes < 2 || !addressing->safe_index ||
+        !LLVMIsNull(addressing->safe_index))
+        return nd_address_at(e, addressing, nd_lane(e, &addressing->index, lane));
+    LLVMValueRef pairs = LLVMBuildBitCast(e->b, part, LLVMVectorType(e->c->i64, e->part_lanes / 2), "");
+    LLVMValueRef pair =
+        LLVMBuildFreeze(e->b, LLVMBuildExtractElement(e->b, pairs, nd_i32(e->c, lane % e->part_lanes / 2), ""), "");
+    return nd_address_at(e, addressing,
+                         lane % 2 ? LLVMBuildLShr(e->b, pair, nd_i64(e->c, 32), "")
+                                  : LLVMBuildAnd(e->b, pair, nd_i64(e->c, UINT32_MAX), ""));
 }

@@ -127,7 +127,8 @@ LLVMValueRef nd_apply(nd_emitter *e, LLVMValueRef instruction, LLVMValueRef *ope
     if (LLVMIsABinaryOperator(instruction))
         return LLVMBuildBinOp(e->b, opcode, operands[0], operands[1], "");
     // LLVM prefers the unsigned form for a value that is not negative, but processors lack it.
-    if (opcode == LLVMUIToFP && LLVMGetNNeg(instruction))
+    if (opcode == LLVMUIToFP && (LLVMGetNNeg(instruction) || nd_bits(LLVMTypeOf(operands[0])) <
+                                                                 nd_bits(LLVMTypeOf(LLVMGetOperand(instruction, 0)))))
         opcode = LLVMSIToFP;
     if (LLVMIsACastInst(instruction))
         return LLVMBuildCast(e->b, opcode, operands[0], shaped_like(operands[0], LLVMTypeOf(instruction)), "");
@@ -178,13 +179,29 @@ static LLVMValueRef widen_part(nd_emitter *e, LLVMValueRef instruction, LLVMValu
     return LLVMTypeOf(instruction) == e->c->i1 ? nd_to_mask(e, result) : result;
 }
 
+// Ids have 64 bits, in which lanes are half as many and processors lack comparisons and conversions.
+static bool has_narrow_operands(nd_emitter *e, LLVMValueRef instruction) {
+    LLVMOpcode opcode = nd_opcode(instruction);
+    bool is_narrow = opcode == LLVMICmp || opcode == LLVMSIToFP || opcode == LLVMUIToFP;
+    // The lanes of an affine operand are worked out anyway, but a varying one is there already.
+    for (unsigned i = 0; is_narrow && i < nd_operand_count(instruction); i++) {
+        LLVMValueRef operand = LLVMGetOperand(instruction, i);
+        is_narrow = LLVMTypeOf(operand) == e->c->i64 &&
+                    (opcode != LLVMICmp || nd_shape_of(e->shapes, operand)->kind != ND_VARYING) &&
+                    nd_range_within(nd_range_at(e->shapes->ranges, operand, nd_block_of(e->shapes->flow, instruction)),
+                                    opcode == LLVMUIToFP ? 0 : INT32_MIN, INT32_MAX);
+    }
+    return is_narrow;
+}
+
 nd_vector nd_widen(nd_emitter *e, LLVMValueRef instruction) {
     unsigned count = nd_operand_count(instruction);
     nd_vector operands[ND_MOST_OPERANDS], result = {0};
     if (count > ND_MOST_OPERANDS || is_vector(instruction))
         nd_fail_on(e->c, instruction);
+    bool is_narrow = has_narrow_operands(e, instruction);
     for (unsigned i = 0; i < count; i++)
-        operands[i] = nd_vector_of(e, LLVMGetOperand(instruction, i));
+        operands[i] = (is_narrow ? nd_low_half : nd_vector_of)(e, LLVMGetOperand(instruction, i));
     ND_EACH_PART (p, e) {
         LLVMValueRef parts[ND_MOST_OPERANDS] = {0};
         for (unsigned i = 0; i < count; i++)

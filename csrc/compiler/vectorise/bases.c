@@ -39,6 +39,11 @@ static LLVMValueRef fits_below(nd_emitter *e, LLVMValueRef first, int64_t span, 
     return LLVMBuildICmp(e->b, LLVMIntULT, first, room, "");
 }
 
+static LLVMValueRef is_natural(nd_emitter *e, LLVMValueRef base, const nd_shape *shape) {
+    LLVMValueRef highest = nd_constant(LLVMTypeOf(base), nd_range_of_bits(nd_bits(LLVMTypeOf(base))).high);
+    return fits_below(e, plus(e, base, shape->low), shape->high - shape->low, highest);
+}
+
 static LLVMValueRef has_one_quotient(nd_emitter *e, LLVMValueRef instruction, LLVMValueRef *bases,
                                      LLVMValueRef result) {
     const nd_shape *shape = nd_shape_of(e->shapes, LLVMGetOperand(instruction, 0));
@@ -128,6 +133,8 @@ static LLVMValueRef build_condition(nd_emitter *e, LLVMValueRef instruction, con
     case ND_RULE_PICKS:
     case ND_RULE_PICKS_LIMIT:
         return all_pick(e, instruction, bases, shape->affine_operand, shape->rule == ND_RULE_PICKS_LIMIT);
+    case ND_RULE_NATURAL:
+        return is_natural(e, bases[0], nd_shape_of(e->shapes, LLVMGetOperand(instruction, 0)));
     case ND_RULE_HIGH_BITS:
         return leaves_low_bits(e, instruction, bases, shape->affine_operand, result);
     default:
@@ -151,9 +158,9 @@ void nd_emit_base(nd_emitter *e, LLVMValueRef instruction) {
     }
     value->base = shape->rule == ND_RULE_ADD           ? LLVMBuildAdd(e->b, bases[0], bases[1], "")
                   : shape->rule == ND_RULE_SIGN_EXTEND ? LLVMBuildSExt(e->b, bases[0], LLVMTypeOf(instruction), "")
-                  : shape->rule == ND_RULE_PICKS       ? bases[shape->affine_operand]
-                  : shape->rule == ND_RULE_PICKS_LIMIT ? bases[!shape->affine_operand]
-                                                       : nd_apply(e, instruction, bases);
+                  : shape->rule == ND_RULE_PICKS || shape->rule == ND_RULE_NATURAL ? bases[shape->affine_operand]
+                  : shape->rule == ND_RULE_PICKS_LIMIT                             ? bases[!shape->affine_operand]
+                                                                                   : nd_apply(e, instruction, bases);
     LLVMValueRef condition = build_condition(e, instruction, shape, bases, value->base);
     if (shape->is_assumed)
         nd_assume(e, condition);

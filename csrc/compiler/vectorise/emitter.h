@@ -126,6 +126,9 @@ void nd_end_lanes(nd_emitter *e, nd_lane_loop loop);
 LLVMValueRef nd_apply(nd_emitter *e, LLVMValueRef instruction, LLVMValueRef *operands);
 nd_vector nd_widen(nd_emitter *e, LLVMValueRef instruction);
 
+// addressing.c. A 64-bit value modulo 2^32.
+nd_vector nd_low_half(nd_emitter *e, LLVMValueRef value);
+
 // bases.c
 void nd_emit_base(nd_emitter *e, LLVMValueRef instruction);
 

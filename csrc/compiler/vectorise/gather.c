@@ -77,9 +77,9 @@ nd_vector nd_gather(nd_emitter *e, const nd_memory_op *op, nd_addressing address
             return gather_bytes(e, op, addressing);
     }
     nd_vector result = nd_broadcast(e, LLVMConstNull(op->type));
-    nd_vector index = nd_blend(e, e->mask, addressing.index, nd_broadcast(e, addressing.safe_index));
+    addressing.index = nd_blend(e, e->mask, addressing.index, nd_broadcast(e, addressing.safe_index));
     for (unsigned lane = 0; lane < e->lanes; lane++) {
-        LLVMValueRef element = nd_load_unaligned(e, op->type, nd_address_at(e, &addressing, nd_lane(e, &index, lane)));
+        LLVMValueRef element = nd_load_unaligned(e, op->type, nd_address_in_lane(e, &addressing, lane));
         LLVMValueRef *part = &result.part[lane / e->part_lanes];
         *part = LLVMBuildInsertElement(e->b, *part, element, nd_i32(e->c, lane % e->part_lanes), "");
     }
@@ -96,8 +96,7 @@ void nd_scatter(nd_emitter *e, const nd_memory_op *op, nd_vector value, const nd
                 ND_ARGUMENTS(value.part[p], nd_address_at(e, &scaled, scaled.index.part[p]), lanes_here(e, p)));
     } else if (!e->mask) {
         for (unsigned lane = 0; lane < e->lanes; lane++)
-            nd_store_unaligned(e, nd_lane(e, &value, lane),
-                               nd_address_at(e, addressing, nd_lane(e, &addressing->index, lane)));
+            nd_store_unaligned(e, nd_lane(e, &value, lane), nd_address_in_lane(e, addressing, lane));
     } else {
         LLVMValueRef values = nd_spill(e, value), indices = nd_spill(e, addressing->index);
         nd_lane_loop loop = nd_begin_lanes(e, nd_mask_bits(e, e->mask));

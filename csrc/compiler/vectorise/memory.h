@@ -61,6 +61,9 @@ nd_addressing nd_address_lanes(nd_emitter *e, const nd_memory_op *op);
 // Of one index or a vector of them.
 LLVMValueRef nd_address_at(nd_emitter *e, const nd_addressing *addressing, LLVMValueRef index);
 
+// For a lane that is in range.
+LLVMValueRef nd_address_in_lane(nd_emitter *e, const nd_addressing *addressing, unsigned lane);
+
 // transpose.c: `op` is the leader's.
 void nd_move_group(nd_emitter *e, nd_memory_op op, const nd_group *group);
 

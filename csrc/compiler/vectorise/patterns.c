@@ -175,7 +175,11 @@ static void store_lanes(nd_emitter *e, const nd_memory_op *op, nd_vector value, 
     } else if (has_masked_store && target->has_mask_registers) {
         nd_move_masked(e, op, start, offsets, value);
     } else if (can_write_back(e, op, offsets)) {
-        store_parts(e, op, nd_blend(e, e->mask, value, nd_load_pattern(e, op, start, offsets)), start, offsets);
+        nd_vector found = nd_load_pattern(e, op, start, offsets);
+        ND_EACH_PART (p, e)
+            if (LLVMIsALoadInst(found.part[p])) // or LLVM would make a masked store of it, which is slower
+                LLVMSetVolatile(found.part[p], true);
+        store_parts(e, op, nd_blend(e, e->mask, value, found), start, offsets);
     } else if (!is_contiguous && e->block->waiting.count) {
         nd_scatter(e, op, value, &scattered);
     } else {

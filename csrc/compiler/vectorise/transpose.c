@@ -17,7 +17,7 @@ typedef struct {
 
 static LLVMValueRef address_of(const matrix *m, unsigned lane, unsigned column) {
     nd_emitter *e = m->e;
-    LLVMValueRef row = m->offsets ? m->start : nd_address_at(e, &m->addressing, nd_lane(e, &m->addressing.index, lane));
+    LLVMValueRef row = m->offsets ? m->start : nd_address_in_lane(e, &m->addressing, lane);
     return nd_build_offset(e->c, row, nd_i64(e->c, (m->offsets ? m->offsets[lane] : 0) + column * m->op.size));
 }
 
@@ -86,9 +86,17 @@ static void move_matrix(matrix *m) {
     nd_memory_op row = m->op;
     row.size *= m->columns;
     bool is_dense = m->offsets && nd_is_contiguous(e, &row, m->offsets);
-    if (m->columns == 1 && !m->op.value) {
-        m->column[0] =
-            m->offsets ? nd_load_pattern(e, &m->op, m->start, m->offsets) : nd_gather(e, &m->op, m->addressing);
+    if (m->columns == 1 && !m->op.value && !m->offsets) {
+        m->column[0] = nd_gather(e, &m->op, m->addressing);
+        return;
+    }
+    // Rows of bytes that lie close together are quicker to pick out of whole vectors.
+    bool is_close =
+        m->offsets && !is_dense && m->op.size < WORD_BYTES && llabs(m->offsets[1]) <= 2 * (int64_t)WORD_BYTES;
+    if ((m->columns == 1 || is_close) && !m->op.value) {
+        for (unsigned column = 0; column < m->columns; column++)
+            m->column[column] = nd_load_pattern(
+                e, &m->op, nd_build_offset(e->c, m->start, nd_i64(e->c, column * m->op.size)), m->offsets);
         return;
     }
     if (e->mask && !m->offsets && !m->op.value)

@@ -2,6 +2,7 @@
 #include "devices/cpu/contest.h"
 
 #include "base/numbers.h"
+#include "devices/cpu/team.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -17,7 +18,7 @@ enum {
     FORGETFULNESS = 32, // launches over which the longest one fades
 };
 
-static const double MARGIN = 0.98, STANDARD_ERRORS = 3, HOPELESS = 2;
+static const double MARGIN = 0.98, FRUGAL_MARGIN = 0.95, STANDARD_ERRORS = 3, HOPELESS = 2;
 
 static void start_duel(nd_contest *contest, nd_entrant *rival) {
     contest->rival = rival;
@@ -38,24 +39,28 @@ static void review(nd_contest *contest) {
         start_duel(contest, entrant);
 }
 
-// Moving data between the cores' caches may cost a short launch more than the cores save.
-static void try_fewer_threads(nd_contest *contest) {
-    nd_entrant *entrant = &contest->entrants[contest->count++];
-    *entrant = *contest->best;
-    entrant->is_frugal = contest->has_tried_frugal = true;
-    start_duel(contest, entrant);
+// Moving data between the cores' caches may cost a launch more than the cores save, above all a short one.
+static bool review_team(nd_contest *contest) {
+    uint64_t launches = contest->longest_ns < SHORT_LAUNCH_NS ? LAUNCHES_PER_REVIEW / 2 : 2 * LAUNCHES_PER_REVIEW;
+    if (contest->run_ns <= ND_MAX(contest->team_review_at_ns, contest->longest_ns * launches) || nd_team_size() < 2)
+        return false;
+    contest->team_review_at_ns = contest->run_ns * REVIEW_GROWTH;
+    contest->other_team = *contest->best;
+    start_duel(contest, &contest->other_team);
+    return true;
+}
+
+bool nd_is_frugal(const nd_contest *contest, const nd_entrant *entrant) {
+    return contest->is_frugal != (entrant == &contest->other_team);
 }
 
 bool nd_contest_wants_entrant(nd_contest *contest) {
-    if (contest->rival)
+    if (contest->rival || review_team(contest))
         return false;
     if (contest->invited < ND_MIN(contest->best->code->choice_count, ND_MOST_PLANS))
         return contest->run_ns >= contest->compile_ns * (1 + contest->reluctance / LOSSES_PER_STEP) &&
                contest->run_ns >= contest->longest_ns * LAUNCHES_PER_DUEL * contest->count;
-    if (!contest->has_tried_frugal && contest->longest_ns < SHORT_LAUNCH_NS)
-        try_fewer_threads(contest);
-    else
-        review(contest);
+    review(contest);
     return false;
 }
 
@@ -65,7 +70,7 @@ void nd_enter_contest(nd_contest *contest, nd_code *code, uint64_t compile_ns) {
     if (!code)
         return;
     nd_entrant *entrant = &contest->entrants[contest->count++];
-    *entrant = (nd_entrant){code, false, contest->best ? contest->best->item_ns : 0, 1};
+    *entrant = (nd_entrant){code, contest->best ? contest->best->item_ns : 0, 1};
     if (contest->best)
         start_duel(contest, entrant);
     else
@@ -110,6 +115,11 @@ static bool judge(nd_contest *contest, unsigned pairs) {
 
 static void end_duel(nd_contest *contest) {
     nd_entrant *rival = contest->rival;
+    contest->rival = NULL;
+    if (rival == &contest->other_team) {
+        contest->is_frugal = contest->is_frugal ? rival->ratio > 1 : rival->ratio < FRUGAL_MARGIN;
+        return;
+    }
     if (getenv("NDRANGE_DUMP"))
         (void)fprintf(stderr, "plan %d, %u x %u along %u: %.2f times the best's time in %u launches\n",
                       (int)(rival - contest->entrants), rival->code->tile.columns, rival->code->tile.rows,
@@ -119,7 +129,6 @@ static void end_duel(nd_contest *contest) {
         contest->best->ratio = 1 / rival->ratio;
         contest->best = rival;
     }
-    contest->rival = NULL;
 }
 
 void nd_time_entrant(nd_contest *contest, nd_entrant *entrant, uint64_t elapsed_ns, double items) {

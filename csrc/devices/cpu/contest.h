@@ -7,18 +7,20 @@ enum { ND_MOST_PLANS = 16, ND_LONGEST_DUEL = 64 };
 
 typedef struct {
     nd_code *code;
-    bool is_frugal; // runs an earlier entrant's code, on fewer threads
+
     double item_ns; // one thread's time for a work-item lately; 0 if unknown
     double ratio;   // of its time to the best's, when they last met
 } nd_entrant;
 
 typedef struct {
-    nd_entrant entrants[ND_MOST_PLANS + 1];
+    nd_entrant entrants[ND_MOST_PLANS];
+    nd_entrant other_team;   // the best code on few threads if the contest uses all, and the other way round
     unsigned count, invited; // plans that were compiled, and that were asked for
     nd_entrant *best, *rival;
     uint64_t compile_ns, run_ns, longest_ns;
     unsigned reluctance; // grows with each rival that loses, and makes the next wait longer
-    bool has_tried_frugal;
+    bool is_frugal;
+    uint64_t team_review_at_ns;
     unsigned reviewed;     // entrants that this round of reviews has got through
     uint64_t review_at_ns; // of running
     struct {
@@ -33,4 +35,5 @@ bool nd_contest_wants_entrant(nd_contest *contest);
 // `code` is NULL if it could not be had.
 void nd_enter_contest(nd_contest *contest, nd_code *code, uint64_t compile_ns);
 nd_entrant *nd_next_entrant(nd_contest *contest);
+bool nd_is_frugal(const nd_contest *contest, const nd_entrant *entrant);
 void nd_time_entrant(nd_contest *contest, nd_entrant *entrant, uint64_t elapsed_ns, double items);

@@ -115,8 +115,7 @@ nd_cpu_program *nd_cpu_program_create(const nd_module *module) {
 
 static void destroy_family(family *f) {
     for (unsigned i = 0; i < f->contest.count; i++)
-        if (!f->contest.entrants[i].is_frugal)
-            nd_code_destroy(f->contest.entrants[i].code);
+        nd_code_destroy(f->contest.entrants[i].code);
     free(f->fixed);
     free(f->values);
     free(f);
@@ -310,7 +309,8 @@ static void try_another_plan(nd_variants *v, family *f, const uint64_t *slots) {
 
 static nd_choice offer(const nd_variants *v, family *f) {
     nd_entrant *entrant = nd_next_entrant(&f->contest);
-    nd_choice choice = {entrant->code, entrant->is_frugal, entrant->item_ns, .family = f, .entrant = entrant};
+    nd_choice choice = {entrant->code, nd_is_frugal(&f->contest, entrant), entrant->item_ns, .family = f,
+                        .entrant = entrant};
     if (f->tier == ND_TIER_QUICK) {
         choice.patience_ns = price_of_tuning(v, f) / 2;
     } else if (entrant != f->contest.best && f->contest.longest_ns > SHORTEST_WATCHED_TRIAL_NS) {
