@@ -124,6 +124,13 @@ void nd_insert_before(nd_compilation *c, LLVMValueRef instruction) {
     LLVMSetCurrentDebugLocation2(c->builder, LLVMInstructionGetDebugLoc(instruction));
 }
 
+void nd_insert_after_phis(nd_compilation *c, LLVMBasicBlockRef block) {
+    LLVMValueRef first = LLVMGetFirstInstruction(block);
+    while (LLVMIsAPHINode(first))
+        first = LLVMGetNextInstruction(first);
+    nd_insert_before(c, first);
+}
+
 void nd_insert_at_entry(nd_compilation *c, LLVMValueRef function) {
     nd_insert_before(c, LLVMGetFirstInstruction(LLVMGetEntryBasicBlock(function)));
 }
@@ -230,6 +237,10 @@ LLVMValueRef nd_build_phi(nd_compilation *c, LLVMValueRef first, LLVMBasicBlockR
     LLVMValueRef phi = LLVMBuildPhi(c->builder, LLVMTypeOf(first), "");
     LLVMAddIncoming(phi, (LLVMValueRef[]){first, second}, (LLVMBasicBlockRef[]){from_first, from_second}, 2);
     return phi;
+}
+
+LLVMValueRef nd_metadata(nd_compilation *c, LLVMValueRef instruction, const char *kind) {
+    return LLVMGetMetadata(instruction, LLVMGetMDKindIDInContext(c->context, kind, (unsigned)strlen(kind)));
 }
 
 void nd_set_metadata(nd_compilation *c, LLVMValueRef instruction, const char *kind, LLVMValueRef *items,

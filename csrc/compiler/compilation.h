@@ -78,6 +78,7 @@ unsigned nd_operand_count(LLVMValueRef instruction);
 
 // New instructions take the line of `instruction`.
 void nd_insert_before(nd_compilation *c, LLVMValueRef instruction);
+void nd_insert_after_phis(nd_compilation *c, LLVMBasicBlockRef block);
 void nd_insert_at_entry(nd_compilation *c, LLVMValueRef function);
 void nd_replace(LLVMValueRef instruction, LLVMValueRef replacement);
 LLVMBasicBlockRef nd_new_block(nd_compilation *c, const char *name);
@@ -102,6 +103,8 @@ LLVMValueRef nd_build_difference_or_zero(nd_compilation *c, LLVMValueRef natural
 LLVMValueRef nd_build_offset(nd_compilation *c, LLVMValueRef pointer, LLVMValueRef bytes);
 LLVMValueRef nd_build_phi(nd_compilation *c, LLVMValueRef first, LLVMBasicBlockRef from_first, LLVMValueRef second,
                           LLVMBasicBlockRef from_second);
+// NULL if there is none.
+LLVMValueRef nd_metadata(nd_compilation *c, LLVMValueRef instruction, const char *kind);
 void nd_set_metadata(nd_compilation *c, LLVMValueRef instruction, const char *kind, LLVMValueRef *items,
                      unsigned count);
 void nd_add_attribute(nd_compilation *c, LLVMValueRef function, const char *name, uint64_t value);

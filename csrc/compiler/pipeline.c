@@ -78,6 +78,7 @@ static void tune(nd_compilation *c) {
         nd_define_behaviour(c);
         nd_run_passes(c, "sccp,simplifycfg,early-cse," ND_CANONICAL_FORM);
     }
+    nd_merge_stores(c);
     if (nd_fold_range(c)) {
         nd_specialise(c);
         nd_run_passes(c, COMBINE ",loop-mssa(licm)," ND_CANONICAL_FORM);
@@ -96,6 +97,8 @@ static void tune_regions(nd_compilation *c, const nd_regions *regions) {
         nd_hoist_checks(c, region->function);
         nd_mark_counted_loops(c, region->function);
     }
+    if (c->kernel->has_loops)
+        nd_run_passes(c, "adce");
 }
 
 static void generate(nd_compilation *c) {
@@ -111,10 +114,13 @@ static void generate(nd_compilation *c) {
     c->code->counts_items = c->kernel->is_flat || c->code->row_length;
     nd_restore_indices(c);
     nd_lower_memory(c);
-    if (is_tuned)
+    if (is_tuned) {
         nd_rejoin_indices(c);
-    else if (c->kernel->is_watched)
+        nd_run_passes(c, ND_CANONICAL_FORM);
+        nd_narrow_arithmetic(c);
+    } else if (c->kernel->is_watched) {
         nd_watch_accesses(c);
+    }
     nd_run_passes(c, "early-cse,adce," ND_CANONICAL_FORM);
     nd_regions regions = nd_cut_at_barriers(c);
     if (is_tuned)
@@ -134,6 +140,8 @@ static void generate(nd_compilation *c) {
     nd_run_passes(c, is_tuned
                          ? "mem2reg,adce,early-cse<memssa>,simplifycfg,loop-mssa(licm),loop(indvars),early-cse,adce"
                          : "mem2reg,early-cse,adce,simplifycfg");
+    if (is_tuned && c->code->tile.columns * c->code->tile.rows == 1)
+        nd_run_passes(c, "loop-vectorize,slp-vectorizer");
     if (is_dumped("vector"))
         LLVMDumpModule(c->vector);
 }

@@ -52,6 +52,10 @@ typedef struct {
     bool is_foreseen : 1; // see nd_hoist_checks
 } nd_access;
 
+// Metadata of an extension whose operand nd_hoist_checks has found to be modest.
+#define ND_FORESEEN "nd.foreseen"
+enum { ND_MODEST_INDEX = 1 << 30 };
+
 LLVMValueRef nd_pack_access(nd_compilation *c, nd_access access);
 // `operands` lacks the first; a load's ends with the room, and a store's or update's with the value.
 LLVMValueRef nd_build_access(nd_compilation *c, nd_access access, LLVMTypeRef type, const LLVMValueRef *operands);

@@ -40,7 +40,10 @@ static void describe_vectors(void) {
     host.has_gather = avx2;
     host.gathers_slowly = !avx512 && lists(features, "+sse4a"); // AMD's
     host.least_masked_bytes = avx512 ? 1 : avx2 ? 4 : 16;
-    host.permute_bytes = lists(features, "+sse4.1") ? "llvm.x86.ssse3.pshuf.b.128" : NULL;
+    host.permute_bytes = avx2                         ? "llvm.x86.avx2.pshuf.b"
+                         : lists(features, "+sse4.1") ? "llvm.x86.ssse3.pshuf.b.128"
+                                                      : NULL;
+    host.permute_bytes_bits = avx2 ? 256 : 128;
     host.permute_words = avx512 ? "llvm.x86.avx512.permvar.si.512" : avx2 ? "llvm.x86.avx2.permd" : NULL;
     host.sleef_family = avx2 ? "finz" : "cinz";
     host.sleef_suffix = avx512 ? "avx512f" : avx2 ? "avx2" : lists(features, "+sse4.1") ? "sse4" : "sse2";

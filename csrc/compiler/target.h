@@ -14,7 +14,8 @@ typedef struct {
     bool has_gather, has_scatter;
     bool gathers_slowly;                       // no faster than a load for each lane
     unsigned least_masked_bytes;               // the smallest element with masked loads and stores
-    const char *permute_bytes, *permute_words; // intrinsics of 16 bytes and of a register; NULL if there are none
+    const char *permute_bytes, *permute_words; // intrinsics that pick within 16 bytes and within a register, or NULL
+    unsigned permute_bytes_bits;
     const char *sleef_family, *sleef_suffix;
 } nd_target;
 

@@ -25,13 +25,20 @@ typedef enum {
     ND_SERVICE_WATCH,  // and on: see watch.h
 } nd_service;
 
+// Where the lanes of an access are.
+typedef enum {
+    ND_LAYOUT_OFFSETS,   // each at its `offset` from the base that is passed
+    ND_LAYOUT_PATTERN,   // likewise, but those are the first `offset` plus `pattern`
+    ND_LAYOUT_SCATTERED, // `base`, `address` and `room` hold a value for each lane too
+} nd_layout;
+
 // Passed in one register.
 typedef struct {
     uint32_t site;
     uint8_t service;
     uint8_t columns;    // of the tile that the lanes form
     uint8_t dimensions; // the tile's dimension, plus 4 times its row dimension
-    uint8_t scattered;  // `base`, `address` and `room` hold a value for each lane; else address = base + offset
+    uint8_t layout;     // nd_layout
 } nd_call;
 
 typedef struct nd_worker nd_worker;
@@ -46,6 +53,7 @@ struct nd_worker {
     uint64_t first_item[3]; // the global id in lane 0
     uint64_t local_size[3]; // of the running group, for ND_SERVICE_RESUME
     uint32_t resumed[32];   // for each sub-group, who went on from the barrier that was picked
+    const int64_t *pattern;
     uint64_t offset[ND_MAX_LANES], base[ND_MAX_LANES], address[ND_MAX_LANES], room[ND_MAX_LANES];
     uint64_t data[ND_MAX_LANES]; // packed by the size of the access
 };

@@ -51,6 +51,8 @@ static bool extend(deduction *d, bool is_signed) {
     if (nd_fills_low_bits(source) && source->high <= any.high)
         return scale(d, ND_RULE_SAME, 0, 1);
     nd_range range = nd_range_at(d->shapes->ranges, operand(d, 0), d->block);
+    if (nd_metadata(d->shapes->c, d->instruction, ND_FORESEEN) && nd_is_foreseen(d->shapes, d->block->loop))
+        range = (nd_range){is_signed ? -ND_MODEST_INDEX : 0, ND_MODEST_INDEX};
     if (nd_range_within(range, any.low + source->high, any.high + source->low) && (is_signed || range.low >= 0))
         return scale(d, ND_RULE_SIGN_EXTEND, 0, 1);
     d->is_rare = (uint64_t)any.high / RARE >= span(source) / 2;

@@ -5,14 +5,18 @@
 #include "compiler/primitives.h"
 #include "compiler/target.h"
 
+#include <stdlib.h>
+
 enum { MOST_CHOICES = 16, LONG_KERNEL = 400, HUGE_KERNEL = 4000 }; // instructions
-enum { DEEPEST_ADDRESS = 12, CACHE_WAY_BYTES = 2048 };
+enum { DEEPEST_ADDRESS = 12, CACHE_WAY_BYTES = 2048, WIDE_STRIDE = 32 };
 
 enum { GATHER_WORTH = 4 }; // other instructions that it takes to make up for one in a half-empty vector
 
+enum { ASSUMES_NOTHING = 1, STREAMS = 2, GOES_DOWN = 4, USES_WINDOWS = 8 }; // traits of a choice
+
 typedef struct {
     unsigned dimension, row_dimension, part_lanes, parts, rows;
-    bool assumes, streams, goes_down;
+    unsigned traits;
 } choice;
 
 typedef struct {
@@ -20,7 +24,7 @@ typedef struct {
     double by_size[9];                        // of varying arithmetic, by the bytes of its type
     double ragged_gathers, ragged_arithmetic; // in loops that lanes leave at different times
     unsigned carried;                         // the most varying values that an innermost loop carries round
-    bool has_gathers, loops_touch_memory;
+    bool has_gathers, has_smooth_gathers, has_wide_strides, loops_touch_memory;
     bool crowds_the_cache; // in a loop, the lanes' addresses all fall in one of its sets
     bool shares_loads_between_rows;
     bool runs_down; // some access is contiguous only along the rows' dimension
@@ -92,6 +96,9 @@ static void estimate_access(const nd_shapes *shapes, LLVMValueRef access, double
     double lane_cost = !is_regular || step > 4 * size || step < -4 * size ? 1 : step == size || !step ? 0.1 : 0.4;
     sum->cost += weight * lane_cost * (nd_is_kind(access, LLVMVoidTypeKind) ? 2 : 1);
     sum->has_gathers |= !is_regular;
+    sum->has_smooth_gathers |=
+        !nd_is_kind(access, LLVMVoidTypeKind) && nd_is_smooth(shapes, LLVMGetOperand(access, ND_ACCESS_OFFSET));
+    sum->has_wide_strides |= is_regular && llabs(step) >= WIDE_STRIDE && nd_is_kind(access, LLVMVoidTypeKind);
     sum->loops_touch_memory |= weight > 1;
     sum->crowds_the_cache |= weight > 1 && is_regular && step && step % CACHE_WAY_BYTES == 0;
     sum->runs_down |= is_regular && lane_cost == 1 && shapes->tile.rows > 1 && position->offsets[columns] == size;
@@ -127,8 +134,7 @@ static void estimate_block(planner *p, const nd_shapes *shapes, const nd_block *
 static estimate estimate_dimension(planner *p, unsigned dimension) {
     estimate sum = {0};
     unsigned lanes = nd_host_target()->vector_bits / 32;
-    nd_tile tile =
-        fast_tile(p, (choice){dimension, other_dimension(p, dimension), lanes, 2, 2, false, false, false}, p->extent);
+    nd_tile tile = fast_tile(p, (choice){dimension, other_dimension(p, dimension), lanes, 2, 2, 0}, p->extent);
     p->instructions = 0;
     ND_EACH (region, p->regions->list) {
         const nd_shapes *shapes = nd_find_shapes(p->c, region->function, &tile, false);
@@ -152,7 +158,7 @@ static unsigned choose_part_lanes(const estimate *e) {
 static bool is_same_choice(const planner *p, choice x, choice y) {
     nd_tile a = fast_tile(p, x, p->extent), b = fast_tile(p, y, p->extent);
     return a.columns == b.columns && a.rows == b.rows && a.part_lanes == b.part_lanes && a.dimension == b.dimension &&
-           x.assumes == y.assumes && x.streams == y.streams && x.goes_down == y.goes_down;
+           x.traits == y.traits;
 }
 
 static void offer(planner *p, choice offered) {
@@ -185,31 +191,33 @@ static void list_choices(planner *p) {
     parts *= is_recurrence && parts == 4 ? 2 : 1;
     while (parts > 1 && parts * estimates[best].carried > nd_host_target()->vector_registers)
         parts /= 2;
-    bool streams = p->can_stream;
-    choice one_by_one = {best, across, 1, 1, 1, true, false, false};
+    unsigned streams = p->can_stream ? STREAMS : 0;
+    choice one_by_one = {best, across, 1, 1, 1, 0};
     if (is_tuned && GATHER_WORTH * estimates[best].ragged_gathers > estimates[best].ragged_arithmetic)
         offer(p, one_by_one);
     if (estimates[best].shares_loads_between_rows && p->has_loops && parts == 4) {
-        offer(p, (choice){best, across, lanes, 8, 4, true, false, true});
-        offer(p, (choice){best, across, lanes, 8, 4, true, false, false});
+        offer(p, (choice){best, across, lanes, 8, 4, GOES_DOWN});
+        offer(p, (choice){best, across, lanes, 8, 4, 0});
     }
     if (estimates[best].runs_down && is_tuned)
-        offer(p, (choice){best, across, lanes, 8, 8, true, false, false});
+        offer(p, (choice){best, across, lanes, 8, 8, 0});
     if (estimates[best].crowds_the_cache)
-        offer(p, (choice){best, across, lanes, 1, 1, true, false, false});
-    offer(p, (choice){best, across, lanes, parts, 1, true, streams, false});
-    offer(p, (choice){best, across, lanes, parts, 1, true, false, false});
-    if (estimates[best].has_gathers || estimates[best].ragged_arithmetic)
+        offer(p, (choice){best, across, lanes, 1, 1, 0});
+    offer(p, (choice){best, across, lanes, parts, 1, streams});
+    offer(p, (choice){best, across, lanes, parts, 1, 0});
+    if (estimates[best].has_smooth_gathers && nd_host_target()->permute_words)
+        offer(p, (choice){best, across, usual, parts, 1, USES_WINDOWS});
+    if (estimates[best].has_gathers || estimates[best].has_wide_strides || estimates[best].ragged_arithmetic)
         offer(p, one_by_one);
-    offer(p, (choice){best, across, lanes, ND_MAX(parts / 2, 1), 1, true, streams, false});
-    offer(p, (choice){best, across, lanes, 2 * parts, 1, true, streams, false});
-    offer(p, (choice){best, across, lanes, parts, 1, false, streams, false});
-    offer(p, (choice){best, across, lanes, 1, 1, true, streams, false});
-    offer(p, (choice){best, across, usual, 4, 1, true, streams, false});
+    offer(p, (choice){best, across, lanes, ND_MAX(parts / 2, 1), 1, streams});
+    offer(p, (choice){best, across, lanes, 2 * parts, 1, streams});
+    offer(p, (choice){best, across, lanes, parts, 1, streams | ASSUMES_NOTHING});
+    offer(p, (choice){best, across, lanes, 1, 1, streams});
+    offer(p, (choice){best, across, usual, 4, 1, streams});
     if (!is_linear && can_turn(p)) {
-        offer(p, (choice){best, across, lanes, 2 * parts, 4, true, false, false});
-        offer(p, (choice){best, across, lanes, parts, parts, true, false, false});
-        offer(p, (choice){across, best, lanes, parts, 1, true, false, false});
+        offer(p, (choice){best, across, lanes, 2 * parts, 4, 0});
+        offer(p, (choice){best, across, lanes, parts, parts, 0});
+        offer(p, (choice){across, best, lanes, parts, 1, 0});
     }
     offer(p, one_by_one);
 }
@@ -221,7 +229,7 @@ static uint64_t power_of_two_from(uint64_t count) {
 static nd_region_plan plan_region(const planner *p, choice chosen, LLVMValueRef function) {
     nd_compilation *c = p->c;
     nd_region_plan plan = {0};
-    bool is_tuned = c->request->tier == ND_TIER_TUNED;
+    bool is_tuned = c->request->tier == ND_TIER_TUNED, assumes = !(chosen.traits & ASSUMES_NOTHING);
     uint64_t extent[] = {p->extent[0], p->extent[1], p->extent[2]};
     if (c->has_barriers && p->regions->sync == ND_SYNC_TOGETHER && c->request->tier != ND_TIER_ORACLE)
         nd_find_bounds(c, function, plan.bounds);
@@ -232,8 +240,8 @@ static nd_region_plan plan_region(const planner *p, choice chosen, LLVMValueRef 
             extent[d] = ND_MIN(extent[d], power_of_two_from((uint64_t)(bound + plan.bounds[d].slack)));
     }
     nd_tile fast = fast_tile(p, chosen, extent), general = general_tile(chosen, is_tuned ? fast.columns : ND_MAX_LANES);
-    if (is_tuned && (fast.columns * fast.rows > 1 || (chosen.assumes && p->has_loops)))
-        plan.fast = nd_find_shapes(c, function, &fast, chosen.assumes);
+    if (is_tuned && (fast.columns * fast.rows > 1 || (assumes && p->has_loops)))
+        plan.fast = nd_find_shapes(c, function, &fast, assumes);
     plan.general = nd_find_shapes(c, function, &general, false);
     return plan;
 }
@@ -286,7 +294,7 @@ nd_plan nd_choose_plan(nd_compilation *c, const nd_regions *regions) {
     planner p = {.c = c, .regions = regions};
     find_extents(&p);
     if (c->request->tier == ND_TIER_ORACLE || takes_a_lock(c, regions))
-        offer(&p, (choice){0, 1, 1, 1, 1, false, false, false});
+        offer(&p, (choice){0, 1, 1, 1, 1, ASSUMES_NOTHING});
     else
         list_choices(&p);
     choice chosen = p.choices[(ND_MAX(c->request->choice, 1) - 1) % p.count];
@@ -297,7 +305,8 @@ nd_plan nd_choose_plan(nd_compilation *c, const nd_regions *regions) {
     code->private_items = c->has_barriers ? (c->is_flat ? ND_MAX_GROUP_SIZE : 0) : code->tile.columns * code->tile.rows;
     find_grain(c);
 
-    nd_plan plan = {ND_NEW(&c->arena, nd_region_plan, regions->list.count), chosen.goes_down, chosen.streams};
+    nd_plan plan = {ND_NEW(&c->arena, nd_region_plan, regions->list.count), chosen.traits & GOES_DOWN,
+                    chosen.traits & STREAMS, chosen.traits & USES_WINDOWS};
     for (size_t i = 0; i < regions->list.count; i++)
         plan.regions[i] = plan_region(&p, chosen, regions->list.items[i].function);
     return plan;

@@ -86,6 +86,10 @@ static nd_range from_operands(nd_ranges *ranges, LLVMValueRef value, const nd_bl
         return opcode == LLVMZExt && range.low < 0 ? unless_it_wraps(0, ((wide)1 << bits) - 1, any)
                                                    : unless_it_wraps(range.low, range.high, any);
     }
+    if (nd_calls(value, "llvm.abs.")) {
+        nd_range signed_range = find(ranges, LLVMGetOperand(value, 0), block, depth);
+        return unless_it_wraps(0, ND_MAX(-(wide)signed_range.low, signed_range.high), any);
+    }
     if (opcode == LLVMSelect) {
         nd_range a = find(ranges, LLVMGetOperand(value, 1), block, depth);
         nd_range b = find(ranges, LLVMGetOperand(value, 2), block, depth);

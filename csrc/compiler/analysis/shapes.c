@@ -227,6 +227,9 @@ static void find_indexing(nd_shapes *shapes) {
         if (branch_condition(block) && nd_loop_holds(block->loop, block->successors[0]) &&
             nd_loop_holds(block->loop, block->successors[1]))
             ND_PUSH(arena, pending, branch_condition(block));
+        LLVMValueRef forecast = block->loop == block ? nd_marker_of(shapes->flow, block, "__nd_foresee") : NULL;
+        if (forecast && nd_can_restart_at(shapes, forecast))
+            ND_PUSH(arena, pending, LLVMGetOperand(forecast, 0));
         if (nd_last_turn(shapes, block))
             ND_PUSH(arena, pending, nd_last_turn(shapes, block));
     }
@@ -278,10 +281,10 @@ nd_shapes *nd_find_shapes(nd_compilation *c, LLVMValueRef function, const nd_til
         shapes->lanes = tile->columns * tile->rows;
         shapes->ranges = c->request->tier == ND_TIER_TUNED ? nd_ranges_create(c, shapes->flow) : NULL;
     }
-    if (tile || may_restart)
-        find_indexing(shapes);
     if (may_restart)
         find_restartable(shapes);
+    if (tile || may_restart)
+        find_indexing(shapes);
     for (bool news = true; news;) {
         news = false;
         ND_EACH (block, shapes->flow->blocks)

@@ -74,6 +74,19 @@ void nd_llvm_drop_promises(LLVMValueRef instruction) {
     unwrap<Instruction>(instruction)->dropPoisonGeneratingAnnotations();
 }
 
+void nd_llvm_keep_common_promises(LLVMValueRef instruction, LLVMValueRef other) {
+    unwrap<Instruction>(instruction)->andIRFlags(unwrap(other));
+}
+
+bool nd_llvm_is_same_operation(LLVMValueRef a, LLVMValueRef b) {
+    return unwrap<Instruction>(a)->isSameOperationAs(unwrap<Instruction>(b));
+}
+
+bool nd_llvm_has_effects(LLVMValueRef instruction) {
+    return unwrap<Instruction>(instruction)->mayHaveSideEffects() ||
+           unwrap<Instruction>(instruction)->mayReadFromMemory();
+}
+
 void nd_llvm_clear_fast_math_flags(LLVMValueRef instruction) {
     unwrap<Instruction>(instruction)->copyFastMathFlags(FastMathFlags());
 }

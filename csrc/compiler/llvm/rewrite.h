@@ -3,6 +3,8 @@
 
 #include <llvm-c/Core.h>
 
+#include <stdbool.h>
+
 LLVM_C_EXTERN_C_BEGIN
 
 // A copy in which only this function has a body, and no variable has an initialiser.
@@ -31,6 +33,12 @@ LLVMValueRef nd_llvm_strip_constant_offsets(LLVMModuleRef module, LLVMValueRef p
 
 // The flags and notes that make a result poison if they do not hold.
 void nd_llvm_drop_promises(LLVMValueRef instruction);
+void nd_llvm_keep_common_promises(LLVMValueRef instruction, LLVMValueRef other);
+
+// Apart from their operands.
+bool nd_llvm_is_same_operation(LLVMValueRef a, LLVMValueRef b);
+// Reading memory counts too.
+bool nd_llvm_has_effects(LLVMValueRef instruction);
 
 void nd_llvm_clear_fast_math_flags(LLVMValueRef instruction);
 

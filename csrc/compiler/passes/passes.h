@@ -40,6 +40,9 @@ bool nd_unroll_short_loops(nd_compilation *c);
 // Unrolls in part the loops that walk along a row, so that each turn reads a stretch of it. False if there are none.
 bool nd_unroll_along_rows(nd_compilation *c);
 
+// Where every way into a block stores to one place, stores once in that block, which then needs no mask.
+void nd_merge_stores(nd_compilation *c);
+
 // Runs a one-dimensional range as rows, if the kernel finds its row and column by dividing the id. The request is then
 // for those rows. False if it does not.
 bool nd_fold_range(nd_compilation *c);
@@ -53,11 +56,14 @@ void nd_lower_memory(nd_compilation *c);
 // Turns `tile[i / n][i % n]` back into an offset that grows with `i`.
 void nd_rejoin_indices(nd_compilation *c);
 
+// Does arithmetic on bytes in 16 bits where that is enough.
+void nd_narrow_arithmetic(nd_compilation *c);
+
 // Moves what ids alone decide ahead of a region's first side effect, where fast code can still assume the outcome.
 void nd_decide_early(nd_compilation *c, LLVMValueRef region);
 
 // Puts `__nd_foresee(holds, last turn)` before each counted inner loop of a region. Where it holds, the loop is short
-// enough to need no poll, and its accesses that are marked as foreseen need no check.
+// enough to need no poll, and its accesses and extensions that are marked as foreseen need no check.
 void nd_hoist_checks(nd_compilation *c, LLVMValueRef region);
 
 // Puts `__nd_count(last turn)` before each loop whose latch counts turns, unless it is the same for the whole group.

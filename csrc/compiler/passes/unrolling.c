@@ -1,12 +1,13 @@
 #include "compiler/passes/passes.h"
 
-#include "compiler/analysis/flow.h"
+#include "compiler/analysis/groups.h"
+#include "compiler/analysis/origins.h"
 #include "compiler/primitives.h"
 
 // Instructions after unrolling. More are worth it where counters index a private array, which may then become
 // registers, or set the strides between barriers.
 enum { UNROLLED_SIZE = 400, PROMISING_SIZE = 2000, FIRST_PLAN_SIZE = 500, MOST_TRIPS = 64, GUESSED_TRIPS = 5 };
-enum { MOST_UNSURE_TRIPS = 4, ATOMIC_SIZE = 40 }; // an atomic is done lane by lane
+enum { MOST_UNSURE_TRIPS = 4, ATOMIC_SIZE = 40, GATHER_SIZE = 16 }; // those are done lane by lane
 enum { STRETCH_BYTES = 16, LEAST_STRETCH = 4, STRETCHED_SIZE = 256, DEEPEST_EXPRESSION = 8 };
 
 typedef struct {
@@ -30,6 +31,24 @@ static unsigned known_trips(const nd_flow *flow, const nd_block *header) {
     return exact ? exact : most <= MOST_UNSURE_TRIPS ? most : 0;
 }
 
+static bool is_from_memory(LLVMValueRef value, int depth) {
+    bool is = LLVMIsALoadInst(value);
+    for (unsigned i = 0; !is && LLVMIsAInstruction(value) && !LLVMIsAPHINode(value) && depth < DEEPEST_EXPRESSION &&
+                         i < nd_operand_count(value);
+         i++)
+        is = is_from_memory(LLVMGetOperand(value, i), depth + 1);
+    return is;
+}
+
+static size_t size_of(LLVMValueRef instruction) {
+    if (LLVMIsAAtomicRMWInst(instruction) || LLVMIsAAtomicCmpXchgInst(instruction))
+        return ATOMIC_SIZE;
+    if (nd_touches_memory(instruction) &&
+        is_from_memory(LLVMGetOperand(instruction, nd_pointer_operand(instruction)), 0))
+        return GATHER_SIZE;
+    return !LLVMIsAPHINode(instruction) && !LLVMIsATerminatorInst(instruction);
+}
+
 static loop_survey survey(const nd_flow *flow, const nd_block *header) {
     loop_survey s = {0};
     for (unsigned i = header->index; i <= header->latch->index; i++) {
@@ -41,10 +60,7 @@ static loop_survey survey(const nd_flow *flow, const nd_block *header) {
             weight *= GUESSED_TRIPS;
         ND_EACH_INSTRUCTION (instruction, block->ref) {
             bool is_address = LLVMIsAGetElementPtrInst(instruction);
-            if (LLVMIsAAtomicRMWInst(instruction) || LLVMIsAAtomicCmpXchgInst(instruction))
-                s.size += weight * ATOMIC_SIZE;
-            else if (!LLVMIsAPHINode(instruction) && !LLVMIsATerminatorInst(instruction))
-                s.size += weight;
+            s.size += weight * size_of(instruction);
             s.is_promising |=
                 nd_is_barrier(instruction) || (is_address && LLVMIsAAllocaInst(LLVMGetOperand(instruction, 0)));
         }
@@ -81,26 +97,33 @@ bool nd_unroll_short_loops(nd_compilation *c) {
     return unroll(flow, chosen);
 }
 
+// Whether an id is among the terms of an address, so that neighbouring work-items read neighbouring elements.
+static bool has_id_term(LLVMValueRef value, int depth) {
+    if (nd_query_of(value) >= 0)
+        return nd_query_of(value) >= ND_QUERY_GLOBAL_ID && nd_query_of(value) < ND_QUERY_GROUP_ID;
+    LLVMIntPredicate predicate;
+    bool passes_it_on = nd_is_sum(value) || LLVMIsACastInst(value) || LLVMIsAPHINode(value) ||
+                        LLVMIsAGetElementPtrInst(value) || nd_is_min_or_max(value, &predicate) ||
+                        nd_calls(value, "llvm.usub.sat.");
+    for (unsigned i = 0; passes_it_on && depth < DEEPEST_EXPRESSION && i < nd_operand_count(value); i++)
+        if (has_id_term(LLVMGetOperand(value, i), depth + 1))
+            return true;
+    return false;
+}
+
 // How many turns it takes to read a stretch of a row; 0 if the loop walks along none.
 static unsigned turns_per_stretch(nd_compilation *c, const nd_flow *flow, const nd_block *loop) {
     unsigned turns = 0;
+    bool is_fixed = nd_llvm_exact_trip_count(flow->facts, loop->ref);
     ND_EACH_INSTRUCTION (instruction, loop->ref) {
         if (nd_is_barrier(instruction))
             return 0;
         int64_t size = LLVMIsALoadInst(instruction) ? (int64_t)nd_size_of(c, LLVMTypeOf(instruction)) : 0;
-        if (size && nd_llvm_step(flow->facts, LLVMGetOperand(instruction, 0), loop->ref) == size)
+        if (size && nd_llvm_step(flow->facts, LLVMGetOperand(instruction, 0), loop->ref) == size &&
+            (is_fixed || !has_id_term(LLVMGetOperand(instruction, 0), 0)))
             turns = ND_MAX(turns, ND_MAX(STRETCH_BYTES / (unsigned)size, LEAST_STRETCH));
     }
     return turns;
-}
-
-static bool may_come_from_memory(LLVMValueRef value, int depth) {
-    if (!LLVMIsAInstruction(value) || nd_query_of(value) >= 0)
-        return false;
-    bool may = depth == DEEPEST_EXPRESSION || LLVMIsALoadInst(value) || LLVMIsAPHINode(value);
-    for (unsigned i = 0; !may && i < nd_operand_count(value); i++)
-        may = may_come_from_memory(LLVMGetOperand(value, i), depth + 1);
-    return may;
 }
 
 // Lengths that are read from memory tend to be short and uneven, and then the turns left over cost more than is saved.
@@ -109,7 +132,7 @@ static bool may_be_long(const nd_flow *flow, const nd_block *loop, unsigned stre
     if (most && most < stretch)
         return false;
     LLVMValueRef last_turn = nd_llvm_build_last_turn(flow->facts, loop->ref, nd_way_into(flow, loop));
-    return last_turn && !may_come_from_memory(last_turn, 0);
+    return last_turn && !is_from_memory(last_turn, 0);
 }
 
 bool nd_unroll_along_rows(nd_compilation *c) {

@@ -347,9 +347,13 @@ static void emit_box(driver *d) {
 void nd_emit_kernel(nd_compilation *c, const char *name, const nd_regions *regions, const nd_plan *plan) {
     LLVMBuilderRef b = c->builder;
     driver d = {.regions = regions, .plan = plan};
-    d.frame = (nd_frame){c, LLVMAddFunction(c->vector, name, LLVMFunctionType(c->nothing, &c->pointer, 1, false)),
-                         .item_count = nd_i64(c, (int64_t)c->code->private_items), .streams = plan->streams,
-                         .loaded.arena = &c->arena};
+    d.frame = (nd_frame){c,
+                         LLVMAddFunction(c->vector, name, LLVMFunctionType(c->nothing, &c->pointer, 1, false)),
+                         .item_count = nd_i64(c, (int64_t)c->code->private_items),
+                         .streams = plan->streams,
+                         .uses_windows = plan->uses_windows,
+                         .loaded.arena = &c->arena,
+                         .tables.arena = &c->arena};
     nd_frame *frame = &d.frame;
     frame->worker = LLVMGetParam(frame->function, 0);
     nd_add_attribute(c, frame->function, "nounwind", 0);

@@ -78,15 +78,40 @@ static void pass_lanes(nd_emitter *e, nd_vector vector, size_t field) {
     nd_write_lanes(e, vector, nd_worker_field(e->frame, field));
 }
 
+// As a table, which is far less code than the vectors.
+static void pass_pattern(nd_emitter *e, const nd_memory_op *op) {
+    nd_compilation *c = e->c;
+    LLVMValueRef offsets[ND_MAX_LANES];
+    for (unsigned lane = 0; lane < e->lanes; lane++)
+        offsets[lane] = nd_i64(c, nd_shape_of(e->shapes, op->offset)->offsets[lane] - op->before);
+    LLVMValueRef pattern = LLVMConstArray2(c->i64, offsets, e->lanes), table = nd_map_get(&e->frame->tables, pattern);
+    if (!table) {
+        table = LLVMAddGlobal(c->module, LLVMTypeOf(pattern), "pattern");
+        LLVMSetInitializer(table, pattern);
+        LLVMSetGlobalConstant(table, true);
+        LLVMSetLinkage(table, LLVMPrivateLinkage);
+        nd_map_put(&e->frame->tables, pattern, table);
+    }
+    LLVMBuildStore(e->b, table, nd_worker_field(e->frame, offsetof(nd_worker, pattern)));
+    LLVMBuildStore(e->b, nd_base_of(e, op->offset), nd_worker_field(e->frame, offsetof(nd_worker, offset)));
+}
+
 LLVMValueRef nd_serve_access(nd_emitter *e, const nd_memory_op *op, nd_service service) {
     nd_call call = {.site = op->access.site, .service = (uint8_t)service};
-    call.scattered = !nd_is_uniform(e, op->base) || !nd_is_uniform(e, op->room) ||
-                     (op->position != op->offset && service != ND_SERVICE_CHECK);
-    pass_lanes(e, nd_offsets_before(e, op->offset, op->before), offsetof(nd_worker, offset));
+    const nd_shape *shape = nd_shape_of(e->shapes, op->offset);
+    if (!nd_is_uniform(e, op->base) || !nd_is_uniform(e, op->room) ||
+        (op->position != op->offset && service != ND_SERVICE_CHECK))
+        call.layout = ND_LAYOUT_SCATTERED;
+    else if (shape->kind != ND_VARYING && !shape->is_conditional && e->lanes > 1)
+        call.layout = ND_LAYOUT_PATTERN;
+    if (call.layout == ND_LAYOUT_PATTERN)
+        pass_pattern(e, op);
+    else
+        pass_lanes(e, nd_offsets_before(e, op->offset, op->before), offsetof(nd_worker, offset));
     if (service == ND_SERVICE_STORE)
         pass_lanes(e, nd_vector_of(e, op->value), offsetof(nd_worker, data));
     LLVMValueRef lanes = nd_mask_bits(e, e->mask);
-    if (!call.scattered)
+    if (call.layout != ND_LAYOUT_SCATTERED)
         return nd_serve(e, call, lanes, nd_base_of(e, op->base), nd_base_of(e, op->room));
     nd_vector base = nd_vector_of(e, op->base), address = nd_vector_of(e, op->position);
     ND_EACH_PART (p, e)
@@ -152,7 +177,8 @@ static nd_vector move_affine(nd_emitter *e, const nd_memory_op *op) {
     LLVMValueRef in_range = only_active ? NULL : nd_all_in_range(e, op);
     bool fails_together = !holds && nd_is_uniform(e, op->offset);
     // Idle lanes may well be out of range: that is often why they are idle.
-    often_fails = is_tuned && !fails_together && (often_fails || (diverged && in_range));
+    often_fails =
+        is_tuned && !fails_together && (often_fails || (in_range && (diverged || (e->mask && e->block->loop))));
     // The quick tier leaves the last, partial vector of a row to the runtime.
     const nd_vector *mask = e->mask;
     bool needs_all = !is_tuned && mask && !diverged && op->value && is_global;

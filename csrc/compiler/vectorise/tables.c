@@ -3,9 +3,9 @@
 
 #include "compiler/target.h"
 
-enum { MOST_PAGES = 4, BYTES_IN_A_PAGE = 16 };
+enum { MOST_WORD_PAGES = 4, MOST_BYTE_PAGES = 16, BYTES_IN_A_PAGE = 16 };
 
-// How many elements one permutation picks among, and how many lanes it serves; 0 if there is none for this size.
+// How many elements one permutation picks among; 0 if there is none for this size.
 static unsigned page_length(const nd_emitter *e, const nd_memory_op *op) {
     const nd_target *target = nd_host_target();
     if (op->size == 1)
@@ -22,30 +22,47 @@ static int64_t reachable(const nd_emitter *e, const nd_memory_op *op) {
 bool nd_is_small_table(const nd_emitter *e, const nd_memory_op *op, const nd_addressing *addressing) {
     int64_t count =
         e->shapes->ranges && addressing->counts_elements && !op->extra && !op->before ? reachable(e, op) : 0;
-    return count && count <= MOST_PAGES * (int64_t)page_length(e, op);
+    // Many pages pay only with a register full of bytes.
+    bool is_wide = op->size == 1 && 8 * e->lanes >= nd_host_target()->permute_bytes_bits;
+    return count && count <= (is_wide ? MOST_BYTE_PAGES : MOST_WORD_PAGES) * (int64_t)page_length(e, op);
 }
 
-static LLVMValueRef permute(nd_emitter *e, const nd_memory_op *op, LLVMValueRef page, LLVMValueRef index) {
+// Among the pages from `first` to `first + count`, by one bit of the index at a time.
+static LLVMValueRef pick(nd_emitter *e, const nd_memory_op *op, LLVMValueRef table, LLVMValueRef index, unsigned first,
+                         unsigned count) {
     const nd_target *target = nd_host_target();
+    LLVMTypeRef type = LLVMTypeOf(index);
+    unsigned length = page_length(e, op), entries = LLVMGetVectorSize(LLVMTypeOf(table));
+    if (count > length) {
+        LLVMValueRef low = pick(e, op, table, index, first, count / 2);
+        if (first + count / 2 >= entries)
+            return low;
+        LLVMValueRef bit = LLVMBuildShl(e->b, index, nd_constant(type, nd_bits(type) - __builtin_ctz(count)), "");
+        return LLVMBuildSelect(e->b, LLVMBuildICmp(e->b, LLVMIntSLT, bit, LLVMConstNull(type), ""),
+                               pick(e, op, table, index, first + count / 2, count / 2), low, "");
+    }
+    int picks[ND_MAX_LANES];
+    for (unsigned i = 0; i < LLVMGetVectorSize(type); i++)
+        picks[i] = (int)ND_MIN(first + i % length, entries - 1);
+    LLVMValueRef page = nd_shuffle(e, table, NULL, picks, LLVMGetVectorSize(type));
+    LLVMValueRef within = op->size == 1 ? LLVMBuildAnd(e->b, index, nd_constant(type, length - 1), "") : index;
     unsigned id = nd_intrinsic_id(op->size == 1 ? target->permute_bytes : target->permute_words);
-    return nd_build_overloaded(e->c, id, NULL, 0, ND_ARGUMENTS(page, index));
+    return nd_build_overloaded(e->c, id, NULL, 0, ND_ARGUMENTS(page, within));
 }
 
 nd_vector nd_look_up(nd_emitter *e, const nd_memory_op *op, const nd_addressing *addressing) {
     LLVMTypeRef element = LLVMIntTypeInContext(e->c->context, nd_bits(op->type));
-    unsigned length = page_length(e, op), count = (unsigned)reachable(e, op);
+    unsigned count = (unsigned)reachable(e, op), rounded = page_length(e, op);
+    unsigned length = op->size == 1 ? nd_host_target()->permute_bytes_bits / 8 : rounded;
+    while (rounded < count)
+        rounded *= 2;
     LLVMValueRef table = nd_load_unaligned(e, LLVMVectorType(element, count), addressing->start);
     LLVMValueRef indices = nd_concatenate(e, addressing->index.part, e->parts), found[ND_MAX_LANES];
     indices = LLVMBuildTrunc(e->b, indices, LLVMVectorType(element, e->lanes), "");
     unsigned slices = ND_DIVIDE_UP(e->lanes, length);
-    for (unsigned slice = 0; slice < slices; slice++) {
-        LLVMValueRef index = nd_slice(e, indices, slice * length, length);
-        for (unsigned first = 0; first < count; first += length) {
-            LLVMValueRef picked = permute(e, op, LLVMBuildFreeze(e->b, nd_slice(e, table, first, length), ""), index);
-            LLVMValueRef is_here = LLVMBuildICmp(e->b, LLVMIntSGE, index, nd_constant(LLVMTypeOf(index), first), "");
-            found[slice] = first ? LLVMBuildSelect(e->b, is_here, picked, found[slice], "") : picked;
-        }
-    }
+    for (unsigned slice = 0; slice < slices; slice++)
+        found[slice] =
+            pick(e, op, table, LLVMBuildFreeze(e->b, nd_slice(e, indices, slice * length, length), ""), 0, rounded);
     LLVMValueRef all = nd_concatenate(e, found, slices);
     nd_vector result = {0};
     ND_EACH_PART (p, e)

@@ -12,6 +12,7 @@ typedef struct {
     LLVMValueRef start;     // of lane 0's row, if the lanes lie at
     const int64_t *offsets; // these distances from it, and else
     nd_addressing addressing;
+    nd_windows windows; // if their condition is not NULL
     nd_vector column[ND_MOST_GROUP_MEMBERS];
 } matrix;
 
@@ -86,6 +87,11 @@ static void move_matrix(matrix *m) {
     nd_memory_op row = m->op;
     row.size *= m->columns;
     bool is_dense = m->offsets && nd_is_contiguous(e, &row, m->offsets);
+    if (m->windows.holds) {
+        for (unsigned column = 0; column < m->columns; column++)
+            m->column[column] = nd_load_windows(e, &m->op, &m->windows, column * m->op.size);
+        return;
+    }
     if (m->columns == 1 && !m->op.value && !m->offsets) {
         m->column[0] = nd_gather(e, &m->op, m->addressing);
         return;
@@ -184,18 +190,27 @@ void nd_move_group(nd_emitter *e, nd_memory_op op, const nd_group *group) {
     op.before = size * group->leader;
     op.extra = bytes - size;
     matrix *m = ND_NEW(&e->c->arena, matrix, 1);
+    m->e = e;
+    m->op = op;
+    if (size < WORD_BYTES && bytes % WORD_BYTES == 0) {
+        m->op.type = e->c->i32;
+        m->op.size = WORD_BYTES;
+    }
+    m->columns = (unsigned)(bytes / m->op.size);
     const nd_shape *shape = nd_shape_of(e->shapes, op.offset);
     bool has_diverged = e->mask && e->block->waiting.count;
     LLVMValueRef is_fast;
     // Idle lanes may well be out of range, and only a gather can leave them out.
     if (shape->kind == ND_AFFINE && !shape->often_fails &&
-        !(has_diverged && !op.value && op.access.space == ND_SPACE_GLOBAL)) {
+        !((has_diverged || (e->mask && e->block->loop)) && !op.value && op.access.space == ND_SPACE_GLOBAL)) {
         is_fast = nd_both(e, nd_holds(e, op.offset), nd_all_in_range(e, &op));
         m->offsets = shape->offsets;
         m->start = nd_build_offset(e->c, nd_uniform_address(e, &op), nd_i64(e->c, -op.before));
     } else {
         m->addressing = nd_address_lanes(e, &op);
-        is_fast = m->addressing.all_good;
+        if (nd_may_use_windows(e, &m->op, &m->addressing))
+            m->windows = nd_place_windows(e, &m->op, &m->addressing);
+        is_fast = m->windows.holds ? m->windows.holds : m->addressing.all_good;
     }
     bool needs_all = op.value && e->mask;
     is_fast = nd_both(e, is_fast, needs_all ? nd_all(e, e->mask) : NULL);
@@ -204,13 +219,6 @@ void nd_move_group(nd_emitter *e, nd_memory_op op, const nd_group *group) {
         is_fast = NULL;
     }
     nd_fork_point fork = nd_fork(e, is_fast, needs_all && has_diverged ? ND_OFTEN_SLOW : ND_RARELY_SLOW);
-    m->e = e;
-    m->op = op;
-    if (size < WORD_BYTES && bytes % WORD_BYTES == 0) {
-        m->op.type = e->c->i32;
-        m->op.size = WORD_BYTES;
-    }
-    m->columns = (unsigned)(bytes / m->op.size);
     if (op.value)
         pack_members(m, group, size);
     move_matrix(m);
@@ -234,7 +242,7 @@ nd_vector nd_move_turned(nd_emitter *e, const nd_memory_op *op, nd_vector value,
     unsigned rows = e->shapes->tile.rows, across = e->parts / rows;
     unsigned side = ND_MIN((unsigned)(BLOCK_BYTES / op->size), e->part_lanes);
     matrix *m = ND_NEW(&e->c->arena, matrix, 1);
-    *m = (matrix){e, *op, rows, start, offsets, {0}, {{{0}}}};
+    *m = (matrix){e, *op, rows, start, .offsets = offsets};
     ND_EACH_PART (p, e)
         m->column[p / across].part[p % across] = value.part[p];
     for (unsigned p = 0; p < across; p++)

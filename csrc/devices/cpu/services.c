@@ -143,10 +143,13 @@ static uint64_t access_lanes(nd_member *member, nd_call call, uint64_t lanes, ui
     const nd_site *site = &member->run->code->sites.items[call.site];
     nd_bounds bounds = member->run->kernel->module->bounds;
     uint64_t good = lanes;
+    bool is_scattered = call.layout == ND_LAYOUT_SCATTERED;
     ND_EACH_LANE (lane, lanes) {
+        uint64_t offset = call.layout == ND_LAYOUT_PATTERN ? worker->offset[0] + (uint64_t)worker->pattern[lane]
+                                                           : worker->offset[lane];
         char *data = (char *)worker->data + lane * site->size;
-        void *address = (void *)(call.scattered ? worker->address[lane] : base + worker->offset[lane]);
-        if (bounds == ND_BOUNDS_OFF || worker->offset[lane] < (call.scattered ? worker->room[lane] : room)) {
+        void *address = (void *)(is_scattered ? worker->address[lane] : base + offset);
+        if (bounds == ND_BOUNDS_OFF || offset < (is_scattered ? worker->room[lane] : room)) {
             if (call.service == ND_SERVICE_LOAD)
                 memcpy(data, address, site->size);
             else if (call.service == ND_SERVICE_STORE)
@@ -156,8 +159,8 @@ static uint64_t access_lanes(nd_member *member, nd_call call, uint64_t lanes, ui
         good &= ~(UINT64_C(1) << lane);
         memset(data, 0, site->size);
         if (site->writes || bounds == ND_BOUNDS_RAISE)
-            note_bad_access(member, site, item_in_lane(member, call, lane), call.scattered ? worker->base[lane] : base,
-                            worker->offset[lane]);
+            note_bad_access(member, site, item_in_lane(member, call, lane), is_scattered ? worker->base[lane] : base,
+                            offset);
     }
     return good;
 }

@@ -1,0 +1,122 @@
+#include "compiler/passes/passes.h"
+
+#include "compiler/analysis/flow.h"
+#include "compiler/llvm/rewrite.h"
+#include "compiler/primitives.h"
+
+#include <llvm-c/DebugInfo.h>
+
+enum { MOST_WAYS = 16, LONGEST_ADDRESS = 24 };
+
+typedef struct {
+    nd_compilation *c;
+    LLVMBasicBlockRef join, ways[MOST_WAYS];
+    unsigned count;
+} junction;
+
+static bool can_copy(LLVMValueRef value) {
+    return LLVMIsAGetElementPtrInst(value) || (nd_is_cheap(value) && !nd_is_division(nd_opcode(value)));
+}
+
+// Two computations that are written alike. What they share is known before the ways part.
+static bool are_alike(LLVMValueRef a, LLVMValueRef b, int *budget) {
+    if (a == b)
+        return true;
+    bool alike = LLVMIsAInstruction(a) && LLVMIsAInstruction(b) && can_copy(a) && --*budget >= 0 &&
+                 nd_llvm_is_same_operation(a, b) &&
+                 (!LLVMIsACallInst(a) || LLVMGetCalledValue(a) == LLVMGetCalledValue(b));
+    for (unsigned i = 0; alike && i < nd_operand_count(a); i++)
+        alike = are_alike(LLVMGetOperand(a, i), LLVMGetOperand(b, i), budget);
+    return alike;
+}
+
+static LLVMValueRef object_tag(const junction *j, LLVMValueRef access) {
+    return nd_metadata(j->c, access, "tbaa");
+}
+
+// Whether nothing after it in its block can touch the same object; see nd_separate_objects.
+static bool can_sink(const junction *j, LLVMValueRef store) {
+    if (!LLVMIsAStoreInst(store) || LLVMGetVolatile(store) || LLVMGetOrdering(store) != LLVMAtomicOrderingNotAtomic ||
+        !object_tag(j, store))
+        return false;
+    for (LLVMValueRef later = store; (later = LLVMGetNextInstruction(later));) {
+        bool is_plain = (LLVMIsALoadInst(later) || LLVMIsAStoreInst(later)) &&
+                        LLVMGetOrdering(later) == LLVMAtomicOrderingNotAtomic && !LLVMGetVolatile(later);
+        if (is_plain ? !object_tag(j, later) || object_tag(j, later) == object_tag(j, store)
+                     : nd_llvm_has_effects(later))
+            return false;
+    }
+    return true;
+}
+
+static LLVMValueRef find_twin(const junction *j, LLVMBasicBlockRef way, LLVMValueRef store) {
+    ND_EACH_INSTRUCTION (other, way)
+        if (LLVMIsAStoreInst(other) && nd_llvm_is_same_operation(store, other) &&
+            are_alike(LLVMGetOperand(store, 1), LLVMGetOperand(other, 1), &(int){LONGEST_ADDRESS}) &&
+            can_sink(j, other))
+            return other;
+    return NULL;
+}
+
+// Copies what differs between any two of the computations.
+static LLVMValueRef rebuild(const junction *j, LLVMValueRef *values) {
+    bool is_shared = true;
+    for (unsigned w = 1; w < j->count; w++)
+        is_shared &= values[w] == values[0];
+    if (is_shared)
+        return values[0];
+    LLVMValueRef copy = LLVMInstructionClone(values[0]), operands[MOST_WAYS];
+    for (unsigned i = 0; i < nd_operand_count(copy); i++) {
+        for (unsigned w = 0; w < j->count; w++)
+            operands[w] = LLVMGetOperand(values[w], i);
+        LLVMSetOperand(copy, i, rebuild(j, operands));
+    }
+    for (unsigned w = 1; w < j->count; w++)
+        nd_llvm_keep_common_promises(copy, values[w]);
+    LLVMInsertIntoBuilder(j->c->builder, copy);
+    return copy;
+}
+
+static void merge(const junction *j, LLVMValueRef store) {
+    LLVMValueRef stores[MOST_WAYS] = {store}, addresses[MOST_WAYS], values[MOST_WAYS];
+    for (unsigned w = 0; w < j->count; w++) {
+        if (w && !(stores[w] = find_twin(j, j->ways[w], store)))
+            return;
+        values[w] = LLVMGetOperand(stores[w], 0);
+        addresses[w] = LLVMGetOperand(stores[w], 1);
+    }
+    nd_insert_after_phis(j->c, j->join);
+    LLVMValueRef value = LLVMBuildPhi(j->c->builder, LLVMTypeOf(values[0]), "");
+    LLVMAddIncoming(value, values, (LLVMBasicBlockRef *)j->ways, j->count);
+    LLVMSetCurrentDebugLocation2(j->c->builder, LLVMInstructionGetDebugLoc(store));
+    LLVMValueRef merged = LLVMInstructionClone(store);
+    LLVMSetOperand(merged, 0, value);
+    LLVMSetOperand(merged, 1, rebuild(j, addresses));
+    LLVMInsertIntoBuilder(j->c->builder, merged);
+    for (unsigned w = 0; w < j->count; w++)
+        nd_replace(stores[w], NULL);
+}
+
+static bool find_ways(junction *j) {
+    ND_EACH_USER (jump, LLVMBasicBlockAsValue(j->join)) {
+        if (j->count == MOST_WAYS || LLVMGetNumSuccessors(jump) != 1)
+            return false;
+        j->ways[j->count++] = LLVMGetInstructionParent(jump);
+    }
+    return j->count > 1;
+}
+
+void nd_merge_stores(nd_compilation *c) {
+    const nd_flow *flow = nd_flow_create(c, c->function);
+    ND_EACH (block, flow->blocks) {
+        junction j = {c, .join = (*block)->ref};
+        if ((*block)->loop == *block || !find_ways(&j))
+            continue;
+        // From the last, since one store may hold back an earlier one.
+        for (LLVMValueRef store = LLVMGetLastInstruction(j.ways[0]), before; store; store = before) {
+            before = LLVMGetPreviousInstruction(store);
+            if (can_sink(&j, store))
+                merge(&j, store);
+        }
+    }
+}
