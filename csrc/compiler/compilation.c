@@ -124,11 +124,11 @@ void nd_insert_before(nd_compilation *c, LLVMValueRef instruction) {
     LLVMSetCurrentDebugLocation2(c->builder, LLVMInstructionGetDebugLoc(instruction));
 }
 
-void nd_insert_after_phis(nd_compilation *c, LLVMBasicBlockRef block) {
-    LLVMValueRef first = LLVMGetFirstInstruction(block);
-    while (LLVMIsAPHINode(first))
-        first = LLVMGetNextInstruction(first);
-    nd_insert_before(c, first);
+void nd_insert_after(nd_compilation *c, LLVMValueRef instruction) {
+    do
+        instruction = LLVMGetNextInstruction(instruction);
+    while (LLVMIsAPHINode(instruction));
+    nd_insert_before(c, instruction);
 }
 
 void nd_insert_at_entry(nd_compilation *c, LLVMValueRef function) {

@@ -78,7 +78,8 @@ unsigned nd_operand_count(LLVMValueRef instruction);
 
 // New instructions take the line of `instruction`.
 void nd_insert_before(nd_compilation *c, LLVMValueRef instruction);
-void nd_insert_after_phis(nd_compilation *c, LLVMBasicBlockRef block);
+// And after any phis that follow it.
+void nd_insert_after(nd_compilation *c, LLVMValueRef instruction);
 void nd_insert_at_entry(nd_compilation *c, LLVMValueRef function);
 void nd_replace(LLVMValueRef instruction, LLVMValueRef replacement);
 LLVMBasicBlockRef nd_new_block(nd_compilation *c, const char *name);

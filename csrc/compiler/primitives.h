@@ -52,7 +52,7 @@ typedef struct {
     bool is_foreseen : 1; // see nd_hoist_checks
 } nd_access;
 
-// Metadata of an extension whose operand nd_hoist_checks has found to be modest.
+// Metadata of an extension or addition whose operand nd_hoist_checks has found to be modest.
 #define ND_FORESEEN "nd.foreseen"
 enum { ND_MODEST_INDEX = 1 << 30 };
 

@@ -5,7 +5,6 @@
 
 enum {
     MOST_TERMS = 6,
-    LONGEST_SMOOTH_INDEX = 200,
     DEEPEST_EXPRESSION = 12,
     FARTHEST_NEIGHBOUR = 256,
     WIDEST_GAP = 2,
@@ -65,23 +64,6 @@ bool nd_is_worth_streaming(const nd_compilation *c, LLVMValueRef access) {
     const nd_object *object = &c->code->objects.items[c->code->sites.items[kind.site].object];
     return object->kind == ND_OBJECT_PARAMETER && !c->kernel->signature->parameters[object->parameter].is_read &&
            nd_is_constant(LLVMGetOperand(access, ND_ACCESS_ROOM), &room) && room >= STREAMED_BYTES;
-}
-
-static bool is_smooth(const nd_shapes *shapes, LLVMValueRef value, int *budget) {
-    if (nd_shape_of(shapes, value)->kind != ND_VARYING)
-        return true;
-    LLVMOpcode opcode = nd_opcode(value);
-    nd_access access;
-    bool smooth = --*budget >= 0 && opcode != LLVMPHI && opcode != LLVMXor && opcode != LLVMURem &&
-                  opcode != LLVMSRem && !nd_is_access(value, &access);
-    // Which way a select goes matters little.
-    for (unsigned i = opcode == LLVMSelect; smooth && i < nd_operand_count(value); i++)
-        smooth = is_smooth(shapes, LLVMGetOperand(value, i), budget);
-    return smooth;
-}
-
-bool nd_is_smooth(const nd_shapes *shapes, LLVMValueRef offset) {
-    return nd_shape_of(shapes, offset)->kind == ND_VARYING && is_smooth(shapes, offset, &(int){LONGEST_SMOOTH_INDEX});
 }
 
 static bool add_terms(const finder *f, access_form *form, LLVMValueRef value, int64_t scale, int64_t extension,

@@ -33,9 +33,6 @@ bool nd_is_proven(const nd_shapes *shapes, LLVMValueRef access, const nd_block *
 // A store to a buffer that the kernel never reads, and that would not stay in the cache anyway.
 bool nd_is_worth_streaming(const nd_compilation *c, LLVMValueRef access);
 
-// Whether a varying offset is worked out from ids without mixing their bits, so that near lanes get near values.
-bool nd_is_smooth(const nd_shapes *shapes, LLVMValueRef offset);
-
 // Additions, and `or`s that stand for them.
 bool nd_is_sum(LLVMValueRef value);
 // 0 unless it multiplies its first operand by a modest constant.

@@ -12,7 +12,7 @@ enum { DEEPEST_ADDRESS = 12, CACHE_WAY_BYTES = 2048, WIDE_STRIDE = 32 };
 
 enum { GATHER_WORTH = 4 }; // other instructions that it takes to make up for one in a half-empty vector
 
-enum { ASSUMES_NOTHING = 1, STREAMS = 2, GOES_DOWN = 4, USES_WINDOWS = 8 }; // traits of a choice
+enum { ASSUMES_NOTHING = 1, STREAMS = 2, GOES_DOWN = 4 }; // traits of a choice
 
 typedef struct {
     unsigned dimension, row_dimension, part_lanes, parts, rows;
@@ -24,7 +24,7 @@ typedef struct {
     double by_size[9];                        // of varying arithmetic, by the bytes of its type
     double ragged_gathers, ragged_arithmetic; // in loops that lanes leave at different times
     unsigned carried;                         // the most varying values that an innermost loop carries round
-    bool has_gathers, has_smooth_gathers, has_wide_strides, loops_touch_memory;
+    bool has_gathers, has_wide_strides, moves_bytes, loops_touch_memory;
     bool crowds_the_cache; // in a loop, the lanes' addresses all fall in one of its sets
     bool shares_loads_between_rows;
     bool runs_down; // some access is contiguous only along the rows' dimension
@@ -96,8 +96,7 @@ static void estimate_access(const nd_shapes *shapes, LLVMValueRef access, double
     double lane_cost = !is_regular || step > 4 * size || step < -4 * size ? 1 : step == size || !step ? 0.1 : 0.4;
     sum->cost += weight * lane_cost * (nd_is_kind(access, LLVMVoidTypeKind) ? 2 : 1);
     sum->has_gathers |= !is_regular;
-    sum->has_smooth_gathers |=
-        !nd_is_kind(access, LLVMVoidTypeKind) && nd_is_smooth(shapes, LLVMGetOperand(access, ND_ACCESS_OFFSET));
+    sum->moves_bytes |= size == 1;
     sum->has_wide_strides |= is_regular && llabs(step) >= WIDE_STRIDE && nd_is_kind(access, LLVMVoidTypeKind);
     sum->loops_touch_memory |= weight > 1;
     sum->crowds_the_cache |= weight > 1 && is_regular && step && step % CACHE_WAY_BYTES == 0;
@@ -205,10 +204,10 @@ static void list_choices(planner *p) {
         offer(p, (choice){best, across, lanes, 1, 1, 0});
     offer(p, (choice){best, across, lanes, parts, 1, streams});
     offer(p, (choice){best, across, lanes, parts, 1, 0});
-    if (estimates[best].has_smooth_gathers && nd_host_target()->permute_words)
-        offer(p, (choice){best, across, usual, parts, 1, USES_WINDOWS});
     if (estimates[best].has_gathers || estimates[best].has_wide_strides || estimates[best].ragged_arithmetic)
         offer(p, one_by_one);
+    if (estimates[best].moves_bytes && parts < 4)
+        offer(p, (choice){best, across, 4 * usual, 1, 1, streams});
     offer(p, (choice){best, across, lanes, ND_MAX(parts / 2, 1), 1, streams});
     offer(p, (choice){best, across, lanes, 2 * parts, 1, streams});
     offer(p, (choice){best, across, lanes, parts, 1, streams | ASSUMES_NOTHING});
@@ -306,7 +305,7 @@ nd_plan nd_choose_plan(nd_compilation *c, const nd_regions *regions) {
     find_grain(c);
 
     nd_plan plan = {ND_NEW(&c->arena, nd_region_plan, regions->list.count), chosen.traits & GOES_DOWN,
-                    chosen.traits & STREAMS, chosen.traits & USES_WINDOWS};
+                    chosen.traits & STREAMS};
     for (size_t i = 0; i < regions->list.count; i++)
         plan.regions[i] = plan_region(&p, chosen, regions->list.items[i].function);
     return plan;

@@ -14,9 +14,8 @@ typedef struct {
 
 typedef struct {
     nd_region_plan *regions;
-    bool goes_down;    // tiles follow one another down the rows, which share what they load
-    bool streams;      // large outputs that are never read go past the cache
-    bool uses_windows; // see vectorise/windows.c
+    bool goes_down; // tiles follow one another down the rows, which share what they load
+    bool streams;   // large outputs that are never read go past the cache
 } nd_plan;
 
 // Also records the tile, the number of choices and the shares of private memory in the code.

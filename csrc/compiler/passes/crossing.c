@@ -65,13 +65,6 @@ static LLVMValueRef recompute(carrier *k, LLVMValueRef value) {
     return copy;
 }
 
-static void insert_after(nd_compilation *c, LLVMValueRef value) {
-    do
-        value = LLVMGetNextInstruction(value);
-    while (LLVMIsAPHINode(value));
-    nd_insert_before(c, value);
-}
-
 static bool separate_counter(const nd_shapes *shapes, const nd_block *header, LLVMValueRef phi, bool has_barrier) {
     nd_compilation *c = shapes->c;
     unsigned back = LLVMGetIncomingBlock(phi, 1) == header->latch->ref;
@@ -89,7 +82,7 @@ static bool separate_counter(const nd_shapes *shapes, const nd_block *header, LL
     LLVMValueRef count = nd_build_phi(c, zero, LLVMGetIncomingBlock(phi, !back), zero, header->latch->ref);
     nd_insert_before(c, next);
     LLVMSetOperand(count, 1, LLVMBuildAdd(c->builder, count, step, ""));
-    insert_after(c, phi);
+    nd_insert_after(c, phi);
     LLVMReplaceAllUsesWith(phi, LLVMBuildAdd(c->builder, start, count, ""));
     return true;
 }
@@ -167,7 +160,7 @@ static void keep(carrier *k, LLVMValueRef value, bool uniform, uses far_uses, nd
     LLVMTypeRef type = storage_type(c, value, uniform);
     nd_insert_at_entry(c, c->function);
     LLVMValueRef variable = LLVMBuildAlloca(b, type, "");
-    insert_after(c, value);
+    nd_insert_after(c, value);
     LLVMBuildStore(b, nd_build_reinterpret(c, value, type), variable);
     ND_EACH (place, far_uses) {
         nd_insert_before(c, place_of_use(place->user, place->operand));
@@ -192,7 +185,7 @@ static void keep(carrier *k, LLVMValueRef value, bool uniform, uses far_uses, nd
 
 static void keep_in_halves(carrier *k, LLVMValueRef value, bool uniform, uses far_uses, nd_barriers crossed) {
     nd_compilation *c = k->c;
-    insert_after(c, value);
+    nd_insert_after(c, value);
     LLVMValueRef halves[] = {nd_build_half(c, value, 0), nd_build_half(c, value, 1)};
     ND_EACH (place, far_uses) {
         nd_insert_before(c, place_of_use(place->user, place->operand));

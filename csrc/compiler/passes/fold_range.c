@@ -71,7 +71,7 @@ static void pretend_rows(nd_compilation *c, uint64_t length, uint64_t rows) {
 // The last row may be short.
 static void guard_last_row(nd_compilation *c, LLVMValueRef id, uint64_t size) {
     LLVMBasicBlockRef entry = LLVMGetEntryBasicBlock(c->function);
-    nd_insert_before(c, LLVMGetNextInstruction(id));
+    nd_insert_after(c, id);
     LLVMValueRef exists = LLVMBuildICmp(c->builder, LLVMIntULT, id, nd_i64(c, (int64_t)size), "");
     LLVMBasicBlockRef beyond = nd_new_block(c, "beyond"), rest = nd_llvm_split_block(LLVMGetNextInstruction(exists));
     nd_replace(LLVMGetBasicBlockTerminator(entry), NULL);

@@ -3,6 +3,8 @@
 #include "compiler/analysis/groups.h"
 #include "compiler/primitives.h"
 
+#include <stdlib.h>
+
 enum { MOST_TURNS = 1 << 20 }; // that may pass without a poll
 enum { DEEPEST_EXPRESSION = 8 };
 
@@ -13,7 +15,7 @@ typedef struct {
     const nd_block *header;
     LLVMValueRef last_turn;
     LLVMValueRef holds;
-    nd_values extensions; // that cannot wrap if it does
+    nd_values modest; // extensions and steps that cannot wrap if it does
 } forecast;
 
 // What a value is on the first turn, and what each turn adds.
@@ -60,7 +62,13 @@ static progress follow_extension(forecast *f, LLVMValueRef extension) {
     if (!nd_range_within(nd_range_at(f->ranges, index, f->header->latch), least, ND_MODEST_INDEX - 1))
         require_below(f, (progress){LLVMBuildSub(b, narrow.first, nd_i64(f->c, least), ""), narrow.step},
                       nd_i64(f->c, ND_MODEST_INDEX - least));
-    ND_PUSH(&f->c->arena, f->extensions, extension);
+    ND_PUSH(&f->c->arena, f->modest, extension);
+    if (LLVMIsAPHINode(index) && LLVMGetInstructionParent(index) == f->header->ref &&
+        llabs(narrow.step) < ND_MODEST_INDEX) {
+        LLVMValueRef next = LLVMGetIncomingValue(index, LLVMGetIncomingBlock(index, 1) == f->header->latch->ref);
+        if (nd_opcode(next) == LLVMAdd && LLVMGetOperand(next, 0) == index)
+            ND_PUSH(&f->c->arena, f->modest, next);
+    }
     return narrow;
 }
 
@@ -120,8 +128,8 @@ static void hoist_from(nd_compilation *c, const nd_flow *flow, nd_ranges *ranges
     if (f.holds == nd_constant(c->i1, 1))
         return;
     nd_build_call(c, "__nd_foresee", ND_WRITES, c->nothing, ND_ARGUMENTS(f.holds, f.last_turn));
-    ND_EACH (extension, f.extensions)
-        nd_set_metadata(c, *extension, ND_FORESEEN, NULL, 0);
+    ND_EACH (value, f.modest)
+        nd_set_metadata(c, *value, ND_FORESEEN, NULL, 0);
 }
 
 void nd_hoist_checks(nd_compilation *c, LLVMValueRef region) {

@@ -85,9 +85,10 @@ static void merge(const junction *j, LLVMValueRef store) {
         values[w] = LLVMGetOperand(stores[w], 0);
         addresses[w] = LLVMGetOperand(stores[w], 1);
     }
-    nd_insert_after_phis(j->c, j->join);
+    nd_insert_before(j->c, LLVMGetFirstInstruction(j->join));
     LLVMValueRef value = LLVMBuildPhi(j->c->builder, LLVMTypeOf(values[0]), "");
     LLVMAddIncoming(value, values, (LLVMBasicBlockRef *)j->ways, j->count);
+    nd_insert_after(j->c, value);
     LLVMSetCurrentDebugLocation2(j->c->builder, LLVMInstructionGetDebugLoc(store));
     LLVMValueRef merged = LLVMInstructionClone(store);
     LLVMSetOperand(merged, 0, value);

@@ -119,13 +119,18 @@ static nd_vector perform_in_lanes(nd_emitter *e, const nd_memory_op *op, LLVMVal
 }
 
 // A histogram's inner step, with no loop around it.
-static void update_every_lane(nd_emitter *e, const nd_memory_op *op, const nd_addressing *addressing) {
+static nd_vector update_every_lane(nd_emitter *e, const nd_memory_op *op, const nd_addressing *addressing) {
     LLVMValueRef values = spill_operand(e, op->value), indices = nd_spill(e, addressing->index);
+    nd_vector results = nd_broadcast(e, LLVMConstNull(op->type));
     for (unsigned i = 0; i < e->lanes; i++) {
-        LLVMValueRef lane = nd_i64(e->c, i), index = nd_read_spilled(e, indices, lane);
+        LLVMValueRef lane = nd_i64(e->c, i), index = nd_read_spilled(e, indices, lane),
+                     *part = &results.part[i / e->part_lanes];
         LLVMSetVolatile(index, true); // reading it back is quicker than extracting it
-        perform(e, op, nd_address_at(e, addressing, index), operand_in_lane(e, op->value, values, lane), NULL);
+        LLVMValueRef old =
+            perform(e, op, nd_address_at(e, addressing, index), operand_in_lane(e, op->value, values, lane), NULL);
+        *part = LLVMBuildInsertElement(e->b, *part, old, nd_i32(e->c, i % e->part_lanes), "");
     }
+    return results;
 }
 
 static void combine_updates(nd_emitter *e, const nd_memory_op *op, LLVMValueRef address) {
@@ -186,9 +191,8 @@ void nd_emit_atomic(nd_emitter *e, const nd_memory_op *op) {
     nd_fork_point fork = nd_fork(e, addressing.all_good, ND_RESTART_IF_POSSIBLE);
     if (nd_else(e, &fork))
         lanes = nd_merge(e, &fork, lanes, (nd_vector){{nd_serve_access(e, op, ND_SERVICE_CHECK)}});
-    if (LLVMIsAConstantInt(lanes.part[0]) && !op->access.is_atomic && !LLVMGetFirstUse(op->instruction) &&
-        op->access.operation == ND_UPDATE)
-        update_every_lane(e, op, &addressing);
+    if (LLVMIsAConstantInt(lanes.part[0]) && !op->access.is_atomic && op->access.operation == ND_UPDATE)
+        result->vector = update_every_lane(e, op, &addressing);
     else
         result->vector = perform_in_lanes(e, op, lanes.part[0], NULL, &addressing);
 }

@@ -161,6 +161,10 @@ void nd_emit_base(nd_emitter *e, LLVMValueRef instruction) {
                   : shape->rule == ND_RULE_PICKS || shape->rule == ND_RULE_NATURAL ? bases[shape->affine_operand]
                   : shape->rule == ND_RULE_PICKS_LIMIT                             ? bases[!shape->affine_operand]
                                                                                    : nd_apply(e, instruction, bases);
+    // This lets LLVM count in 64 bits, instead of extending the counter on every turn.
+    if (e->lanes == 1 && nd_opcode(value->base) == LLVMAdd && nd_opcode(instruction) == LLVMAdd &&
+        nd_metadata(e->c, instruction, ND_FORESEEN) && nd_is_foreseen(e->shapes, e->block->loop))
+        LLVMSetNSW(value->base, true);
     LLVMValueRef condition = build_condition(e, instruction, shape, bases, value->base);
     if (shape->is_assumed)
         nd_assume(e, condition);

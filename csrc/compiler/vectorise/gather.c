@@ -108,15 +108,10 @@ void nd_scatter(nd_emitter *e, const nd_memory_op *op, nd_vector value, const nd
 
 nd_vector nd_gather_or_scatter(nd_emitter *e, const nd_memory_op *op) {
     nd_addressing addressing = nd_address_lanes(e, op);
-    nd_windows windows = {0};
-    if (nd_may_use_windows(e, op, &addressing))
-        windows = nd_place_windows(e, op, &addressing);
-    nd_fork_point fork = nd_fork(e, windows.holds ? windows.holds : addressing.all_good, ND_RESTART_IF_POSSIBLE);
+    nd_fork_point fork = nd_fork(e, addressing.all_good, ND_RESTART_IF_POSSIBLE);
     nd_vector result = {0};
     if (op->value)
         nd_scatter(e, op, nd_vector_of(e, op->value), &addressing);
-    else if (windows.holds)
-        result = nd_load_windows(e, op, &windows, 0);
     else
         result = nd_gather(e, op, addressing);
     return nd_else(e, &fork) ? nd_merge(e, &fork, result, nd_move_in_runtime(e, op)) : result;

@@ -76,18 +76,6 @@ nd_vector nd_move_turned(nd_emitter *e, const nd_memory_op *op, nd_vector value,
 bool nd_is_small_table(const nd_emitter *e, const nd_memory_op *op, const nd_addressing *addressing);
 nd_vector nd_look_up(nd_emitter *e, const nd_memory_op *op, const nd_addressing *addressing);
 
-// windows.c: each part's lanes lie at `index` in the register's worth of memory at `start`, if that `holds`.
-typedef struct {
-    LLVMValueRef start[ND_MAX_PARTS];
-    nd_vector index;
-    LLVMValueRef holds;
-} nd_windows;
-
-bool nd_may_use_windows(const nd_emitter *e, const nd_memory_op *op, const nd_addressing *addressing);
-nd_windows nd_place_windows(nd_emitter *e, const nd_memory_op *op, const nd_addressing *addressing);
-// The elements that lie `bytes` further on, which may be up to the access's `extra`.
-nd_vector nd_load_windows(nd_emitter *e, const nd_memory_op *op, const nd_windows *windows, int64_t bytes);
-
 // gather.c
 nd_vector nd_gather(nd_emitter *e, const nd_memory_op *op, nd_addressing addressing);
 nd_vector nd_gather_or_scatter(nd_emitter *e, const nd_memory_op *op);

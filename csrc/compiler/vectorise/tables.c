@@ -32,7 +32,7 @@ static LLVMValueRef pick(nd_emitter *e, const nd_memory_op *op, LLVMValueRef tab
                          unsigned count) {
     const nd_target *target = nd_host_target();
     LLVMTypeRef type = LLVMTypeOf(index);
-    unsigned length = page_length(e, op), entries = LLVMGetVectorSize(LLVMTypeOf(table));
+    unsigned length = page_length(e, op), entries = (unsigned)reachable(e, op);
     if (count > length) {
         LLVMValueRef low = pick(e, op, table, index, first, count / 2);
         if (first + count / 2 >= entries)
@@ -42,9 +42,12 @@ static LLVMValueRef pick(nd_emitter *e, const nd_memory_op *op, LLVMValueRef tab
                                pick(e, op, table, index, first + count / 2, count / 2), low, "");
     }
     int picks[ND_MAX_LANES];
+    unsigned filled = ND_MIN(length, entries - first);
     for (unsigned i = 0; i < LLVMGetVectorSize(type); i++)
-        picks[i] = (int)ND_MIN(first + i % length, entries - 1);
-    LLVMValueRef page = nd_shuffle(e, table, NULL, picks, LLVMGetVectorSize(type));
+        picks[i] = (int)ND_MIN(i % length, filled - 1);
+    LLVMValueRef address = nd_build_offset(e->c, table, nd_i64(e->c, first * op->size));
+    LLVMValueRef page = nd_load_unaligned(e, LLVMVectorType(LLVMGetElementType(type), filled), address);
+    page = nd_shuffle(e, page, NULL, picks, LLVMGetVectorSize(type));
     LLVMValueRef within = op->size == 1 ? LLVMBuildAnd(e->b, index, nd_constant(type, length - 1), "") : index;
     unsigned id = nd_intrinsic_id(op->size == 1 ? target->permute_bytes : target->permute_words);
     return nd_build_overloaded(e->c, id, NULL, 0, ND_ARGUMENTS(page, within));
@@ -56,13 +59,13 @@ nd_vector nd_look_up(nd_emitter *e, const nd_memory_op *op, const nd_addressing 
     unsigned length = op->size == 1 ? nd_host_target()->permute_bytes_bits / 8 : rounded;
     while (rounded < count)
         rounded *= 2;
-    LLVMValueRef table = nd_load_unaligned(e, LLVMVectorType(element, count), addressing->start);
+
     LLVMValueRef indices = nd_concatenate(e, addressing->index.part, e->parts), found[ND_MAX_LANES];
     indices = LLVMBuildTrunc(e->b, indices, LLVMVectorType(element, e->lanes), "");
     unsigned slices = ND_DIVIDE_UP(e->lanes, length);
     for (unsigned slice = 0; slice < slices; slice++)
-        found[slice] =
-            pick(e, op, table, LLVMBuildFreeze(e->b, nd_slice(e, indices, slice * length, length), ""), 0, rounded);
+        found[slice] = pick(e, op, addressing->start,
+                            LLVMBuildFreeze(e->b, nd_slice(e, indices, slice * length, length), ""), 0, rounded);
     LLVMValueRef all = nd_concatenate(e, found, slices);
     nd_vector result = {0};
     ND_EACH_PART (p, e)

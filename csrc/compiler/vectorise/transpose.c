@@ -12,7 +12,7 @@ typedef struct {
     LLVMValueRef start;     // of lane 0's row, if the lanes lie at
     const int64_t *offsets; // these distances from it, and else
     nd_addressing addressing;
-    nd_windows windows; // if their condition is not NULL
+
     nd_vector column[ND_MOST_GROUP_MEMBERS];
 } matrix;
 
@@ -87,11 +87,6 @@ static void move_matrix(matrix *m) {
     nd_memory_op row = m->op;
     row.size *= m->columns;
     bool is_dense = m->offsets && nd_is_contiguous(e, &row, m->offsets);
-    if (m->windows.holds) {
-        for (unsigned column = 0; column < m->columns; column++)
-            m->column[column] = nd_load_windows(e, &m->op, &m->windows, column * m->op.size);
-        return;
-    }
     if (m->columns == 1 && !m->op.value && !m->offsets) {
         m->column[0] = nd_gather(e, &m->op, m->addressing);
         return;
@@ -208,9 +203,7 @@ void nd_move_group(nd_emitter *e, nd_memory_op op, const nd_group *group) {
         m->start = nd_build_offset(e->c, nd_uniform_address(e, &op), nd_i64(e->c, -op.before));
     } else {
         m->addressing = nd_address_lanes(e, &op);
-        if (nd_may_use_windows(e, &m->op, &m->addressing))
-            m->windows = nd_place_windows(e, &m->op, &m->addressing);
-        is_fast = m->windows.holds ? m->windows.holds : m->addressing.all_good;
+        is_fast = m->addressing.all_good;
     }
     bool needs_all = op.value && e->mask;
     is_fast = nd_both(e, is_fast, needs_all ? nd_all(e, e->mask) : NULL);
