@@ -129,6 +129,7 @@ typedef struct {
 typedef struct {
     unsigned columns, dimension;  // work-items that run together along one dimension,
     unsigned rows, row_dimension; // times this many along another
+    uint64_t row_length;          // if not 0, a one-dimensional range runs as rows this long, which are dimension 1
     nd_explained_access *accesses;
     size_t access_count;
     char *ir, *assembly;

@@ -87,6 +87,7 @@ void nd_explain_plan(nd_compilation *c, const nd_regions *regions, const nd_plan
         longjmp(c->on_failure, 1);
     for (size_t i = 0; i < found.count; i++)
         kept[i] = found.items[i];
-    *c->request->explanation = (nd_explanation){tile->columns, tile->dimension, tile->rows, tile->row_dimension,
-                                                kept,          found.count,     NULL,       NULL};
+    *c->request->explanation = (nd_explanation){
+        tile->columns, tile->dimension, tile->rows, tile->row_dimension, c->code->row_length, kept, found.count, NULL,
+        NULL};
 }

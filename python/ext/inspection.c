@@ -31,9 +31,10 @@ PyObject *nd_explain_kernel(nd_py_kernel *kernel, PyObject *arguments) {
     PyObject *result = nd_call_kernel(kernel, given, keywords, &(nd_launch){.inspection.explanation = &e});
     if (result) {
         Py_DECREF(result);
-        result = Py_BuildValue("IIIINNN", e.columns, e.dimension, e.rows, e.row_dimension,
-                               list_of(e.accesses, e.access_count, sizeof *e.accesses, convert_access), text_of(e.ir),
-                               text_of(e.assembly));
+        result =
+            Py_BuildValue("IIIIKNNN", e.columns, e.dimension, e.rows, e.row_dimension, (unsigned long long)e.row_length,
+                          list_of(e.accesses, e.access_count, sizeof *e.accesses, convert_access), text_of(e.ir),
+                          text_of(e.assembly));
     }
     free(e.accesses);
     free(e.ir);

@@ -44,6 +44,7 @@ class Explanation:
     """What `Kernel.explain` returns. Print it, or read its attributes.
 
     `width` work-items of `kernel` run at once: `columns` along `dimension`, times `rows` along `row_dimension`.
+    Unless `row_length` is 0, a one-dimensional range runs as rows that long, and dimension 1 counts them.
     `accesses` lists the distinct ones by line. `ir` is the vector code in LLVM's IR, and `assembly` the machine code.
     """
 
@@ -52,6 +53,7 @@ class Explanation:
     dimension: int
     rows: int
     row_dimension: int
+    row_length: int
     accesses: tuple[Access, ...]
     ir: str
     assembly: str
@@ -66,6 +68,8 @@ class Explanation:
         if self.rows > 1:
             lanes = f"{self.columns} {lanes} by {self.rows} along dimension {self.row_dimension}"
         lines = [f"{self.kernel}: width {self.width}, {lanes if self.width > 1 else 'one work-item at a time'}"]
+        if self.row_length:
+            lines[0] += f", with the range in rows of {self.row_length}"
         cells = {access: access._describe() for access in self.accesses}
         first, second = (max((len(row[i]) for row in cells.values()), default=0) for i in range(2))
         for (file, line, source), accesses in groupby(self.accesses, lambda access: access[:3]):
@@ -77,7 +81,7 @@ class Explanation:
 
 
 def explain(kernel: _core.Kernel, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Explanation:
-    columns, dimension, rows, row_dimension, raw, ir, assembly = kernel._explain(arguments, keywords)
+    columns, dimension, rows, row_dimension, row_length, raw, ir, assembly = kernel._explain(arguments, keywords)
     if not columns:
         raise ValueError(f"{kernel.name} has nothing to explain, because its range is empty")
     distinct = dict.fromkeys(
@@ -94,4 +98,4 @@ def explain(kernel: _core.Kernel, arguments: tuple[Any, ...], keywords: dict[str
         for file, line, source, name, use, pattern, stride, check in raw
     )
     accesses = tuple(sorted(distinct, key=lambda access: (access.file, access.line)))
-    return Explanation(kernel.name, columns, dimension, rows, row_dimension, accesses, ir, assembly)
+    return Explanation(kernel.name, columns, dimension, rows, row_dimension, row_length, accesses, ir, assembly)

@@ -11,8 +11,8 @@ from .kernels import generate
 
 
 def check(seeds, options):
-    """Returns how many kernels ran, how many failed, and how many differed only on some of the peers."""
-    ran = failed = outvoted = 0
+    """Returns how many kernels ran, ran on peers too, failed, and differed only on some of the peers."""
+    ran = compared = failed = outvoted = 0
     deadline = time.monotonic() + options.seconds
     with closing(Checker()) as checker:
         for seed in seeds:
@@ -20,7 +20,8 @@ def check(seeds, options):
                 break
             ran += 1
             case = generate(seed, options.wild)
-            problems = checker.problems(case, ways_for(case, options.peer))
+            compared += bool(options.peer) and case.is_portable
+            problems = checker.problems(case, ways_for(case, options.peer, options.brief))
             if not problems:
                 continue
             is_outvoted = all(way.peer for way in problems) and len(problems) < len(options.peer)
@@ -30,7 +31,7 @@ def check(seeds, options):
                 checker.reduce(case, *next(iter(problems.items())))
                 report.append(str(case))
             print("\n".join(report), flush=True)
-    return ran, failed, outvoted
+    return ran, compared, failed, outvoted
 
 
 def main():
@@ -40,6 +41,7 @@ def main():
     parser.add_argument("-j", type=int, default=1, help="how many to run at once")
     parser.add_argument("--seconds", type=float, default=float("inf"), help="start no kernel after this long")
     parser.add_argument("--peer", action="append", default=[], metavar="LIBRARY", help="a driver to compare with")
+    parser.add_argument("--brief", action="store_true", help="try one tuned plan with checks instead of four")
     parser.add_argument("--wild", action="store_true", help="give each kernel an access that may be out of range")
     parser.add_argument("--reduce", action="store_true", help="cut down and print each kernel that fails")
     parser.add_argument("--show", action="store_true", help="only print the kernels")
@@ -51,8 +53,8 @@ def main():
     remaining = iter(seeds)
     with ThreadPoolExecutor(options.j) as pool:
         counts = list(pool.map(lambda _: check(remaining, options), range(options.j)))
-    ran, failed, outvoted = map(sum, zip(*counts, strict=True))
-    print(f"{ran} kernels: {failed} failed, and on {outvoted} more one peer differed from the rest")
+    ran, compared, failed, outvoted = map(sum, zip(*counts, strict=True))
+    print(f"{ran} kernels, {compared} on peers too: {failed} failed, and on {outvoted} more only some peers differed")
     return bool(failed)
 
 

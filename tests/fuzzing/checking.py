@@ -31,12 +31,14 @@ class Way:
 ORACLE = Way("oracle")
 
 
-def ways_for(case, peers=()):
+def ways_for(case, peers=(), is_brief=False):
     rng = random.Random(case.seed)
     first, second, third, fourth = (f"tuned:{plan}" for plan in rng.sample(range(1, 12), 4))
     ways = [Way("quick"), Way("tuned:0"), Way(first), Way(second), Way(rng.choice(["tuned:0", third]), "raise", True)]
     if not case.is_wild:
         ways.append(Way(rng.choice(["quick", "tuned:0", fourth]), "off"))
+    if is_brief:
+        ways = [ways[0], rng.choice(ways[1:5]), *ways[5:]]
     return ways + [Way("", peer=peer) for peer in peers if case.is_portable]
 
 

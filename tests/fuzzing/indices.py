@@ -131,7 +131,10 @@ class Indices:
         divisor = self.small() if uniform and not divisor.is_uniform else divisor
         type_name = rng.choice(WIDE_TYPES) if rng.random() < 0.2 else None
         form = rng.choice(
-            ["sum"] * 5 + ["stride"] * 3 + ["row", "mirror", "extreme", "divide", "bits", "shift", "wrap", "choose"] * 2
+            ["sum"] * 5
+            + ["stride"] * 3
+            + ["row", "mirror", "extreme", "divide", "bits", "shift", "wrap", "choose"] * 2
+            + ["reflect"]
         )
         if form == "sum":
             return arithmetic(a, rng.choice("+-"), b, type_name)
@@ -141,6 +144,10 @@ class Indices:
             return arithmetic(arithmetic(self.leaf(uniform), "*", divisor), "+", a, type_name)
         if form == "mirror":
             return arithmetic(b, "-", a, type_name)
+        if form == "reflect" and holds("int", a.low - 300, a.high):
+            a = arithmetic(cast(a, "int"), "-", self.small())
+            text = rng.choice([f"(int)abs({a})", f"({a} < 0 ? -{a} - 1 : {a})"])
+            return Index(text, 0, max(-a.low, a.high), "int", a.is_uniform)
         if form == "extreme":
             return extreme(rng.choice([min, max]), a, b)
         if form == "divide":

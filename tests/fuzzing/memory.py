@@ -6,7 +6,7 @@ from math import prod
 import numpy as np
 
 from .case import Geometry, Local, View
-from .indices import WIDE_TYPES, Index, arithmetic, number
+from .indices import WIDE_TYPES, Index, arithmetic, divide, number
 from .values import Type, any_type
 
 RECORD_FIELDS = {"c": Type("char"), "f": Type("float"), "s[0]": Type("ushort"), "s[2]": Type("ushort")}
@@ -93,6 +93,11 @@ class Memory:
                 local_sizes.append(self._name(f"L{d}", f"get_local_size({d})", size % most or most, most, True))
                 self._name(f"group{d}", f"get_group_id({d})", 0, (size - 1) // most, True)
         self.item = self._name("g", self._linear(ids, sizes), 0, geometry.items - 1, False)
+        if len(ids) == 1 and rng.random() < 0.5:
+            width = number(rng.choice([4, 7, 16, 20, 32, 50]))
+            for name, operator in [("i_row", "/"), ("i_column", "%")]:
+                part = divide(self.item, operator, width)
+                self._name(name, part, part.low, part.high, False)
         if geometry.local:
             self.group_size = prod(geometry.local)
             self._name("l", self._linear(local_ids, local_sizes), 0, self.group_size - 1, False)

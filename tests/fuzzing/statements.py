@@ -4,8 +4,8 @@ from contextlib import contextmanager
 from dataclasses import replace
 
 from .case import Statement
-from .indices import WIDE_TYPES, Index, Indices, arithmetic, cast, holds, number, signed
-from .memory import RECORD_FIELDS, Array, Memory
+from .indices import WIDE_TYPES, Index, Indices, arithmetic, cast, extreme, holds, number, signed
+from .memory import RECORD_FIELDS, RECORD_SIZE, Array, Memory
 from .values import Type, Values, any_type, digest
 
 ATOMICS = [
@@ -100,7 +100,7 @@ class Statements:
         self.budget -= 1
         simple = [self.declare, self.declare, self.assign, self.assign, self.store, self.store, self.store]
         simple += [self.declare_index, self.atomic, self.pointer, self.declare_array, self.copy_record, self.jump]
-        simple += [self.read_neighbours, self.store_neighbours]
+        simple += [self.read_neighbours, self.store_neighbours, self.store_either_way, self.filter_bytes, self.read_row]
         simple += [self.jump] * (2 * bool(self.jumps))
         nested = [self.branch, self.branch, self.guard, self.loop, self.loop, self.walk, self.switch, self.tangle]
         return self.rng.choice(simple + nested * (self.budget > 0))()
@@ -162,6 +162,49 @@ class Statements:
         places = [f"{array.name}[{array.layout.format(s=slot)}]" for slot in range(min(array.slots, 9))]
         body = [Statement(f"LIVE {place} = {self.values.any(array.type, 0)};") for place in places]
         return self._shuffled("{", body + [self.mixed(place, array.type) for place in places[: self.rng.randrange(4)]])
+
+    def store_either_way(self):
+        """Every way through a branch stores to one place, perhaps among other accesses."""
+        array = self._own_array()
+        place = self.memory.own_place(array)
+        heads = [f"{'else ' * bool(i)}if {self.values.condition()} {{" for i in range(self.rng.randint(1, 2))]
+        ways = []
+        for head in [*heads, "else {"]:
+            body = [self.update(place, array.type), *[self.mixed(place, array.type)] * (self.rng.random() < 0.2)]
+            ways.append(replace(self._shuffled(head, body), needed=True))
+        return Statement("{", ways, "}")
+
+    def filter_bytes(self):
+        """Arithmetic in `int` on bytes, near the limits of 16 bits."""
+        rng = self.rng
+
+        def term(depth):
+            if not depth:
+                return f"{rng.choice(['(int)', '(int)(char)'])}bytes[{self.indices.within(number(RECORD_SIZE))}]"
+            a, b, limit = term(depth - 1), term(rng.randrange(depth)), rng.choice([0, 255, -100, 32767, 40000])
+            factor = rng.choice([2, 3, 77, 128, 129, 257])
+            forms = [f"({a} + {b})", f"({a} - {b})", f"({a} * {factor})", f"({a} / {factor})", f"({a} % {factor})"]
+            forms += [f"({a} >> {rng.choice([1, 4, 8])})", f"({a} ^ {b})", f"(int)abs({a})", f"max({a}, {b})"]
+            forms += [f"min({a}, {limit})", f"({a} < {limit} ? {b} : 7)", f"((uint){a} < (uint){b} ? 1 : 300)"]
+            return rng.choice(forms)
+
+        of = Type(rng.choice(["int", "int", "uchar", "short"]))
+        return self.mixed(f"({of}){term(2)}" if rng.random() < 0.4 else f"({of})({term(2)} + {term(2)})", of)
+
+    def read_row(self):
+        """A short loop body along a stretch of an input, whose ends may be clamped."""
+        rng, array, name = self.rng, self.rng.choice(self.inputs), self.name("j")
+        most = max(min(rng.choice([5, 16, 37, 70]), 4 * MOST_TURNS // self.turns, array.length.low), 1)
+        start = signed(self.indices.within(array.length))
+        end = arithmetic(start, "+", number(most) if rng.random() < 0.6 else self.indices.within(number(most + 1)))
+        if rng.random() < 0.4:
+            start = arithmetic(self.indices.within(number(array.length.low // most)), "*", number(most))
+            end = arithmetic(start, "+", number(most))
+        else:
+            end = extreme(min, end, signed(array.length))
+        type_name = rng.choice(WIDE_TYPES)
+        head = f"for ({type_name} {name} = {start}, {name}_end = {end}; {name} < {name}_end; {name}++) {{"
+        return Statement(head, [self.mixed(f"{array.name}[{name}]", array.type)], "}")
 
     def _shuffled(self, head, body):
         body += [self.store()] * self.rng.randrange(2)

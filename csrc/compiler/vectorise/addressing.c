@@ -168,16 +168,10 @@ LLVMValueRef nd_address_at(nd_emitter *e, const nd_addressing *addressing, LLVMV
     return LLVMBuildGEP2(e->b, LLVMArrayType2(c->i8, (uint64_t)addressing->scale), addressing->start, &index, 1, "");
 }
 
-// Two 32-bit indices leave the vector at once, and one that cannot be negative needs no extension.
+// An index that cannot be negative needs no extension.
 LLVMValueRef nd_address_in_lane(nd_emitter *e, const nd_addressing *addressing, unsigned lane) {
-    LLVMValueRef part = addressing->index.part[lane / e->part_lanes];
-    if (!addressing->start || nd_bits(LLVMTypeOf(part)) != 32 || e->part_lanes < 2 || !addressing->safe_index ||
-        !LLVMIsNull(addressing->safe_index))
-        return nd_address_at(e, addressing, nd_lane(e, &addressing->index, lane));
-    LLVMValueRef pairs = LLVMBuildBitCast(e->b, part, LLVMVectorType(e->c->i64, e->part_lanes / 2), "");
-    LLVMValueRef pair =
-        LLVMBuildFreeze(e->b, LLVMBuildExtractElement(e->b, pairs, nd_i32(e->c, lane % e->part_lanes / 2), ""), "");
-    return nd_address_at(e, addressing,
-                         lane % 2 ? LLVMBuildLShr(e->b, pair, nd_i64(e->c, 32), "")
-                                  : LLVMBuildAnd(e->b, pair, nd_i64(e->c, UINT32_MAX), ""));
+    LLVMValueRef index = nd_lane(e, &addressing->index, lane);
+    if (addressing->start && addressing->safe_index && LLVMIsNull(addressing->safe_index))
+        index = LLVMBuildZExt(e->b, index, e->c->i64, "");
+    return nd_address_at(e, addressing, index);
 }
