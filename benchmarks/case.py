@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-BATCHES = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh")
+BATCHES = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth")
 
 f32, f64, i32, u32, u64, u8 = np.float32, np.float64, np.int32, np.uint32, np.uint64, np.uint8
 Size = tuple[int, ...]
