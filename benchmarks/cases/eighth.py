@@ -43,7 +43,7 @@ def complex_matmul(rng):
 
 @case
 def transposed_matvec_f64(rng):
-    rows, cols = 1500, 2000
+    rows, cols = 3000, 2000
     a, x, start = rng.standard_normal((rows, cols)), rng.standard_normal(rows), rng.standard_normal(cols)
     y = start.copy()
     source = """
@@ -804,7 +804,7 @@ def implied_volatility_f64(rng):
 
 @case
 def value_at_risk(rng):
-    scenarios, assets = 40_000, 12
+    scenarios, assets = 100_000, 12
     factor = np.linalg.cholesky(0.0004 * (0.3 + 0.7 * np.eye(assets))).astype(f32)
     holdings, seeds = rng.uniform(1e3, 1e4, assets).astype(f32), rng.integers(1, 2**32, scenarios, u32)
     losses = np.zeros(scenarios, f32)
