@@ -6,6 +6,7 @@ import time
 import uuid
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -200,8 +201,16 @@ class PackageBench(Bench):
             return self.nd.Image(aligned_copy(value.pixels), normalized=value.pixels.dtype == np.uint8)
         return value
 
+    def typed(self, kernel: Any, parameter: str, value: Any) -> Any:
+        """Other drivers take any bytes for a pointer to a struct, but the package wants its dtype."""
+        for word in parameter.split()[:-1] if isinstance(value, np.ndarray) else []:
+            with suppress(KeyError):
+                return value.reshape(-1).view(np.uint8).view(kernel.program.dtype(word))
+        return value
+
     def step(self, kernel: Any, launch: Launch) -> Step:
-        return partial(kernel, *self.arguments(launch), global_size=launch.global_size, local_size=launch.local_size)
+        arguments = map(partial(self.typed, kernel), kernel.parameters, self.arguments(launch))
+        return partial(kernel, *arguments, global_size=launch.global_size, local_size=launch.local_size)
 
     def copy(self, destination: Any, source: Any) -> None:
         destination[...] = source

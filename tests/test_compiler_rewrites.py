@@ -1,5 +1,7 @@
 """Kernels of the shapes that tuned code rewrites, with their right answers."""
 
+import mmap
+
 import numpy as np
 import pytest
 from fuzzing.case import Fenced
@@ -163,3 +165,45 @@ def test_an_index_that_overflows_in_a_loop_is_still_checked(launch):
     out[:] = 0
     with pytest.raises(nd.KernelError, match="reads"):
         launch(source, 1, None, a, out, np.full(1, 2**31 - 20, np.int32))
+
+
+@pytest.mark.parametrize("local", [1, 8, 64])
+@pytest.mark.parametrize("look", ["atomic_add(done + group - 1, 0)", "done[group - 1]"])
+def test_a_group_may_wait_for_the_one_before(launch, local, look):
+    done = np.zeros(64, np.int32)
+    source = f"""kernel void k(volatile global int *done) {{
+        int group = get_group_id(0), before = 0;
+        if (get_local_id(0)) return;
+        while (group && !(before = {look}));
+        atomic_xchg(done + group, before + 1);
+    }}"""
+    launch(source, 64 * local, local, done)
+    same(done, np.arange(1, 65))
+
+
+def test_pairs_in_local_memory_are_swapped_only_where_they_should_be(launch):
+    rows = numbers(5, 128)
+    expected = np.sort(rows)
+    source = """kernel void k(global int *rows) {
+        local int row[128];
+        int t = get_local_id(0);
+        vstore2(vload2(get_global_id(0), rows), t, row);
+        for (int phase = 0; phase < 128; phase++) {
+            barrier(CLK_LOCAL_MEM_FENCE);
+            int i = 2 * t + phase % 2;
+            if (i + 1 < 128 && row[i] > row[i + 1]) vstore2(vload2(0, row + i).yx, 0, row + i);
+        }
+        barrier(CLK_LOCAL_MEM_FENCE);
+        vstore2(vload2(t, row), get_global_id(0), rows);
+    }"""
+    launch(source, 5 * 64, 64, rows)
+    same(rows, expected)
+
+
+def test_an_atomic_far_into_a_huge_buffer(launch):
+    huge = np.frombuffer(mmap.mmap(-1, 2**31 + 4096), np.uint8)
+    source = """kernel void k(global uchar *bytes, global const uint *places) {
+        atomic_inc((global int *)(bytes + places[get_global_id(0)]));
+    }"""
+    launch(source, 64, None, huge, 2**31 + 4 * np.arange(64, dtype=np.uint32))
+    same(huge[2**31 :].view(np.int32), np.arange(1024) < 64)

@@ -54,7 +54,7 @@ typedef struct {
 
 // Metadata of an extension or addition whose operand nd_hoist_checks has found to be modest.
 #define ND_FORESEEN "nd.foreseen"
-enum { ND_MODEST_INDEX = 1 << 30 };
+enum { ND_MODEST_INDEX = 1 << 30, ND_MOST_FORESEEN_TURNS = 1 << 20 };
 
 LLVMValueRef nd_pack_access(nd_compilation *c, nd_access access);
 // `operands` lacks the first; a load's ends with the room, and a store's or update's with the value.

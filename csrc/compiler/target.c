@@ -38,7 +38,7 @@ static void describe_vectors(void) {
     host.has_fma = lists(features, "+fma");
     host.has_mask_registers = host.has_scatter = avx512;
     host.has_gather = avx2;
-    host.gathers_slowly = !avx512 && lists(features, "+sse4a"); // AMD's
+    host.gathers_slowly = host.masks_stores_slowly = !avx512 && lists(features, "+sse4a"); // AMD's
     host.least_masked_bytes = avx512 ? 1 : avx2 ? 4 : 16;
     host.permute_bytes = avx2                         ? "llvm.x86.avx2.pshuf.b"
                          : lists(features, "+sse4.1") ? "llvm.x86.ssse3.pshuf.b.128"

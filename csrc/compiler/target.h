@@ -13,6 +13,7 @@ typedef struct {
     bool has_mask_registers; // else a mask is best kept as a vector of integers
     bool has_gather, has_scatter;
     bool gathers_slowly;                       // no faster than a load for each lane
+    bool masks_stores_slowly;                  // likewise
     unsigned least_masked_bytes;               // the smallest element with masked loads and stores
     const char *permute_bytes, *permute_words; // intrinsics that pick within 16 bytes and within a register, or NULL
     unsigned permute_bytes_bits;

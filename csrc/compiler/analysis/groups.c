@@ -9,6 +9,8 @@ enum {
     FARTHEST_NEIGHBOUR = 256,
     WIDEST_GAP = 2,
     SMALL = 1 << 30,
+    SHORTEST_LEAP = 512,
+    UNCACHED_BYTES = 1 << 20,
     STREAMED_BYTES = 12 << 20
 };
 
@@ -64,6 +66,16 @@ bool nd_is_worth_streaming(const nd_compilation *c, LLVMValueRef access) {
     const nd_object *object = &c->code->objects.items[c->code->sites.items[kind.site].object];
     return object->kind == ND_OBJECT_PARAMETER && !c->kernel->signature->parameters[object->parameter].is_read &&
            nd_is_constant(LLVMGetOperand(access, ND_ACCESS_ROOM), &room) && room >= STREAMED_BYTES;
+}
+
+int64_t nd_leap_of(const nd_shapes *shapes, LLVMValueRef access) {
+    const nd_block *header = nd_block_of(shapes->flow, access)->loop;
+    int64_t room;
+    if (!header || nd_is_kind(access, LLVMVoidTypeKind) || nd_address_kind(shapes, access) != ND_AFFINE ||
+        !nd_is_constant(LLVMGetOperand(access, ND_ACCESS_ROOM), &room) || room < UNCACHED_BYTES)
+        return 0;
+    int64_t step = nd_llvm_step(shapes->flow->facts, LLVMGetOperand(access, ND_ACCESS_OFFSET), header->ref);
+    return step >= SHORTEST_LEAP && step < SMALL ? step : 0;
 }
 
 static bool add_terms(const finder *f, access_form *form, LLVMValueRef value, int64_t scale, int64_t extension,

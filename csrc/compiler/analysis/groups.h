@@ -33,6 +33,10 @@ bool nd_is_proven(const nd_shapes *shapes, LLVMValueRef access, const nd_block *
 // A store to a buffer that the kernel never reads, and that would not stay in the cache anyway.
 bool nd_is_worth_streaming(const nd_compilation *c, LLVMValueRef access);
 
+// How far each turn of a loop moves a load through a large buffer, if that is too far for the processor to foresee;
+// else 0.
+int64_t nd_leap_of(const nd_shapes *shapes, LLVMValueRef access);
+
 // Additions, and `or`s that stand for them.
 bool nd_is_sum(LLVMValueRef value);
 // 0 unless it multiplies its first operand by a modest constant.

@@ -2,17 +2,18 @@
 #include "compiler/analysis/plan.h"
 
 #include "compiler/analysis/groups.h"
+#include "compiler/analysis/waiting.h"
 #include "compiler/primitives.h"
 #include "compiler/target.h"
 
 #include <stdlib.h>
 
 enum { MOST_CHOICES = 16, LONG_KERNEL = 400, HUGE_KERNEL = 4000 }; // instructions
-enum { DEEPEST_ADDRESS = 12, CACHE_WAY_BYTES = 2048, WIDE_STRIDE = 32 };
+enum { CACHE_WAY_BYTES = 2048, WIDE_STRIDE = 32 };
 
 enum { GATHER_WORTH = 4 }; // other instructions that it takes to make up for one in a half-empty vector
 
-enum { ASSUMES_NOTHING = 1, STREAMS = 2, GOES_DOWN = 4 }; // traits of a choice
+enum { ASSUMES_NOTHING = 1, STREAMS = 2, GOES_DOWN = 4, PREFETCHES = 8 }; // traits of a choice
 
 typedef struct {
     unsigned dimension, row_dimension, part_lanes, parts, rows;
@@ -24,7 +25,7 @@ typedef struct {
     double by_size[9];                        // of varying arithmetic, by the bytes of its type
     double ragged_gathers, ragged_arithmetic; // in loops that lanes leave at different times
     unsigned carried;                         // the most varying values that an innermost loop carries round
-    bool has_gathers, has_wide_strides, moves_bytes, loops_touch_memory;
+    bool has_gathers, leaps, has_wide_strides, moves_bytes, loops_touch_memory;
     bool crowds_the_cache; // in a loop, the lanes' addresses all fall in one of its sets
     bool shares_loads_between_rows;
     bool runs_down; // some access is contiguous only along the rows' dimension
@@ -96,6 +97,7 @@ static void estimate_access(const nd_shapes *shapes, LLVMValueRef access, double
     double lane_cost = !is_regular || step > 4 * size || step < -4 * size ? 1 : step == size || !step ? 0.1 : 0.4;
     sum->cost += weight * lane_cost * (nd_is_kind(access, LLVMVoidTypeKind) ? 2 : 1);
     sum->has_gathers |= !is_regular;
+    sum->leaps |= step == size && nd_leap_of(shapes, access);
     sum->moves_bytes |= size == 1;
     sum->has_wide_strides |= is_regular && llabs(step) >= WIDE_STRIDE && nd_is_kind(access, LLVMVoidTypeKind);
     sum->loops_touch_memory |= weight > 1;
@@ -204,6 +206,8 @@ static void list_choices(planner *p) {
         offer(p, (choice){best, across, lanes, 1, 1, 0});
     offer(p, (choice){best, across, lanes, parts, 1, streams});
     offer(p, (choice){best, across, lanes, parts, 1, 0});
+    if (estimates[best].leaps)
+        offer(p, (choice){best, across, lanes, parts, 1, PREFETCHES});
     if (estimates[best].has_gathers || estimates[best].has_wide_strides || estimates[best].ragged_arithmetic)
         offer(p, one_by_one);
     if (estimates[best].moves_bytes && parts < 4)
@@ -258,41 +262,10 @@ static void find_grain(nd_compilation *c) {
     }
 }
 
-static bool stays_put(const nd_flow *flow, const nd_block *header, LLVMValueRef value, int depth) {
-    if (!LLVMIsAInstruction(value) || !nd_loop_holds(header, nd_block_of(flow, value)) || nd_query_of(value) >= 0)
-        return true;
-    bool stays = depth < DEEPEST_ADDRESS && !LLVMIsAPHINode(value);
-    for (unsigned i = 0; stays && i < nd_operand_count(value); i++)
-        stays = stays_put(flow, header, LLVMGetOperand(value, i), depth + 1);
-    return stays;
-}
-
-// A loop that offers one value to one place until it is taken waits for a lock. A lane that held the lock would in turn
-// wait for the other lanes to leave the loop.
-static bool takes_a_lock(nd_compilation *c, const nd_regions *regions) {
-    ND_EACH (region, regions->list) {
-        const nd_flow *flow = NULL;
-        ND_EACH_INSTRUCTION_OF (swap, region->function) {
-            nd_access access;
-            if (!nd_is_access(swap, &access) || !LLVMGetFirstUse(swap) ||
-                (access.operation != ND_COMPARE_EXCHANGE &&
-                 (access.operation != ND_UPDATE || access.update != LLVMAtomicRMWBinOpXchg)))
-                continue;
-            flow = flow ? flow : nd_flow_create(c, region->function);
-            const nd_block *header = nd_block_of(flow, swap)->loop;
-            if (header && stays_put(flow, header, LLVMGetOperand(swap, ND_ACCESS_OFFSET), 0) &&
-                stays_put(flow, header, LLVMGetOperand(swap, ND_ACCESS_VALUE), 0) &&
-                (access.operation == ND_UPDATE || LLVMIsAConstant(LLVMGetOperand(swap, ND_ACCESS_EXPECTED))))
-                return true;
-        }
-    }
-    return false;
-}
-
 nd_plan nd_choose_plan(nd_compilation *c, const nd_regions *regions) {
     planner p = {.c = c, .regions = regions};
     find_extents(&p);
-    if (c->request->tier == ND_TIER_ORACLE || takes_a_lock(c, regions))
+    if (c->request->tier == ND_TIER_ORACLE || nd_may_wait_for_others(c, regions))
         offer(&p, (choice){0, 1, 1, 1, 1, ASSUMES_NOTHING});
     else
         list_choices(&p);
@@ -305,7 +278,7 @@ nd_plan nd_choose_plan(nd_compilation *c, const nd_regions *regions) {
     find_grain(c);
 
     nd_plan plan = {ND_NEW(&c->arena, nd_region_plan, regions->list.count), chosen.traits & GOES_DOWN,
-                    chosen.traits & STREAMS};
+                    chosen.traits & STREAMS, chosen.traits & PREFETCHES};
     for (size_t i = 0; i < regions->list.count; i++)
         plan.regions[i] = plan_region(&p, chosen, regions->list.items[i].function);
     return plan;

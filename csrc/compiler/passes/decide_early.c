@@ -1,6 +1,6 @@
 #include "compiler/passes/passes.h"
 
-#include "compiler/analysis/shapes.h"
+#include "compiler/analysis/groups.h"
 #include "compiler/llvm/rewrite.h"
 #include "compiler/primitives.h"
 
@@ -27,6 +27,10 @@ static bool comes_from_queries(LLVMValueRef value, int *budget) {
 static LLVMValueRef copy_here(nd_compilation *c, LLVMValueRef value) {
     if (!LLVMIsAInstruction(value))
         return value;
+    if (nd_is_sum(value)) {
+        LLVMValueRef first = copy_here(c, LLVMGetOperand(value, 0));
+        return LLVMBuildAdd(c->builder, first, copy_here(c, LLVMGetOperand(value, 1)), "");
+    }
     LLVMValueRef copy = LLVMInstructionClone(value);
     for (unsigned i = 0; i < nd_operand_count(value); i++)
         LLVMSetOperand(copy, i, copy_here(c, LLVMGetOperand(value, i)));

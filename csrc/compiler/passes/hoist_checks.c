@@ -5,7 +5,6 @@
 
 #include <stdlib.h>
 
-enum { MOST_TURNS = 1 << 20 }; // that may pass without a poll
 enum { DEEPEST_EXPRESSION = 8 };
 
 typedef struct {
@@ -116,7 +115,7 @@ static void hoist_from(nd_compilation *c, const nd_flow *flow, nd_ranges *ranges
         return;
     nd_insert_before(c, nd_way_into(flow, header));
     forecast f = {c, flow, ranges, header, .last_turn = LLVMBuildZExt(c->builder, last_turn, c->i64, "")};
-    f.holds = LLVMBuildICmp(c->builder, LLVMIntULT, f.last_turn, nd_i64(c, MOST_TURNS), "");
+    f.holds = LLVMBuildICmp(c->builder, LLVMIntULT, f.last_turn, nd_i64(c, ND_MOST_FORESEEN_TURNS), "");
     for (unsigned i = header->index; i <= header->latch->index; i++) {
         const nd_block *block = flow->blocks.items[i];
         nd_access access;

@@ -12,6 +12,7 @@ typedef struct {
     nd_compilation *c;
     LLVMBasicBlockRef join, ways[MOST_WAYS];
     unsigned count;
+    LLVMValueRef branch; // at which the ways part
 } junction;
 
 static bool can_copy(LLVMValueRef value) {
@@ -85,11 +86,15 @@ static void merge(const junction *j, LLVMValueRef store) {
         values[w] = LLVMGetOperand(stores[w], 0);
         addresses[w] = LLVMGetOperand(stores[w], 1);
     }
+    // A fault could then name only the line of the branch, so a kernel must first have run without one.
+    j->c->code->is_draft |= !j->c->request->choice;
+    if (!j->c->request->choice)
+        return;
     nd_insert_before(j->c, LLVMGetFirstInstruction(j->join));
     LLVMValueRef value = LLVMBuildPhi(j->c->builder, LLVMTypeOf(values[0]), "");
     LLVMAddIncoming(value, values, (LLVMBasicBlockRef *)j->ways, j->count);
     nd_insert_after(j->c, value);
-    LLVMSetCurrentDebugLocation2(j->c->builder, LLVMInstructionGetDebugLoc(store));
+    LLVMSetCurrentDebugLocation2(j->c->builder, LLVMInstructionGetDebugLoc(j->branch));
     LLVMValueRef merged = LLVMInstructionClone(store);
     LLVMSetOperand(merged, 0, value);
     LLVMSetOperand(merged, 1, rebuild(j, addresses));
@@ -113,6 +118,7 @@ void nd_merge_stores(nd_compilation *c) {
         junction j = {c, .join = (*block)->ref};
         if ((*block)->loop == *block || !find_ways(&j))
             continue;
+        j.branch = LLVMGetBasicBlockTerminator(nd_llvm_immediate_dominator(flow->facts, j.join));
         // From the last, since one store may hold back an earlier one.
         for (LLVMValueRef store = LLVMGetLastInstruction(j.ways[0]), before; store; store = before) {
             before = LLVMGetPreviousInstruction(store);

@@ -8,7 +8,7 @@
 // registers, or set the strides between barriers.
 enum { UNROLLED_SIZE = 400, PROMISING_SIZE = 2000, FIRST_PLAN_SIZE = 500, MOST_TRIPS = 64, GUESSED_TRIPS = 5 };
 enum { MOST_UNSURE_TRIPS = 4, ATOMIC_SIZE = 40, GATHER_SIZE = 16 }; // those are done lane by lane
-enum { STRETCH_BYTES = 16, LEAST_STRETCH = 4, STRETCHED_SIZE = 256, DEEPEST_EXPRESSION = 8 };
+enum { STRETCH_BYTES = 16, LEAST_STRETCH = 4, STRETCHED_SIZE = 256, TINY_LOOP = 16, DEEPEST_EXPRESSION = 8 };
 
 typedef struct {
     size_t size;
@@ -97,33 +97,53 @@ bool nd_unroll_short_loops(nd_compilation *c) {
     return unroll(flow, chosen);
 }
 
-// Whether an id is among the terms of an address, so that neighbouring work-items read neighbouring elements.
-static bool has_id_term(LLVMValueRef value, int depth) {
+typedef enum { NO_ID, SCALED_ID, PLAIN_ID } id_use;
+
+// An id that is simply added to an address makes neighbouring work-items read neighbouring elements.
+static id_use find_id(LLVMValueRef value, int depth) {
     if (nd_query_of(value) >= 0)
-        return nd_query_of(value) >= ND_QUERY_GLOBAL_ID && nd_query_of(value) < ND_QUERY_GROUP_ID;
+        return nd_query_of(value) >= ND_QUERY_GLOBAL_ID && nd_query_of(value) < ND_QUERY_GROUP_ID ? PLAIN_ID : NO_ID;
+    if (!LLVMIsAInstruction(value) || depth == DEEPEST_EXPRESSION)
+        return NO_ID;
+    id_use use = NO_ID;
+    for (unsigned i = 0; i < nd_operand_count(value); i++) {
+        id_use part = find_id(LLVMGetOperand(value, i), depth + 1);
+        use = ND_MAX(use, part);
+    }
     LLVMIntPredicate predicate;
-    bool passes_it_on = nd_is_sum(value) || LLVMIsACastInst(value) || LLVMIsAPHINode(value) ||
-                        LLVMIsAGetElementPtrInst(value) || nd_is_min_or_max(value, &predicate) ||
-                        nd_calls(value, "llvm.usub.sat.");
-    for (unsigned i = 0; passes_it_on && depth < DEEPEST_EXPRESSION && i < nd_operand_count(value); i++)
-        if (has_id_term(LLVMGetOperand(value, i), depth + 1))
-            return true;
-    return false;
+    bool adds = nd_is_sum(value) || LLVMIsACastInst(value) || LLVMIsAPHINode(value) ||
+                LLVMIsAGetElementPtrInst(value) || nd_is_min_or_max(value, &predicate) ||
+                nd_calls(value, "llvm.usub.sat.");
+    return adds ? use : ND_MIN(use, SCALED_ID);
 }
 
-// How many turns it takes to read a stretch of a row; 0 if the loop walks along none.
-static unsigned turns_per_stretch(nd_compilation *c, const nd_flow *flow, const nd_block *loop) {
+// How many turns an access takes to move a stretch of its own row; 0 if it walks along none.
+static unsigned turns_for_access(nd_compilation *c, const nd_flow *flow, const nd_block *header, LLVMValueRef access,
+                                 bool is_tiny) {
+    LLVMValueRef address = LLVMGetOperand(access, nd_pointer_operand(access));
+    uint64_t size = nd_size_of(c, LLVMTypeOf(LLVMIsALoadInst(access) ? access : LLVMGetOperand(access, 0)));
+    int64_t step = nd_llvm_step(flow->facts, address, header->ref);
+    uint64_t distance = step < 0 ? -(uint64_t)step : (uint64_t)step;
+    id_use use = find_id(address, 0);
+    if (!distance || distance > ND_MAX(STRETCH_BYTES / 2, size) || (use != SCALED_ID && !is_tiny))
+        return 0;
+    return (unsigned)ND_MAX(STRETCH_BYTES / distance, distance == size ? LEAST_STRETCH : 2);
+}
+
+static unsigned turns_per_stretch(nd_compilation *c, const nd_flow *flow, const nd_block *header) {
+    size_t size = survey(flow, header).size;
+    bool is_tiny = size <= TINY_LOOP && nd_llvm_exact_trip_count(flow->facts, header->ref);
     unsigned turns = 0;
-    bool is_fixed = nd_llvm_exact_trip_count(flow->facts, loop->ref);
-    ND_EACH_INSTRUCTION (instruction, loop->ref) {
+    ND_EACH_INSTRUCTION (instruction, header->ref) {
         if (nd_is_barrier(instruction))
             return 0;
-        int64_t size = LLVMIsALoadInst(instruction) ? (int64_t)nd_size_of(c, LLVMTypeOf(instruction)) : 0;
-        if (size && nd_llvm_step(flow->facts, LLVMGetOperand(instruction, 0), loop->ref) == size &&
-            (is_fixed || !has_id_term(LLVMGetOperand(instruction, 0), 0)))
-            turns = ND_MAX(turns, ND_MAX(STRETCH_BYTES / (unsigned)size, LEAST_STRETCH));
+        bool is_move = LLVMIsALoadInst(instruction) || LLVMIsAStoreInst(instruction);
+        unsigned own = is_move ? turns_for_access(c, flow, header, instruction, is_tiny) : 0;
+        turns = ND_MAX(turns, own);
     }
-    return turns;
+    while (turns > LEAST_STRETCH && turns * size > STRETCHED_SIZE)
+        turns /= 2;
+    return turns * size > STRETCHED_SIZE ? 0 : turns;
 }
 
 // Lengths that are read from memory tend to be short and uneven, and then the turns left over cost more than is saved.
@@ -141,10 +161,7 @@ bool nd_unroll_along_rows(nd_compilation *c) {
     ND_EACH (block, flow->blocks) {
         const nd_block *loop = *block;
         unsigned stretch = loop->loop == loop && loop->latch == loop ? turns_per_stretch(c, flow, loop) : 0;
-        size_t size = stretch ? survey(flow, loop).size : 0;
-        while (stretch * size > STRETCHED_SIZE)
-            stretch /= 2;
-        if (stretch >= LEAST_STRETCH && may_be_long(flow, loop, stretch))
+        if (stretch && may_be_long(flow, loop, stretch))
             ND_PUSH(&c->arena, chosen, (order){loop->ref, stretch});
     }
     return unroll(flow, chosen);

@@ -187,6 +187,8 @@ void nd_emit_atomic(nd_emitter *e, const nd_memory_op *op) {
         return;
     }
     nd_addressing addressing = nd_address_lanes(e, op);
+    // A checked index counts from the first good one, and the runtime may pass one that lies 2^31 or more beyond.
+    addressing.is_signed &= !addressing.all_good;
     nd_vector lanes = {{nd_mask_bits(e, e->mask)}};
     nd_fork_point fork = nd_fork(e, addressing.all_good, ND_RESTART_IF_POSSIBLE);
     if (nd_else(e, &fork))

@@ -199,7 +199,9 @@ static void foresee(nd_emitter *e, LLVMValueRef call) {
         nd_vector fails = nd_where(e, nd_vector_of(e, holds), false);
         nd_assume(e, LLVMBuildNot(e->b, nd_any(e, &fails), ""));
     }
-    nd_build_poll(e->frame, nd_is_uniform(e, last_turn) ? nd_base_of(e, last_turn) : nd_i64(e->c, ND_POLL_BUDGET / 16));
+    nd_build_poll(e->frame, nd_is_uniform(e, last_turn)
+                                ? nd_base_of(e, last_turn)
+                                : LLVMBuildZExt(e->b, nd_extreme(e, nd_low_half(e, last_turn), true), e->c->i64, ""));
 }
 
 static void start_counting(walk *w, LLVMValueRef last_turn) {
@@ -210,7 +212,8 @@ static void start_counting(walk *w, LLVMValueRef last_turn) {
         return;
     LLVMValueRef *sure_turns = &w->landings[latch->index].sure_turns;
     *sure_turns = nd_new_variable(e->frame, LLVMTypeOf(last_turn));
-    LLVMBuildStore(e->b, is_uniform ? nd_base_of(e, last_turn) : nd_least(e, nd_vector_of(e, last_turn)), *sure_turns);
+    LLVMBuildStore(e->b, is_uniform ? nd_base_of(e, last_turn) : nd_extreme(e, nd_vector_of(e, last_turn), false),
+                   *sure_turns);
 }
 
 static void emit_instruction(nd_emitter *e, LLVMValueRef instruction) {

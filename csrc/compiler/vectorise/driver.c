@@ -351,6 +351,7 @@ void nd_emit_kernel(nd_compilation *c, const char *name, const nd_regions *regio
                          LLVMAddFunction(c->vector, name, LLVMFunctionType(c->nothing, &c->pointer, 1, false)),
                          .item_count = nd_i64(c, (int64_t)c->code->private_items),
                          .streams = plan->streams,
+                         .prefetches = plan->prefetches,
 
                          .loaded.arena = &c->arena,
                          .tables.arena = &c->arena};

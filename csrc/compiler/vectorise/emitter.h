@@ -23,7 +23,7 @@ typedef struct {
     LLVMValueRef *state, *kept; // the state words as they were, and the variables that hold them
     LLVMValueRef poll_budget;   // a variable
     LLVMBasicBlockRef stop;
-    bool streams;
+    bool streams, prefetches;
     nd_map loaded; // words of the worker and the slots, each loaded once
     nd_map tables; // by their contents
 } nd_frame;
@@ -101,8 +101,8 @@ nd_vector nd_where(nd_emitter *e, nd_vector condition, bool wanted);
 nd_vector nd_blend(nd_emitter *e, const nd_vector *mask, nd_vector chosen, nd_vector otherwise);
 LLVMValueRef nd_any(nd_emitter *e, const nd_vector *mask);
 LLVMValueRef nd_all(nd_emitter *e, const nd_vector *mask);
-// Unsigned, of the lanes that are here.
-LLVMValueRef nd_least(nd_emitter *e, nd_vector vector);
+// The least or the greatest, unsigned, of the lanes that are here.
+LLVMValueRef nd_extreme(nd_emitter *e, nd_vector vector, bool is_greatest);
 // An i64 with a bit for each lane; for all of them if `mask` is NULL.
 LLVMValueRef nd_mask_bits(nd_emitter *e, const nd_vector *mask);
 LLVMValueRef nd_load_unaligned(nd_emitter *e, LLVMTypeRef type, LLVMValueRef pointer);

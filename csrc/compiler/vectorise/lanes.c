@@ -127,10 +127,11 @@ LLVMValueRef nd_all(nd_emitter *e, const nd_vector *mask) {
     return LLVMBuildICmp(e->b, LLVMIntEQ, bits, LLVMConstAllOnes(LLVMTypeOf(bits)), "");
 }
 
-LLVMValueRef nd_least(nd_emitter *e, nd_vector vector) {
-    vector = nd_blend(e, e->mask, vector, nd_broadcast(e, LLVMConstAllOnes(element_type(vector.part[0]))));
+LLVMValueRef nd_extreme(nd_emitter *e, nd_vector vector, bool is_greatest) {
+    vector =
+        nd_blend(e, e->mask, vector, nd_broadcast(e, nd_constant(element_type(vector.part[0]), is_greatest ? 0 : -1)));
     LLVMValueRef all = nd_concatenate(e, vector.part, e->parts);
-    return nd_build_intrinsic(e->c, "llvm.vector.reduce.umin", &all, 1);
+    return nd_build_intrinsic(e->c, is_greatest ? "llvm.vector.reduce.umax" : "llvm.vector.reduce.umin", &all, 1);
 }
 
 LLVMValueRef nd_mask_bits(nd_emitter *e, const nd_vector *mask) {

@@ -159,6 +159,16 @@ static void move_uniform(nd_emitter *e, const nd_memory_op *op) {
     nd_define(e, op->instruction)->base = result.part[0];
 }
 
+static void prefetch(nd_emitter *e, const nd_memory_op *op, LLVMValueRef start, const int64_t *offsets) {
+    enum { TURNS_AHEAD = 8, LINE_BYTES = 64, KEEP_NEAR = 3, DATA = 1 };
+    nd_compilation *c = e->c;
+    int64_t leap = nd_is_contiguous(e, op, offsets) ? nd_leap_of(e->shapes, op->instruction) : 0;
+    for (unsigned lane = 0; leap && lane < e->lanes; lane += (unsigned)(LINE_BYTES / op->size))
+        nd_build_intrinsic(c, "llvm.prefetch",
+                           ND_ARGUMENTS(nd_build_offset(c, start, nd_i64(c, offsets[lane] + TURNS_AHEAD * leap)),
+                                        nd_i32(c, 0), nd_i32(c, KEEP_NEAR), nd_i32(c, DATA)));
+}
+
 static nd_vector move_affine(nd_emitter *e, const nd_memory_op *op) {
     LLVMValueRef operands[] = {op->base, op->position, op->offset}, holds = NULL;
     bool is_tuned = e->shapes->ranges, often_fails = false;
@@ -186,6 +196,8 @@ static nd_vector move_affine(nd_emitter *e, const nd_memory_op *op) {
 
     nd_fork_point fork = nd_fork(e, is_fast, often_fails ? ND_OFTEN_SLOW : ND_RESTART_IF_POSSIBLE);
     LLVMValueRef start = nd_uniform_address(e, op);
+    if (e->frame->prefetches)
+        prefetch(e, op, start, offsets);
     nd_vector fast = {0}, slow = {0};
     e->mask = needs_all ? NULL : mask;
     if (op->value)

@@ -41,6 +41,8 @@ nd_vector nd_merge(nd_emitter *e, const nd_fork_point *fork, nd_vector fast, nd_
 nd_vector nd_load_pattern(nd_emitter *e, const nd_memory_op *op, LLVMValueRef start, const int64_t *offsets);
 void nd_store_pattern(nd_emitter *e, const nd_memory_op *op, LLVMValueRef start, const int64_t *offsets);
 bool nd_is_contiguous(const nd_emitter *e, const nd_memory_op *op, const int64_t *offsets);
+// Writing back what an idle lane found is harmless where no other thread can write, if no two lanes share a place.
+bool nd_can_write_back(const nd_emitter *e, const nd_memory_op *op, const int64_t *offsets, int64_t bytes);
 // For contiguous parts, of which only the lanes that are here need be in range. A load gives the others `value`.
 nd_vector nd_move_masked(nd_emitter *e, const nd_memory_op *op, LLVMValueRef start, const int64_t *offsets,
                          nd_vector value);

@@ -128,12 +128,30 @@ nd_vector nd_move_masked(nd_emitter *e, const nd_memory_op *op, LLVMValueRef sta
     return result;
 }
 
-// Writing back what an idle lane found is harmless where no other thread can write, if no two lanes share a place.
-static bool can_write_back(const nd_emitter *e, const nd_memory_op *op, const int64_t *offsets) {
+bool nd_can_write_back(const nd_emitter *e, const nd_memory_op *op, const int64_t *offsets, int64_t bytes) {
     for (unsigned lane = 1; lane < e->lanes; lane++)
-        if (offsets[lane] < offsets[lane - 1] + op->size)
+        if (offsets[lane] < offsets[lane - 1] + bytes)
             return false;
-    return op->access.space != ND_SPACE_GLOBAL && nd_is_contiguous(e, op, offsets);
+    return op->access.space != ND_SPACE_GLOBAL;
+}
+
+// With no branch to mispredict: an idle lane stores to a spare place.
+static void store_or_discard(nd_emitter *e, const nd_memory_op *op, nd_vector value, LLVMValueRef start,
+                             const int64_t *offsets) {
+    LLVMValueRef spare = nd_worker_field(e->frame, offsetof(nd_worker, data));
+    ND_EACH_PART (p, e) {
+        LLVMValueRef bits = LLVMBuildBitCast(e->b, nd_to_booleans(e, e->mask->part[p]),
+                                             LLVMIntTypeInContext(e->c->context, e->part_lanes), "");
+        bits = LLVMBuildZExt(e->b, bits, e->c->i64, "");
+        LLVMValueRef first = at(e, start, offsets[(size_t)p * e->part_lanes]);
+        for (unsigned lane = 0; lane < e->part_lanes; lane++) {
+            LLVMValueRef is_idle =
+                LLVMBuildIsNull(e->b, LLVMBuildAnd(e->b, bits, nd_i64(e->c, INT64_C(1) << lane), ""), "");
+            LLVMValueRef place = LLVMBuildSelect(e->b, is_idle, spare, first, "");
+            nd_set_metadata(e->c, place, "unpredictable", NULL, 0);
+            nd_store_unaligned(e, nd_lane(e, &value, p * e->part_lanes + lane), at(e, place, lane * op->size));
+        }
+    }
 }
 
 // Streaming needs an alignment that arrays usually have.
@@ -174,7 +192,7 @@ static void store_lanes(nd_emitter *e, const nd_memory_op *op, nd_vector value, 
         store_parts(e, op, value, start, offsets);
     } else if (has_masked_store && target->has_mask_registers) {
         nd_move_masked(e, op, start, offsets, value);
-    } else if (can_write_back(e, op, offsets)) {
+    } else if (is_contiguous && nd_can_write_back(e, op, offsets, op->size)) {
         nd_vector found = nd_load_pattern(e, op, start, offsets);
         ND_EACH_PART (p, e)
             if (LLVMIsALoadInst(found.part[p])) // or LLVM would make a masked store of it, which is slower
@@ -187,7 +205,9 @@ static void store_lanes(nd_emitter *e, const nd_memory_op *op, nd_vector value, 
         store_parts(e, op, value, start, offsets);
         if (!nd_else(e, &fork))
             return;
-        if (has_masked_store)
+        if (has_masked_store && target->masks_stores_slowly && e->restart && e->part_lanes > 1)
+            store_or_discard(e, op, value, start, offsets);
+        else if (has_masked_store)
             nd_move_masked(e, op, start, offsets, value);
         else
             nd_scatter(e, op, value, &scattered);

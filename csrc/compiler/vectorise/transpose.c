@@ -113,6 +113,15 @@ static void move_matrix(matrix *m) {
     }
 }
 
+static void keep_idle_rows(matrix *m) {
+    matrix *found = ND_NEW(&m->e->c->arena, matrix, 1);
+    *found = *m;
+    found->op.value = NULL;
+    move_matrix(found);
+    for (unsigned column = 0; column < m->columns; column++)
+        m->column[column] = nd_blend(m->e, m->e->mask, m->column[column], found->column[column]);
+}
+
 static LLVMValueRef cast_part(nd_emitter *e, LLVMValueRef part, LLVMTypeRef scalar) {
     if (nd_bits(LLVMTypeOf(part)) == nd_bits(scalar))
         return LLVMBuildBitCast(e->b, part, nd_part_type(e, scalar), "");
@@ -205,7 +214,8 @@ void nd_move_group(nd_emitter *e, nd_memory_op op, const nd_group *group) {
         m->addressing = nd_address_lanes(e, &op);
         is_fast = m->addressing.all_good;
     }
-    bool needs_all = op.value && e->mask;
+    bool writes_back = op.value && e->mask && m->offsets && nd_can_write_back(e, &op, m->offsets, bytes);
+    bool needs_all = op.value && e->mask && !writes_back;
     is_fast = nd_both(e, is_fast, needs_all ? nd_all(e, e->mask) : NULL);
     if (group->can_restart && !needs_all) {
         nd_assume(e, is_fast);
@@ -214,6 +224,8 @@ void nd_move_group(nd_emitter *e, nd_memory_op op, const nd_group *group) {
     nd_fork_point fork = nd_fork(e, is_fast, needs_all && has_diverged ? ND_OFTEN_SLOW : ND_RARELY_SLOW);
     if (op.value)
         pack_members(m, group, size);
+    if (writes_back)
+        keep_idle_rows(m);
     move_matrix(m);
     if (!op.value)
         unpack_members(m, group, size);
