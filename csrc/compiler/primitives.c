@@ -32,6 +32,11 @@ uint64_t nd_fixed_local_size(const nd_compilation *c, unsigned dimension) {
     return known ? size : 0;
 }
 
+bool nd_is_past_the_draft(nd_compilation *c) {
+    c->code->is_draft |= !c->request->choice;
+    return c->request->choice;
+}
+
 bool nd_has_fixed_groups(const nd_compilation *c) {
     return nd_fixed_local_size(c, 0) && nd_fixed_local_size(c, 1) && nd_fixed_local_size(c, 2);
 }

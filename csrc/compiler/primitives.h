@@ -25,6 +25,9 @@ bool nd_fixed_slot(const nd_compilation *c, size_t slot, uint64_t *value);
 // 0 unless the request fixes it for every group.
 uint64_t nd_fixed_local_size(const nd_compilation *c, unsigned dimension);
 
+// Asked before a rewrite that plan 0 leaves out. Plan 0 is then marked as a draft, so that plan 1 is tried.
+bool nd_is_past_the_draft(nd_compilation *c);
+
 bool nd_has_fixed_groups(const nd_compilation *c);
 
 // An access touches `base + position` if `offset`, unsigned, is less than `room`. Position and offset differ only in

@@ -6,12 +6,12 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
-from .checking import Checker, ways_for
+from .checking import Checker, Way, ways_for
 from .kernels import generate
 
 
 def check(seeds, options):
-    """Returns how many kernels ran, ran on peers too, failed, and differed only on some of the peers."""
+    """Returns how many kernels ran, ran on peers too, failed, and differed only on the first peer."""
     ran = compared = failed = outvoted = 0
     deadline = time.monotonic() + options.seconds
     with closing(Checker()) as checker:
@@ -21,10 +21,12 @@ def check(seeds, options):
             ran += 1
             case = generate(seed, options.wild)
             compared += bool(options.peer) and case.is_portable
-            problems = checker.problems(case, ways_for(case, options.peer, options.brief))
+            problems = checker.problems(case, ways_for(case, options.peer[:1], options.brief))
             if not problems:
                 continue
-            is_outvoted = all(way.peer for way in problems) and len(problems) < len(options.peer)
+            is_outvoted = all(way.peer for way in problems) and any(
+                not checker.problems(case, [Way("", peer=peer)]) for peer in options.peer[1:]
+            )
             failed, outvoted = failed + (not is_outvoted), outvoted + is_outvoted
             report = [f"seed {seed} ({way}): {problem}" for way, problem in problems.items()]
             if options.reduce and not is_outvoted:
@@ -40,7 +42,13 @@ def main():
     parser.add_argument("count", type=int, nargs="?", default=1, help="how many kernels")
     parser.add_argument("-j", type=int, default=1, help="how many to run at once")
     parser.add_argument("--seconds", type=float, default=float("inf"), help="start no kernel after this long")
-    parser.add_argument("--peer", action="append", default=[], metavar="LIBRARY", help="a driver to compare with")
+    parser.add_argument(
+        "--peer",
+        action="append",
+        default=[],
+        metavar="LIBRARY",
+        help="a driver to compare with; later ones settle disputes",
+    )
     parser.add_argument("--brief", action="store_true", help="try one tuned plan with checks instead of four")
     parser.add_argument("--wild", action="store_true", help="give each kernel an access that may be out of range")
     parser.add_argument("--reduce", action="store_true", help="cut down and print each kernel that fails")
@@ -54,7 +62,9 @@ def main():
     with ThreadPoolExecutor(options.j) as pool:
         counts = list(pool.map(lambda _: check(remaining, options), range(options.j)))
     ran, compared, failed, outvoted = map(sum, zip(*counts, strict=True))
-    print(f"{ran} kernels, {compared} on peers too: {failed} failed, and on {outvoted} more only some peers differed")
+    print(
+        f"{ran} kernels, {compared} on peers too: {failed} failed, and on {outvoted} more another peer outvoted the first"
+    )
     return bool(failed)
 
 

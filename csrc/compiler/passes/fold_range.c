@@ -119,8 +119,7 @@ bool nd_fold_range(nd_compilation *c) {
         return false;
     splits found = find_splits(c, size);
     uint64_t length = choose_row_length(c, found, size);
-    c->code->is_draft |= length && !c->request->choice;
-    if (!length || !c->request->choice)
+    if (!length || !nd_is_past_the_draft(c))
         return false;
     rewrite_ids(c, found, length, size);
     pretend_rows(c, length, ND_DIVIDE_UP(size, length));

@@ -92,14 +92,10 @@ bool nd_keep_in_step(const nd_shapes *shapes) {
         if (turns)
             ND_PUSH(&c->arena, loops, (strided_loop){*block, turns});
     }
-    if (!c->request->choice) {
-        c->code->is_draft |= loops.count > 0;
+    if (!loops.count || !nd_is_past_the_draft(c))
         return false;
-    }
-
     ND_EACH (loop, loops)
         peel_sure_turns(c, shapes->flow, *loop);
-    if (loops.count)
-        nd_run_passes(c, "adce," ND_CANONICAL_FORM);
-    return loops.count;
+    nd_run_passes(c, "adce," ND_CANONICAL_FORM);
+    return true;
 }

@@ -87,8 +87,7 @@ static void merge(const junction *j, LLVMValueRef store) {
         addresses[w] = LLVMGetOperand(stores[w], 1);
     }
     // A fault could then name only the line of the branch, so a kernel must first have run without one.
-    j->c->code->is_draft |= !j->c->request->choice;
-    if (!j->c->request->choice)
+    if (!nd_is_past_the_draft(j->c))
         return;
     nd_insert_before(j->c, LLVMGetFirstInstruction(j->join));
     LLVMValueRef value = LLVMBuildPhi(j->c->builder, LLVMTypeOf(values[0]), "");

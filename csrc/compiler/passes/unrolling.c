@@ -89,9 +89,7 @@ bool nd_unroll_short_loops(nd_compilation *c) {
         if (s.has_fixed_inner_loop || (s.has_other_inner_loop && !s.is_promising) || !is_short ||
             s.size * trips > (s.is_promising ? PROMISING_SIZE : UNROLLED_SIZE))
             continue;
-        if (!c->request->choice && s.size * trips > FIRST_PLAN_SIZE)
-            c->code->is_draft = true;
-        else
+        if (s.size * trips <= FIRST_PLAN_SIZE || nd_is_past_the_draft(c))
             ND_PUSH(&c->arena, chosen, (order){header->ref, trips});
     }
     return unroll(flow, chosen);

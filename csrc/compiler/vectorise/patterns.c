@@ -205,7 +205,8 @@ static void store_lanes(nd_emitter *e, const nd_memory_op *op, nd_vector value, 
         store_parts(e, op, value, start, offsets);
         if (!nd_else(e, &fork))
             return;
-        if (has_masked_store && target->masks_stores_slowly && e->restart && e->part_lanes > 1)
+        if (has_masked_store && target->masks_stores_slowly && e->restart && e->part_lanes > 1 &&
+            nd_is_past_the_draft(e->c))
             store_or_discard(e, op, value, start, offsets);
         else if (has_masked_store)
             nd_move_masked(e, op, start, offsets, value);
