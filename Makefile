@@ -13,6 +13,7 @@ VENV ?= .venv
 ARGS ?=
 LINT_BUILD ?= build/dev
 SANITIZE_BUILD ?= build/dev
+SANITIZE_SECONDS ?= 120
 FUZZ_SECONDS ?= 30
 
 BIN := $(VENV)/bin
@@ -55,12 +56,14 @@ check: dev
 sanitize: export ASAN_OPTIONS = leak_check_at_exit=0
 sanitize: export TSAN_OPTIONS = halt_on_error=1 die_after_fork=0 atexit_sleep_ms=0
 sanitize: export NDRANGE_CACHE = $(abspath $(SANITIZE_BUILD))/sanitized-cache
+sanitize: export RUN_TEST = timeout $(SANITIZE_SECONDS) "$$0" "$$1" || { status=$$?; \
+	[ $$status = 124 ] && echo "$$0 $$1 timed out after $(SANITIZE_SECONDS) s" || echo "$$0 $$1 failed ($$status)"; exit 1; } >&2
 sanitize:
 	cmake -S . -B $(SANITIZE_BUILD) -G Ninja
 	cmake --build $(SANITIZE_BUILD) --target address_tests thread_tests
 	rm -rf "$$NDRANGE_CACHE"
 	set -e; for tests in $(SANITIZE_BUILD)/address_tests $(SANITIZE_BUILD)/thread_tests; do \
-		names=$$($$tests); echo "$$names" | xargs -t -P $(shell nproc) -n 1 timeout 120 $$tests; \
+		names=$$($$tests); echo "$$names" | xargs -P $(shell nproc) -n 1 sh -c "$$RUN_TEST" $$tests; \
 	done
 
 fuzz: $(FUZZERS)
