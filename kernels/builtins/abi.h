@@ -16,6 +16,9 @@ enum nd_query {
     ND_QUERY_LOCAL_SIZE = 22,
 };
 
+// An address that lies nowhere counts as global.
+enum nd_address_space { ND_IN_PRIVATE = 0, ND_IN_GLOBAL = 1, ND_IN_LOCAL = 3 };
+
 enum nd_image_field {
     ND_IMAGE_CHANNEL_ORDER, // the API's CL_ values, which equal OpenCL C's CLK_ ones
     ND_IMAGE_CHANNEL_TYPE,

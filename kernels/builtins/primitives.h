@@ -15,7 +15,7 @@ __attribute__((convergent)) uint __nd_sub_group_barrier(void);
 // Local memory for group functions: two ulongs for each work-item of the largest group.
 __attribute__((const)) local ulong *__nd_exchange(void);
 
-// Which space a generic address lies in: 0 private, 1 global or none, 3 local.
+// The `enum nd_address_space` of a generic address.
 __attribute__((const)) uint __nd_address_space(ulong address);
 
 // False under -nd-bounds=off.

@@ -1,35 +1,9 @@
-// Work-group and sub-group functions.
-//
-// Values pass through slots of 64 bits. Each work-item has one for work-group functions and one for sub-group
-// functions, because others may be inside a function of the other kind at the same time. A function that reads another
-// work-item's slot ends with a barrier, so that the next function cannot overwrite it too early.
-#include "group.h"
-
-enum operation { OP_add, OP_mul, OP_min, OP_max, OP_and, OP_or, OP_xor };
-enum result { REDUCE, SCAN_INCLUSIVE, SCAN_EXCLUSIVE };
+// Sub-group functions.
+#include "collective.h"
 
 #define ALL_LANES UINT_MAX
 
-ND_HELPER local ulong *group_slots(void) {
-    return __nd_exchange() + ND_MAX_GROUP_SIZE;
-}
-
-ND_HELPER uint highest_lane(uint lanes) {
-    return ND_SUB_GROUP_SIZE - 1 - clz(lanes);
-}
-
-#define TO_SLOT(T, x) (ulong) ND_JOIN(as_, ND_UNSIGNED(T))(x)
-#define FROM_SLOT(T, bits) as_##T((ND_UNSIGNED(T))(bits))
-
 // Moving values.
-
-ND_HELPER ulong from_work_item(ulong bits, size_t id) {
-    group_slots()[get_local_linear_id()] = bits;
-    __nd_barrier();
-    bits = group_slots()[id % ND_MAX_GROUP_SIZE];
-    __nd_barrier();
-    return bits;
-}
 
 // Returns the active lanes.
 ND_HELPER uint offer(ulong bits) {
@@ -87,59 +61,6 @@ ND_NUMBERS(DEFINE_MOVES)
 
 // Reductions and scans. Values are combined in a fixed order, so a sum has the same bits on every run.
 
-#define DEFINE_OPERATIONS(T, lowest, highest, Arithmetic)                                                              \
-    ND_HELPER T identity_##T(enum operation operation) {                                                               \
-        return operation == OP_min   ? highest                                                                         \
-               : operation == OP_max ? lowest                                                                          \
-               : operation == OP_and ? (T) - 1                                                                         \
-                                     : (T)(operation == OP_mul);                                                       \
-    }                                                                                                                  \
-    ND_HELPER T combined(T a, T b, enum operation operation) {                                                         \
-        switch (operation) {                                                                                           \
-        case OP_add:                                                                                                   \
-            return (Arithmetic)a + (Arithmetic)b;                                                                      \
-        case OP_mul:                                                                                                   \
-            return (Arithmetic)a * (Arithmetic)b;                                                                      \
-        case OP_min:                                                                                                   \
-            return ((b < a) | (a != a)) ? b : a;                                                                       \
-        case OP_max:                                                                                                   \
-            return ((b > a) | (a != a)) ? b : a;                                                                       \
-        case OP_and:                                                                                                   \
-            return FROM_SLOT(T, TO_SLOT(T, a) & TO_SLOT(T, b));                                                        \
-        case OP_or:                                                                                                    \
-            return FROM_SLOT(T, TO_SLOT(T, a) | TO_SLOT(T, b));                                                        \
-        default:                                                                                                       \
-            return FROM_SLOT(T, TO_SLOT(T, a) ^ TO_SLOT(T, b));                                                        \
-        }                                                                                                              \
-    }
-#define DEFINE_INTEGER_OPERATIONS(T, ...) DEFINE_OPERATIONS(T, ND_LOWEST(T), ND_HIGHEST(T), ulong)
-#define DEFINE_FLOAT_OPERATIONS(T, ...) DEFINE_OPERATIONS(T, (T) - INFINITY, (T)INFINITY, T)
-ND_INTEGERS(DEFINE_INTEGER_OPERATIONS)
-ND_FLOATS(DEFINE_FLOAT_OPERATIONS)
-
-// One thread runs the whole group, so the first work-item scans all the slots.
-#define DEFINE_FOLD_GROUP(T, ...)                                                                                      \
-    ND_HELPER T fold_group(T x, enum operation operation, enum result result) {                                        \
-        local ulong *slots = group_slots();                                                                            \
-        size_t id = get_local_linear_id();                                                                             \
-        slots[id] = TO_SLOT(T, x);                                                                                     \
-        __nd_barrier();                                                                                                \
-        if (id == 0) {                                                                                                 \
-            T total = identity_##T(operation);                                                                         \
-            for (uint i = 0; i < nd_group_size(); i++) {                                                               \
-                T before = total;                                                                                      \
-                total = combined(total, FROM_SLOT(T, slots[i]), operation);                                            \
-                slots[i] = TO_SLOT(T, (T)(result == SCAN_EXCLUSIVE ? before : total));                                 \
-            }                                                                                                          \
-        }                                                                                                              \
-        __nd_barrier();                                                                                                \
-        ulong bits = slots[result == REDUCE ? nd_group_size() - 1 : id];                                               \
-        if (result == REDUCE)                                                                                          \
-            __nd_barrier();                                                                                            \
-        return FROM_SLOT(T, bits);                                                                                     \
-    }
-ND_NUMBERS(DEFINE_FOLD_GROUP)
-
 // A butterfly. Before each step, every active lane holds the total of its aligned block of `size` lanes, so any active
 // lane of the neighbouring block can supply that block's. Where all are known to be active, the search folds away.
 #define DEFINE_FOLD_LANES(T, ...)                                                                                      \
@@ -158,17 +79,6 @@ ND_NUMBERS(DEFINE_FOLD_GROUP)
         return result == REDUCE ? total : prefix;                                                                      \
     }
 ND_NUMBERS(DEFINE_FOLD_LANES)
-
-// `fold` is an expression in `x` and `result`.
-#define DEFINE_FOLD(T, name, which, fold)                                                                              \
-    ND_BUILTIN T name(T x) {                                                                                           \
-        const enum result result = which;                                                                              \
-        return fold;                                                                                                   \
-    }
-#define DEFINE_FAMILY(T, prefix, suffix, fold)                                                                         \
-    DEFINE_FOLD(T, prefix##reduce_##suffix, REDUCE, fold)                                                              \
-    DEFINE_FOLD(T, prefix##scan_inclusive_##suffix, SCAN_INCLUSIVE, fold)                                              \
-    DEFINE_FOLD(T, prefix##scan_exclusive_##suffix, SCAN_EXCLUSIVE, fold)
 
 #define DEFINE_NON_UNIFORM(T, name)                                                                                    \
     DEFINE_FAMILY(T, sub_group_non_uniform_, name, fold_lanes(x, OP_##name, result, ND_SUB_GROUP_SIZE))                \
@@ -194,37 +104,8 @@ DEFINE_BITWISE(and)
 DEFINE_BITWISE(or)
 DEFINE_BITWISE(xor)
 
-#define DEFINE_WORK_GROUP(T, ...)                                                                                      \
-    DEFINE_FAMILY(T, work_group_, add, fold_group(x, OP_add, result))                                                  \
-    DEFINE_FAMILY(T, work_group_, min, fold_group(x, OP_min, result))                                                  \
-    DEFINE_FAMILY(T, work_group_, max, fold_group(x, OP_max, result))                                                  \
-    ND_BUILTIN T work_group_broadcast(T value, size_t x, size_t y, size_t z) {                                         \
-        return FROM_SLOT(T, from_work_item(TO_SLOT(T, value), nd_linear_id(x, y, z)));                                 \
-    }                                                                                                                  \
-    ND_BUILTIN T work_group_broadcast(T value, size_t x, size_t y) {                                                   \
-        return work_group_broadcast(value, x, y, 0);                                                                   \
-    }                                                                                                                  \
-    ND_BUILTIN T work_group_broadcast(T value, size_t x) {                                                             \
-        return work_group_broadcast(value, x, 0, 0);                                                                   \
-    }
-
-DEFINE_WORK_GROUP(int)
-DEFINE_WORK_GROUP(uint)
-DEFINE_WORK_GROUP(long)
-DEFINE_WORK_GROUP(ulong)
-ND_FLOATS(DEFINE_WORK_GROUP)
-
 // Votes and ballots.
 
-#define DEFINE_VOTES(prefix)                                                                                           \
-    ND_BUILTIN int prefix##all(int predicate) {                                                                        \
-        return prefix##reduce_min(predicate != 0);                                                                     \
-    }                                                                                                                  \
-    ND_BUILTIN int prefix##any(int predicate) {                                                                        \
-        return prefix##reduce_max(predicate != 0);                                                                     \
-    }
-
-DEFINE_VOTES(work_group_)
 DEFINE_VOTES(sub_group_)
 DEFINE_VOTES(sub_group_non_uniform_)
 
@@ -236,6 +117,10 @@ ND_NUMBERS(DEFINE_ALL_EQUAL)
 
 ND_BUILTIN int sub_group_elect(void) {
     return get_sub_group_local_id() == ctz(__nd_sub_group_barrier());
+}
+
+ND_HELPER uint highest_lane(uint lanes) {
+    return ND_SUB_GROUP_SIZE - 1 - clz(lanes);
 }
 
 ND_HELPER uint own_bit(void) {
