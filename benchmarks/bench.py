@@ -30,6 +30,18 @@ def salted(source: str) -> str:
     return f"typedef int salt_{uuid.uuid4().hex};{source}"
 
 
+def open_cpu_queue(library: str, scratch: str) -> Any:
+    """Return a PyOpenCL queue on a driver's CPU device. From now on the loader sees no other driver."""
+    vendors = Path(scratch, "vendors")
+    vendors.mkdir()
+    (vendors / "only.icd").write_text(f"{library}\n")
+    os.environ.pop("OCL_ICD_FILENAMES", None)
+    os.environ.update(OCL_ICD_VENDORS=str(vendors), PYOPENCL_NO_CACHE="1")
+    import pyopencl as cl
+
+    return cl.CommandQueue(cl.Context(cl.get_platforms()[0].get_devices(cl.device_type.CPU)[:1]))
+
+
 class Bench(ABC):
     """One driver, and the case that is loaded on it."""
 
@@ -124,16 +136,10 @@ class PyOpenCLBench(Bench):
     """Any driver's library, as the only one that the loader sees."""
 
     def __init__(self, library: str, options: str = "") -> None:
-        vendors = Path(os.environ["XDG_CACHE_HOME"], "vendors")
-        vendors.mkdir()
-        (vendors / "only.icd").write_text(library + "\n")
-        os.environ.pop("OCL_ICD_FILENAMES", None)
-        os.environ.update(OCL_ICD_VENDORS=str(vendors), PYOPENCL_NO_CACHE="1")
+        self.queue = open_cpu_queue(library, os.environ["XDG_CACHE_HOME"])
         import pyopencl as cl
 
-        self.cl = cl
-        self.context = cl.Context(cl.get_platforms()[0].get_devices(cl.device_type.CPU)[:1])
-        self.queue = cl.CommandQueue(self.context)
+        self.cl, self.context = cl, self.queue.context
         super().__init__(options)
 
     def build(self, source: str) -> Any:
@@ -180,12 +186,12 @@ class PyOpenCLBench(Bench):
 
 
 class PackageBench(Bench):
-    """ndrange's own blocking calls on NumPy arrays."""
+    """ndrange's own blocking calls on NumPy arrays, each with these keywords."""
 
-    def __init__(self, options: str = "") -> None:
+    def __init__(self, options: str = "", **keywords: Any) -> None:
         import ndrange
 
-        self.nd = ndrange
+        self.nd, self.keywords = ndrange, keywords
         super().__init__(f"-cl-std=CL1.2 {options}")
 
     def build(self, source: str) -> Any:
@@ -210,7 +216,8 @@ class PackageBench(Bench):
 
     def step(self, kernel: Any, launch: Launch) -> Step:
         arguments = map(partial(self.typed, kernel), kernel.parameters, self.arguments(launch))
-        return partial(kernel, *arguments, global_size=launch.global_size, local_size=launch.local_size)
+        sizes = {"global_size": launch.global_size, "local_size": launch.local_size}
+        return partial(kernel, *arguments, **sizes, **self.keywords)
 
     def copy(self, destination: Any, source: Any) -> None:
         destination[...] = source

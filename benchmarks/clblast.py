@@ -2,23 +2,22 @@
 
 import argparse
 import ctypes
-import os
 import tempfile
 import time
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+from bench import open_cpu_queue
 
 ROW_MAJOR, NOT_TRANSPOSED = 101, 111
 
 
-def gigaflops(n: int, seconds: float) -> float:
+def gigaflops(queue: Any, n: int, seconds: float) -> float:
     import pyopencl as cl
 
-    context = cl.Context(cl.get_platforms()[0].get_devices(cl.device_type.CPU)[:1])
-    queue = cl.CommandQueue(context)
     matrices = np.random.default_rng(0).random((3, n, n), np.float32)
-    buffers = [cl.Buffer(context, cl.mem_flags.COPY_HOST_PTR, hostbuf=matrix) for matrix in matrices]
+    buffers = [cl.Buffer(queue.context, cl.mem_flags.COPY_HOST_PTR, hostbuf=matrix) for matrix in matrices]
     size, handle = ctypes.c_size_t(n), ctypes.c_void_p(queue.int_ptr)
     a, b, c = ((ctypes.c_void_p(buffer.int_ptr), ctypes.c_size_t(0), size) for buffer in buffers)
     layout = (ROW_MAJOR, NOT_TRANSPOSED, NOT_TRANSPOSED, size, size, size)
@@ -46,12 +45,10 @@ def main() -> None:
     parser.add_argument("--sizes", type=int, nargs="+", default=[256, 1024])
     parser.add_argument("--seconds", type=float, default=3, help="for each size; the later half counts")
     options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as vendors:
-        Path(vendors, "only.icd").write_text(f"{options.library.resolve()}\n")
-        os.environ.pop("OCL_ICD_FILENAMES", None)
-        os.environ["OCL_ICD_VENDORS"] = vendors
+    with tempfile.TemporaryDirectory() as scratch:
+        queue = open_cpu_queue(str(options.library.resolve()), scratch)
         for n in options.sizes:
-            print(f"{n} x {n}: {gigaflops(n, options.seconds):.1f} GFLOP/s")
+            print(f"{n} x {n}: {gigaflops(queue, n, options.seconds):.1f} GFLOP/s")
 
 
 if __name__ == "__main__":

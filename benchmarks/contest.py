@@ -2,6 +2,7 @@
 
 import argparse
 import ctypes
+import json
 import math
 import multiprocessing
 import os
@@ -145,6 +146,11 @@ def add_timing_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--seconds", type=float, default=0.15, help="per contender and round")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--json", type=Path, help="also write the figures here")
+
+
+def save_figures(options: argparse.Namespace, figures: dict[str, Any]) -> None:
+    if options.json:
+        options.json.write_text(json.dumps(figures, indent=1))
 
 
 def lead(times: Times) -> float:

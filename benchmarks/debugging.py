@@ -12,11 +12,10 @@ import sys
 import tempfile
 import time
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 import numpy as np
-from bench import Bench, PackageBench, PyOpenCLBench, Step
+from bench import Bench, PackageBench, PyOpenCLBench
 from case import CASES, Case, Launch, select
 
 import ndrange as nd
@@ -25,12 +24,7 @@ OCLGRIND = "/usr/lib/oclgrind/liboclgrind-rt-icd.so"
 SHRUNK_SECONDS = 0.003
 
 
-class DebugBench(PackageBench):
-    def step(self, kernel: Any, launch: Launch) -> Step:
-        return partial(super().step(kernel, launch), debug=True)
-
-
-def shrink(bench: DebugBench, case: Case, seconds: float) -> Case:
+def shrink(bench: PackageBench, case: Case, seconds: float) -> Case:
     launch = case.launches[0]
     kernel, arguments = bench.build(case.source)[launch.kernel], bench.arguments(launch)
     whole = kernel.trace(*arguments, global_size=launch.global_size, local_size=launch.local_size, groups=0)
@@ -71,7 +65,7 @@ def main() -> int:
     ratios, failures = [], 0
     with tempfile.TemporaryDirectory() as cache:
         os.environ.update(XDG_CACHE_HOME=cache, OCLGRIND_DATA_RACES="1", OCLGRIND_NUM_THREADS="1")
-        ours, theirs = DebugBench(), PyOpenCLBench(options.oclgrind) if options.oclgrind else None
+        ours, theirs = PackageBench(debug=True), PyOpenCLBench(options.oclgrind) if options.oclgrind else None
         for name in select(options.names):
             case = CASES[name](np.random.default_rng(0))
             try:

@@ -5,7 +5,6 @@ checked before and after it is timed. A wrong one scores nothing, and makes the 
 """
 
 import argparse
-import json
 import sys
 import time
 import timeit
@@ -15,7 +14,17 @@ import numba
 import numpy as np
 import workloads
 from case import CASES, f32, f64, require_close
-from contest import SUBJECT, Contender, Contest, add_timing_options, any_failed, lead, median_call, summarise
+from contest import (
+    SUBJECT,
+    Contender,
+    Contest,
+    add_timing_options,
+    any_failed,
+    lead,
+    median_call,
+    save_figures,
+    summarise,
+)
 
 CALL = "saxpy 64"
 
@@ -95,8 +104,7 @@ def main() -> int:
             mean, worst = summarise(table)
             summary[rival] = {"geomean": mean, "worst": worst}
             print(f"lead of the kernels over {rival}: geomean {mean:.2f}x, worst {worst:.2f}x")
-    if options.json:
-        options.json.write_text(json.dumps({"summary": summary, "steady": steady}, indent=1))
+    save_figures(options, {"summary": summary, "steady": steady})
     return any_failed(steady)
 
 

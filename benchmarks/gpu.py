@@ -17,8 +17,8 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from bench import PackageBench, Step
-from case import CASES, Launch, select
+from bench import PackageBench
+from case import CASES, select
 
 import ndrange as nd
 
@@ -131,14 +131,9 @@ def split(kernel: nd.Kernel) -> None:
     print(f"both {shared * 1e3:.1f} with {share:.0%} on the CPU; the answers agree")
 
 
-class GpuBench(PackageBench):
-    def step(self, kernel: Any, launch: Launch) -> Step:
-        return partial(super().step(kernel, launch), device="gpu")
-
-
 def check_cases(names: list[str]) -> bool:
     """The references count on exact division, which OpenCL gives only on request."""
-    bench, failures = GpuBench("-cl-fp32-correctly-rounded-divide-sqrt"), 0
+    bench, failures = PackageBench("-cl-fp32-correctly-rounded-divide-sqrt", device="gpu"), 0
     for name in names:
         try:
             bench.prepare(CASES[name](np.random.default_rng(0)))

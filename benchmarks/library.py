@@ -5,7 +5,6 @@ is stopped during the others' turns. A wrong result scores nothing, and makes th
 """
 
 import argparse
-import json
 import math
 import sys
 import timeit
@@ -16,7 +15,7 @@ from typing import Any
 import numpy as np
 from bench import PyOpenCLBench
 from case import f32, require_close
-from contest import SUBJECT, Contender, Contest, add_timing_options, any_failed, median_call
+from contest import SUBJECT, Contender, Contest, add_timing_options, any_failed, median_call, save_figures
 from yardstick import peer_libraries
 
 LARGE, SMALL = 10_000_000, 100
@@ -143,8 +142,7 @@ def main() -> int:
         table |= compare(ufuncs, [f"{name} {LARGE}" for name in EXPRESSIONS], 1e3, options)
     with contest(peers) as algorithms:
         table |= compare(algorithms, ALGORITHMS, 1e3, options)
-    if options.json:
-        options.json.write_text(json.dumps(table, indent=1))
+    save_figures(options, table)
     return any_failed(table)
 
 

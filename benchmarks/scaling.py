@@ -8,11 +8,10 @@ import argparse
 import os
 import statistics
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
 
 from bench import PackageBench
 from case import select
-from contest import Contender, Contest, add_timing_options
+from contest import Contender, Contest, add_timing_options, save_figures
 
 COMPUTE_BOUND = ["mandelbrot", "nbody", "monte_carlo_pi", "matmul_naive", "haversine_f64", "black_scholes"]
 
@@ -45,18 +44,20 @@ def main() -> None:
     add_timing_options(parser)
     options = parser.parse_args()
     cores = len(os.sched_getaffinity(0))
-    copies = [Contender(partial(PackageBench), OMP_NUM_THREADS="1") for _ in range(cores)]
+    copies = [Contender(PackageBench, OMP_NUM_THREADS="1") for _ in range(cores)]
     # Started here, since a contender dies with the thread that starts it.
-    with Contest(team=Contender(partial(PackageBench)), **{str(i): each for i, each in enumerate(copies)}) as contest:
+    with Contest(team=Contender(PackageBench), **{str(i): each for i, each in enumerate(copies)}) as contest:
         for contender in contest.values():
             contender.start()
         print(f"{'ms':24}{'one core':>10}{f'{cores} cores':>10}{'speed-up':>10}{'copies':>10}")
-        speed_ups = []
+        speed_ups, figures = [], {}
         for name in select(options.names):
             one, team, apart = time_case(name, contest["team"], copies, options)
+            figures[name] = {"one core": one, "all cores": team, "copies": apart}
             speed_ups.append((one / team, one / apart))
             print(f"{name:24}{one * 1e3:10.2f}{team * 1e3:10.3f}{one / team:9.1f}x{one / apart:9.1f}x", flush=True)
     print(f"{'mean':44}", *(f"{statistics.geometric_mean(each):8.1f}x" for each in zip(*speed_ups, strict=True)))
+    save_figures(options, figures)
 
 
 if __name__ == "__main__":

@@ -7,7 +7,6 @@ after it is timed. A wrong one scores nothing, and makes the exit status 1.
 
 import argparse
 import importlib.util
-import json
 import os
 import sys
 from functools import partial
@@ -15,7 +14,7 @@ from pathlib import Path
 
 from bench import PackageBench, PyOpenCLBench
 from case import load_batches, select
-from contest import SUBJECT, Contender, Contest, add_timing_options, any_failed, lead, summarise
+from contest import SUBJECT, Contender, Contest, add_timing_options, any_failed, lead, save_figures, summarise
 
 PEERS_ROOT = Path(os.environ.get("YARDSTICK_PEERS", Path.home() / ".cache/yardstick"))
 PEERS = {"intel": "intel/lib/intel-ocl-cpu/libintelocl.so", "pocl": "pocl/lib/libpocl.so.2"}
@@ -106,8 +105,7 @@ def main() -> int:
         print("lead: " + ", ".join(f"{key} {value:.2f}x" for key, value in summary.items()))
         if "unchecked" in contest and summary["geomean"]:
             print(f"mean cost of bounds checks: {1 / summary['geomean'] - 1:.1%}")
-    if options.json:
-        options.json.write_text(json.dumps({"summary": summary, "steady": steady, "first": first}, indent=1))
+    save_figures(options, {"summary": summary, "steady": steady, "first": first})
     return any_failed(steady)
 
 
