@@ -207,3 +207,11 @@ def test_an_atomic_far_into_a_huge_buffer(launch):
     }"""
     launch(source, 64, None, huge, 2**31 + 4 * np.arange(64, dtype=np.uint32))
     same(huge[2**31 :].view(np.int32), np.arange(1024) < 64)
+
+
+def test_a_volatile_read_stays_in_its_loop():
+    kernel = nd.kernel("""kernel void k(volatile global int *counter, global int *changes) {
+        int last = *counter;
+        for (int j = 0; j < 4000; j++) { int now = *counter; *changes += now != last; last = now; }
+    }""")
+    assert "fence" in kernel.explain(numbers(1), numbers(1), global_size=1).ir

@@ -252,4 +252,7 @@ void nd_emit_access(nd_emitter *e, LLVMValueRef instruction, nd_access access) {
         move_uniform(e, &op);
     else
         nd_define(e, instruction)->vector = nd_move_lanes(e, &op);
+    // This costs no instruction, but LLVM moves and merges no access across it.
+    if (access.is_volatile && access.operation <= ND_STORE)
+        LLVMBuildFence(e->b, LLVMAtomicOrderingSequentiallyConsistent, true, "");
 }

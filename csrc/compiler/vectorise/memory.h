@@ -43,6 +43,8 @@ void nd_store_pattern(nd_emitter *e, const nd_memory_op *op, LLVMValueRef start,
 bool nd_is_contiguous(const nd_emitter *e, const nd_memory_op *op, const int64_t *offsets);
 // Writing back what an idle lane found is harmless where no other thread can write, if no two lanes share a place.
 bool nd_can_write_back(const nd_emitter *e, const nd_memory_op *op, const int64_t *offsets, int64_t bytes);
+// For an idle lane, a place with room for any group. Storing there saves a branch that is hard to predict.
+LLVMValueRef nd_place_or_spare(nd_emitter *e, LLVMValueRef place, LLVMValueRef lanes, unsigned lane);
 // For contiguous parts, of which only the lanes that are here need be in range. A load gives the others `value`.
 nd_vector nd_move_masked(nd_emitter *e, const nd_memory_op *op, LLVMValueRef start, const int64_t *offsets,
                          nd_vector value);

@@ -135,22 +135,21 @@ bool nd_can_write_back(const nd_emitter *e, const nd_memory_op *op, const int64_
     return op->access.space != ND_SPACE_GLOBAL;
 }
 
-// With no branch to mispredict: an idle lane stores to a spare place.
+LLVMValueRef nd_place_or_spare(nd_emitter *e, LLVMValueRef place, LLVMValueRef lanes, unsigned lane) {
+    LLVMValueRef bit = LLVMBuildAnd(e->b, lanes, nd_i64(e->c, (int64_t)(UINT64_C(1) << lane)), "");
+    LLVMValueRef spare = nd_worker_field(e->frame, offsetof(nd_worker, data));
+    LLVMValueRef chosen = LLVMBuildSelect(e->b, LLVMBuildIsNull(e->b, bit, ""), spare, place, "");
+    nd_set_metadata(e->c, chosen, "unpredictable", NULL, 0);
+    return chosen;
+}
+
 static void store_or_discard(nd_emitter *e, const nd_memory_op *op, nd_vector value, LLVMValueRef start,
                              const int64_t *offsets) {
-    LLVMValueRef spare = nd_worker_field(e->frame, offsetof(nd_worker, data));
-    ND_EACH_PART (p, e) {
-        LLVMValueRef bits = LLVMBuildBitCast(e->b, nd_to_booleans(e, e->mask->part[p]),
-                                             LLVMIntTypeInContext(e->c->context, e->part_lanes), "");
-        bits = LLVMBuildZExt(e->b, bits, e->c->i64, "");
-        LLVMValueRef first = at(e, start, offsets[(size_t)p * e->part_lanes]);
-        for (unsigned lane = 0; lane < e->part_lanes; lane++) {
-            LLVMValueRef is_idle =
-                LLVMBuildIsNull(e->b, LLVMBuildAnd(e->b, bits, nd_i64(e->c, INT64_C(1) << lane), ""), "");
-            LLVMValueRef place = LLVMBuildSelect(e->b, is_idle, spare, first, "");
-            nd_set_metadata(e->c, place, "unpredictable", NULL, 0);
-            nd_store_unaligned(e, nd_lane(e, &value, p * e->part_lanes + lane), at(e, place, lane * op->size));
-        }
+    LLVMValueRef lanes = nd_mask_bits(e, e->mask);
+    for (unsigned lane = 0; lane < e->lanes; lane++) {
+        unsigned within = lane % e->part_lanes;
+        LLVMValueRef part = nd_place_or_spare(e, at(e, start, offsets[lane - within]), lanes, lane);
+        nd_store_unaligned(e, nd_lane(e, &value, lane), at(e, part, within * op->size));
     }
 }
 

@@ -12,14 +12,17 @@ typedef struct {
     LLVMValueRef start;     // of lane 0's row, if the lanes lie at
     const int64_t *offsets; // these distances from it, and else
     nd_addressing addressing;
-
+    LLVMValueRef storing; // a bit for each lane, if not all store
     nd_vector column[ND_MOST_GROUP_MEMBERS];
 } matrix;
 
 static LLVMValueRef address_of(const matrix *m, unsigned lane, unsigned column) {
     nd_emitter *e = m->e;
     LLVMValueRef row = m->offsets ? m->start : nd_address_in_lane(e, &m->addressing, lane);
-    return nd_build_offset(e->c, row, nd_i64(e->c, (m->offsets ? m->offsets[lane] : 0) + column * m->op.size));
+    row = nd_build_offset(e->c, row, nd_i64(e->c, m->offsets ? m->offsets[lane] : 0));
+    if (m->storing)
+        row = nd_place_or_spare(e, row, m->storing, lane);
+    return nd_build_offset(e->c, row, nd_i64(e->c, column * m->op.size));
 }
 
 // Transposes the square in each block of `side` vectors, with the unpacking that every processor has.
@@ -86,7 +89,7 @@ static void move_matrix(matrix *m) {
     nd_emitter *e = m->e;
     nd_memory_op row = m->op;
     row.size *= m->columns;
-    bool is_dense = m->offsets && nd_is_contiguous(e, &row, m->offsets);
+    bool is_dense = m->offsets && !m->storing && nd_is_contiguous(e, &row, m->offsets);
     if (m->columns == 1 && !m->op.value && !m->offsets) {
         m->column[0] = nd_gather(e, &m->op, m->addressing);
         return;
@@ -164,7 +167,7 @@ static void unpack_members(const matrix *m, const nd_group *group, int64_t size)
 static nd_vector move_alone(nd_emitter *e, const nd_memory_op *leader, const nd_group *group, unsigned index) {
     nd_memory_op op = nd_describe_access(e, group->members[index]);
     if (op.value)
-        return e->mask && e->block->waiting.count ? nd_move_lanes(e, &op) : nd_move_in_runtime(e, &op);
+        return nd_move_in_runtime(e, &op);
     op.offset = op.position = leader->offset;
     op.before = leader->before - index * op.size;
     return nd_move_in_runtime(e, &op);
@@ -202,11 +205,10 @@ void nd_move_group(nd_emitter *e, nd_memory_op op, const nd_group *group) {
     }
     m->columns = (unsigned)(bytes / m->op.size);
     const nd_shape *shape = nd_shape_of(e->shapes, op.offset);
-    bool has_diverged = e->mask && e->block->waiting.count;
     LLVMValueRef is_fast;
     // Idle lanes may well be out of range, and only a gather can leave them out.
-    if (shape->kind == ND_AFFINE && !shape->often_fails &&
-        !((has_diverged || (e->mask && e->block->loop)) && !op.value && op.access.space == ND_SPACE_GLOBAL)) {
+    bool minds_idle_lanes = e->mask && op.access.space == ND_SPACE_GLOBAL && !group->can_restart;
+    if (shape->kind == ND_AFFINE && !shape->often_fails && !minds_idle_lanes) {
         is_fast = nd_both(e, nd_holds(e, op.offset), nd_all_in_range(e, &op));
         m->offsets = shape->offsets;
         m->start = nd_build_offset(e->c, nd_uniform_address(e, &op), nd_i64(e->c, -op.before));
@@ -215,17 +217,17 @@ void nd_move_group(nd_emitter *e, nd_memory_op op, const nd_group *group) {
         is_fast = m->addressing.all_good;
     }
     bool writes_back = op.value && e->mask && m->offsets && nd_can_write_back(e, &op, m->offsets, bytes);
-    bool needs_all = op.value && e->mask && !writes_back;
-    is_fast = nd_both(e, is_fast, needs_all ? nd_all(e, e->mask) : NULL);
-    if (group->can_restart && !needs_all) {
+    if (group->can_restart) {
         nd_assume(e, is_fast);
         is_fast = NULL;
     }
-    nd_fork_point fork = nd_fork(e, is_fast, needs_all && has_diverged ? ND_OFTEN_SLOW : ND_RARELY_SLOW);
+    nd_fork_point fork = nd_fork(e, is_fast, ND_RARELY_SLOW);
     if (op.value)
         pack_members(m, group, size);
     if (writes_back)
         keep_idle_rows(m);
+    else if (op.value && e->mask)
+        m->storing = nd_mask_bits(e, e->mask);
     move_matrix(m);
     if (!op.value)
         unpack_members(m, group, size);
