@@ -215,3 +215,15 @@ def test_a_volatile_read_stays_in_its_loop():
         for (int j = 0; j < 4000; j++) { int now = *counter; *changes += now != last; last = now; }
     }""")
     assert "fence" in kernel.explain(numbers(1), numbers(1), global_size=1).ir
+
+
+def test_a_group_may_wait_for_all_before_it(launch):
+    done = np.zeros(64, np.int32)
+    source = """kernel void k(volatile global int *done) {
+        int group = get_group_id(0), j = 0;
+        if (get_local_id(0)) return;
+        while (j < group) j += done[j];
+        done[group] = 1;
+    }"""
+    launch(source, 512, 8, done)
+    same(done, 1)

@@ -19,7 +19,8 @@ static bool takes_a_lock(const nd_flow *flow, const nd_block *header, LLVMValueR
     bool offers = access.operation == ND_COMPARE_EXCHANGE
                       ? LLVMIsAConstant(LLVMGetOperand(swap, ND_ACCESS_EXPECTED)) != NULL
                       : access.operation == ND_UPDATE && access.update == LLVMAtomicRMWBinOpXchg;
-    return offers && stays_put(flow, header, LLVMGetOperand(swap, ND_ACCESS_VALUE), 0);
+    return offers && stays_put(flow, header, LLVMGetOperand(swap, ND_ACCESS_OFFSET), 0) &&
+           stays_put(flow, header, LLVMGetOperand(swap, ND_ACCESS_VALUE), 0);
 }
 
 static bool only_looks(LLVMValueRef instruction, nd_access access) {
@@ -35,8 +36,7 @@ static bool waits(const nd_flow *flow, const nd_block *header) {
         ND_EACH_INSTRUCTION (instruction, flow->blocks.items[i]->ref) {
             nd_access access;
             if (flow->blocks.items[i]->loop != header || !nd_is_access(instruction, &access) ||
-                !LLVMGetFirstUse(instruction) || (access.operation == ND_LOAD && !only_looks(instruction, access)) ||
-                !stays_put(flow, header, LLVMGetOperand(instruction, ND_ACCESS_OFFSET), 0))
+                !LLVMGetFirstUse(instruction))
                 continue;
             if (takes_a_lock(flow, header, instruction, access))
                 return true;

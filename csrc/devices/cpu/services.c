@@ -8,7 +8,6 @@
 #include <string.h>
 
 enum { ASKING_INTERVAL_NS = 20000000, MOST_PRINTED_WORDS = ND_CPU_PRINTF_BYTES };
-enum { PRIVATE_SPACE = 0, GLOBAL_SPACE = 1, LOCAL_SPACE = 3 };
 
 #define ND_EACH_LANE(lane, lanes)                                                                                      \
     for (uint64_t lane, lane##_rest = (lanes); lane##_rest && ((lane) = (uint64_t)__builtin_ctzll(lane##_rest), true); \
@@ -107,9 +106,9 @@ static uint64_t room_at(const nd_member *member, uint64_t address) {
 }
 
 static uint64_t space_of(const nd_member *member, uint64_t address) {
-    return room_within(address, (uintptr_t)member->shared.local_memory, member->local_bytes)       ? LOCAL_SPACE
-           : room_within(address, (uintptr_t)member->shared.private_memory, member->private_bytes) ? PRIVATE_SPACE
-                                                                                                   : GLOBAL_SPACE;
+    return room_within(address, (uintptr_t)member->shared.local_memory, member->local_bytes)       ? ND_IN_LOCAL
+           : room_within(address, (uintptr_t)member->shared.private_memory, member->private_bytes) ? ND_IN_PRIVATE
+                                                                                                   : ND_IN_GLOBAL;
 }
 
 uint64_t nd_offset_in(const nd_member *member, const nd_object *object, uint64_t address) {
