@@ -30,8 +30,8 @@ def salted(source: str) -> str:
     return f"typedef int salt_{uuid.uuid4().hex};{source}"
 
 
-def open_cpu_queue(library: str, scratch: str) -> Any:
-    """Return a PyOpenCL queue on a driver's CPU device. From now on the loader sees no other driver."""
+def open_cpu_context(library: str, scratch: str) -> Any:
+    """Return a PyOpenCL context for a driver's CPU device. From now on the loader sees no other driver."""
     vendors = Path(scratch, "vendors")
     vendors.mkdir()
     (vendors / "only.icd").write_text(f"{library}\n")
@@ -39,7 +39,7 @@ def open_cpu_queue(library: str, scratch: str) -> Any:
     os.environ.update(OCL_ICD_VENDORS=str(vendors), PYOPENCL_NO_CACHE="1")
     import pyopencl as cl
 
-    return cl.CommandQueue(cl.Context(cl.get_platforms()[0].get_devices(cl.device_type.CPU)[:1]))
+    return cl.Context(cl.get_platforms()[0].get_devices(cl.device_type.CPU)[:1])
 
 
 class Bench(ABC):
@@ -136,10 +136,10 @@ class PyOpenCLBench(Bench):
     """Any driver's library, as the only one that the loader sees."""
 
     def __init__(self, library: str, options: str = "") -> None:
-        self.queue = open_cpu_queue(library, os.environ["XDG_CACHE_HOME"])
+        self.context = open_cpu_context(library, os.environ["XDG_CACHE_HOME"])
         import pyopencl as cl
 
-        self.cl, self.context = cl, self.queue.context
+        self.cl, self.queue = cl, cl.CommandQueue(self.context)
         super().__init__(options)
 
     def build(self, source: str) -> Any:

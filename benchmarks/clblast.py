@@ -8,16 +8,17 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from bench import open_cpu_queue
+from bench import open_cpu_context
 
 ROW_MAJOR, NOT_TRANSPOSED = 101, 111
 
 
-def gigaflops(queue: Any, n: int, seconds: float) -> float:
+def gigaflops(context: Any, n: int, seconds: float) -> float:
     import pyopencl as cl
 
+    queue = cl.CommandQueue(context)
     matrices = np.random.default_rng(0).random((3, n, n), np.float32)
-    buffers = [cl.Buffer(queue.context, cl.mem_flags.COPY_HOST_PTR, hostbuf=matrix) for matrix in matrices]
+    buffers = [cl.Buffer(context, cl.mem_flags.COPY_HOST_PTR, hostbuf=matrix) for matrix in matrices]
     size, handle = ctypes.c_size_t(n), ctypes.c_void_p(queue.int_ptr)
     a, b, c = ((ctypes.c_void_p(buffer.int_ptr), ctypes.c_size_t(0), size) for buffer in buffers)
     layout = (ROW_MAJOR, NOT_TRANSPOSED, NOT_TRANSPOSED, size, size, size)
@@ -46,9 +47,9 @@ def main() -> None:
     parser.add_argument("--seconds", type=float, default=3, help="for each size; the later half counts")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        queue = open_cpu_queue(str(options.library.resolve()), scratch)
+        context = open_cpu_context(str(options.library.resolve()), scratch)
         for n in options.sizes:
-            print(f"{n} x {n}: {gigaflops(queue, n, options.seconds):.1f} GFLOP/s")
+            print(f"{n} x {n}: {gigaflops(context, n, options.seconds):.1f} GFLOP/s")
 
 
 if __name__ == "__main__":

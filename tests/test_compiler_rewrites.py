@@ -227,3 +227,14 @@ def test_a_group_may_wait_for_all_before_it(launch):
     }"""
     launch(source, 512, 8, done)
     same(done, 1)
+
+
+@pytest.mark.parametrize("index", ["min(i, 7) + 1000000L", "min(i >> 8, 1) - 1"])
+def test_a_store_far_outside_a_private_array_is_not_dropped(launch, index):
+    source = f"""kernel void k(global int *out) {{
+        int i = get_global_id(0), own[4] = {{i, i, i, i}};
+        own[{index}] = 5;
+        out[i] = own[1];
+    }}"""
+    with pytest.raises(nd.KernelError, match="writes own"):
+        launch(source, 100, None, numbers(100))

@@ -112,6 +112,7 @@ static void generate(nd_compilation *c) {
         nd_run_passes(c, "sccp,simplifycfg,loop(loop-rotate)," COMBINE ",simplifycfg");
     c->is_flat = nd_variant_is_flat(c);
     c->code->counts_items = c->kernel->is_flat || c->code->row_length;
+    nd_release_arrays(c);
     nd_restore_indices(c);
     nd_lower_memory(c);
     if (is_tuned) {

@@ -80,6 +80,32 @@ static void hide_alternatives_outside(nd_compilation *c, LLVMValueRef pointer) {
     }
 }
 
+void nd_release_arrays(nd_compilation *c) {
+    ND_EACH_INSTRUCTION_OF (call, c->function)
+        if (nd_calls(call, "__nd_hold"))
+            nd_replace(call, NULL);
+}
+
+// LLVM drops a private array whose stores no load can see, which is just how a store far outside it looks.
+static void hold_indexed_arrays(nd_compilation *c) {
+    nd_map held = {.arena = &c->arena};
+    nd_release_arrays(c);
+    ND_EACH_INSTRUCTION_OF (gep, c->function) {
+        int64_t offset = 0;
+        if (!LLVMIsAGetElementPtrInst(gep) || !LLVMGetFirstUse(gep) ||
+            nd_llvm_strip_constant_offsets(c->module, gep, &offset) != gep)
+            continue;
+        LLVMValueRef array = gep;
+        while (nd_derived_from(array))
+            array = nd_derived_from(array);
+        if (!LLVMIsAAllocaInst(array) || nd_map_get(&held, array))
+            continue;
+        nd_map_put(&held, array, array);
+        nd_insert_after(c, array);
+        nd_build_call(c, "__nd_hold", ND_WRITES, c->nothing, &array, 1);
+    }
+}
+
 void nd_resolve_constant_accesses(nd_compilation *c) {
     ND_EACH_INSTRUCTION_OF (access, c->function) {
         if (nd_is_kind(access, LLVMPointerTypeKind))
@@ -104,4 +130,5 @@ void nd_resolve_constant_accesses(nd_compilation *c) {
                 nd_replace(access, value);
         }
     }
+    hold_indexed_arrays(c);
 }

@@ -88,7 +88,7 @@ static void rewrite_ids(nd_compilation *c, splits found, uint64_t length, uint64
         if (nd_query_of(instruction) == ND_QUERY_GLOBAL_ID)
             ND_PUSH(&c->arena, old_ids, instruction);
     LLVMValueRef first = LLVMGetFirstInstruction(LLVMGetEntryBasicBlock(c->function));
-    while (LLVMIsAAllocaInst(first))
+    while (LLVMIsAAllocaInst(first) || nd_calls(first, "__nd_hold"))
         first = LLVMGetNextInstruction(first);
     nd_insert_before(c, first);
     LLVMValueRef column = nd_build_query(c, ND_QUERY_GLOBAL_ID), row = nd_build_query(c, ND_QUERY_GLOBAL_ID + 1);

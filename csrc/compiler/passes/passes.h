@@ -9,6 +9,8 @@ void nd_bind_parameters(nd_compilation *c);
 // Folds constant reads from constant data and struct parameters, and hides constant overruns of private arrays from
 // LLVM, which would drop them in silence.
 void nd_resolve_constant_accesses(nd_compilation *c);
+// That also holds on to private arrays with other indices, until this is called.
+void nd_release_arrays(nd_compilation *c);
 
 // Makes every load, store, copy and bit cast one of scalars, so that LLVM's scalariser leaves no vector behind.
 void nd_split_into_scalars(nd_compilation *c);
