@@ -4,7 +4,6 @@
 #include "common.h"
 #include "exponential.h"
 
-DECLARE_SLEEF(erfc, u15);
 DECLARE_SLEEF(lgamma, u10);
 DECLARE_SLEEF(tgamma, u10);
 
@@ -26,7 +25,20 @@ ND_BUILTIN real erf(real x) {
 }
 
 ND_BUILTIN real erfc(real x) {
-    return SLEEF(erfc, u15)(x);
+    // erfc(a) e^(a^2) as a ratio of polynomials, up to where erfc rounds to 0.
+    real a = at_most(magnitude(x), PICK(10.1f, 27.3));
+    real above =
+        POLYNOMIAL(a, (1, 1.2364405f, 0.72943723f, 0.22814335f, 0.032552887f),
+                   (1, 2.1902166534428744, 2.3731713104521646, 1.6336433295721122, 0.7796302192598799, 0.26640067344696,
+                    0.06516909099518582, 0.011043085482538677, 0.0011851232783510845, 6.22596053018935e-05));
+    real below = POLYNOMIAL(a, (1, 2.36482f, 2.3978434f, 1.3213046f, 0.4044005f, 0.057697773f),
+                            (1, 3.318595820538378, 5.1178056983584135, 4.842125618358127, 3.122001118479648,
+                             1.4385628314233179, 0.4819144065958404, 0.11655949432274763, 0.019628535531306394,
+                             0.002100576318460649, 0.0001103522771735456));
+    // The exponential magnifies the rounding of the square, so what that lost is put back.
+    real square = a * a, ratio = above / below;
+    real tail = shifted_exp(-square, 0) * multiply_add(ratio, fused(-a, a, square), ratio);
+    return has_sign_bit(x) ? 2 - tail : tail;
 }
 
 // Zero at the poles. Below zero, gamma is negative between an odd integer and the next one up.
