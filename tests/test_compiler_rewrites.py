@@ -135,7 +135,8 @@ def test_one_divisor_for_all_lanes_is_exact(launch, dtype):
     a = np.concatenate([top - np.arange(50), np.arange(50) * 49, top // 65537 * 65537 - np.arange(4)]).astype(dtype)
     out, name = np.zeros((7, a.size), dtype), "uint" if dtype is np.uint32 else "int"
     source = f"""kernel void k(global const {name} *a, global const {name} *divisors, global {name} *out) {{
-        out[get_global_id(1) * get_global_size(0) + get_global_id(0)] = a[get_global_id(0)] / divisors[get_global_id(1)];
+        size_t x = get_global_id(0), y = get_global_id(1);
+        out[y * get_global_size(0) + x] = a[x] / divisors[y];
     }}"""
     launch(source, (a.size, 7), None, a, divisors, out)
     same(out, a // divisors[:, None])

@@ -62,9 +62,7 @@ def main():
     with ThreadPoolExecutor(options.j) as pool:
         counts = list(pool.map(lambda _: check(remaining, options), range(options.j)))
     ran, compared, failed, outvoted = map(sum, zip(*counts, strict=True))
-    print(
-        f"{ran} kernels, {compared} on peers too: {failed} failed, and on {outvoted} more another peer outvoted the first"
-    )
+    print(f"{ran} kernels, {compared} on peers too: {failed} failed, and the first peer was outvoted on {outvoted}")
     return bool(failed)
 
 
