@@ -144,3 +144,26 @@ def test_denormals_are_kept_unless_the_option_says_otherwise(tier, options, expe
     )
     same(x.view(np.int32), expected)
     assert np.float32(1e-40) * np.float32(2) > 0
+
+
+@pytest.mark.parametrize("shift", [16, 20, 31, 32, 40, 48, 60])
+@pytest.mark.parametrize(("dtype", "name"), [(np.int16, "short"), (np.uint16, "ushort")])
+def test_high_bits_of_a_long_product_of_shorts(launch, dtype, name, shift):
+    a, b = np.random.default_rng(shift).integers(0, 1 << 16, (2, 256)).astype(dtype)
+    out = np.zeros(256, dtype)
+    source = f"""kernel void k(global const {name} *a, global const {name} *b, global {name} *out) {{
+        size_t i = get_global_id(0);
+        out[i] = (ulong)((long)a[i] * b[i]) >> {shift};
+    }}"""
+    launch(source, 256, None, a, b, out)
+    same(out, ((a.astype(np.int64) * b).view(np.uint64) >> np.uint64(shift)).astype(dtype))
+
+
+@pytest.mark.parametrize(("whole", "dtype"), [("uint", np.uint32), ("ulong", np.uint64)])
+def test_large_floats_made_of_local_ids_convert_to_unsigned(launch, whole, dtype):
+    out, top = np.zeros(64, dtype), 1 << (8 * np.dtype(dtype).itemsize - 1)
+    source = f"""kernel void k(global {whole} *out) {{
+        out[get_global_id(0)] = ({whole})({top}.0 + 4096.0 * get_local_id(0));
+    }}"""
+    launch(source, 64, 8, out)
+    same(out, dtype(top) + 4096 * (np.arange(64, dtype=dtype) % 8))

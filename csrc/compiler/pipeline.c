@@ -143,6 +143,7 @@ static void generate(nd_compilation *c) {
                          : "mem2reg,early-cse,adce,simplifycfg");
     if (is_tuned && c->code->tile.columns * c->code->tile.rows == 1)
         nd_run_passes(c, "loop-vectorize,slp-vectorizer");
+    nd_narrow_products(c, LLVMGetNamedFunction(c->vector, ENTRY));
     if (is_dumped("vector"))
         LLVMDumpModule(c->vector);
 }

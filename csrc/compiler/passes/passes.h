@@ -71,6 +71,9 @@ void nd_hoist_checks(nd_compilation *c, LLVMValueRef region);
 // Puts `__nd_count(last turn)` before each loop whose latch counts turns, unless it is the same for the whole group.
 void nd_mark_counted_loops(nd_compilation *c, LLVMValueRef region);
 
+// On vector code, last of all: multiplies in 32 bits the longs that fit 16.
+void nd_narrow_products(nd_compilation *c, LLVMValueRef function);
+
 // For watched code. The first two come before copies and vectors are split, and the third after.
 void nd_promote_triples(nd_compilation *c);
 void nd_watch_starts_and_copies(nd_compilation *c);

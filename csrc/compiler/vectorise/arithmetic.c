@@ -115,15 +115,18 @@ static LLVMValueRef call_intrinsic(nd_emitter *e, LLVMValueRef instruction, LLVM
     return nd_build_overloaded(e->c, id, types, converts ? 2 : 1, operands, count);
 }
 
+// The fence leaves it to the processor: LLVM would fold a number that turns out to be constant and too large to poison.
+static LLVMValueRef truncate_float(nd_emitter *e, LLVMValueRef x, LLVMTypeRef type) {
+    return LLVMBuildFPToSI(e->b, nd_build_intrinsic(e->c, "llvm.arithmetic.fence", &x, 1), shaped_like(x, type), "");
+}
+
 // No flag is copied: what holds for a work-item need not hold for an idle lane, or for a base.
 LLVMValueRef nd_apply(nd_emitter *e, LLVMValueRef instruction, LLVMValueRef *operands) {
     LLVMOpcode opcode = nd_opcode(instruction);
     if (nd_is_division(opcode))
         return divide(e, instruction, operands[0], operands[1]);
     if (nd_calls(instruction, "__nd_truncate"))
-        return LLVMIsAConstant(operands[0]) && !is_vector(operands[0])
-                   ? nd_build_truncation(e->c, operands[0], LLVMTypeOf(instruction))
-                   : LLVMBuildFPToSI(e->b, operands[0], shaped_like(operands[0], LLVMTypeOf(instruction)), "");
+        return truncate_float(e, operands[0], LLVMTypeOf(instruction));
     if (LLVMIsABinaryOperator(instruction))
         return LLVMBuildBinOp(e->b, opcode, operands[0], operands[1], "");
     // LLVM prefers the unsigned form for a value that is not negative, but processors lack it.
