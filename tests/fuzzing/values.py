@@ -132,7 +132,7 @@ class Values:
         if form == "bits":
             return f"{a} {rng.choice(['&', '|', '^', '^', '>>'])} {b}"
         if form == "divides":
-            most = f"({of})({rng.choice([63, limits(of.scalar)[1]])}ul)"
+            most = f"({of})({rng.choice([63, 2 ** (8 * of.dtype.itemsize - 1) - 1])}ul)"
             safe = [f"(({b} & {most}) | ({of})(1))", f"(~({b} & {most}) & ~({of})(1))", f"({of})({rng.randint(2, 99)})"]
             return f"{a} {rng.choice('/%')} ({of})({rng.choice(safe if self.is_portable else [*safe, b, b])})"
         forms = ["min({a}, {b})", "max({a}, {b})", "add_sat({a}, {b})", "sub_sat({a}, {b})", "hadd({a}, {b})"]
