@@ -167,3 +167,19 @@ def test_large_floats_made_of_local_ids_convert_to_unsigned(launch, whole, dtype
     }}"""
     launch(source, 64, 8, out)
     same(out, dtype(top) + 4096 * (np.arange(64, dtype=dtype) % 8))
+
+
+def test_gathers_structs_at_an_unsigned_index_near_its_limit(run_python, tier, monkeypatch):
+    monkeypatch.setenv("NDRANGE_CPU", "x86-64-v3")  # so that AMD's processors use the instruction too
+    run_python('''
+        table, out = np.arange(400).reshape(100, 4), np.zeros(32, np.int64)
+        nd.kernel("""typedef struct { long a, b, c, d; } Four;
+        kernel void k(global const Four *table, global long *out) {
+            int i = get_global_id(0);
+            for (int j = 0; j < 2; j++)
+                if (j <= get_group_id(0)) out[i] += table[max((uint)(i * i * -3), 0xfffffff2u) - 0xffffffe0L + j].c;
+        }""")(table.view([(name, np.int64) for name in "abcd"]).ravel(), out, global_size=32, local_size=16)
+        i = np.arange(32)
+        rows = np.maximum(i * i * -3 % 2**32, 0xFFFFFFF2) - 0xFFFFFFE0
+        assert (out == table[rows, 2] + (i >= 16) * table[rows + 1, 2]).all()
+    ''')

@@ -10,9 +10,9 @@ static LLVMValueRef lanes_here(nd_emitter *e, unsigned part) {
 // In an object so small that 32-bit arithmetic on a good index cannot wrap.
 static bool counts_from_the_start(const nd_memory_op *op, const nd_addressing *addressing) {
     int64_t room, first;
-    return op->access.space == ND_SPACE_PRIVATE ||
-           (nd_is_constant(op->room, &room) && room < 1 << 30 && nd_is_constant(addressing->safe_index, &first) &&
-            first > -(1 << 20) && first < 1 << 20 && addressing->scale < 1 << 9);
+    bool is_small = op->access.space == ND_SPACE_PRIVATE || (nd_is_constant(op->room, &room) && room < 1 << 30);
+    return is_small && nd_is_constant(addressing->safe_index, &first) &&
+           first >= (addressing->is_signed ? -(1 << 20) : 0) && first < 1 << 20 && addressing->scale < 1 << 9;
 }
 
 // Processors gather only whole words, and scale an index only by up to 8.
