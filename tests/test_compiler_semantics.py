@@ -183,3 +183,20 @@ def test_gathers_structs_at_an_unsigned_index_near_its_limit(run_python, tier, m
         rows = np.maximum(i * i * -3 % 2**32, 0xFFFFFFF2) - 0xFFFFFFE0
         assert (out == table[rows, 2] + (i >= 16) * table[rows + 1, 2]).all()
     ''')
+
+
+def test_branch_in_a_loop_that_some_registers_of_lanes_never_enter(launch):
+    a, out = np.arange(512, dtype=np.uint32) * 7, np.zeros(128, np.uint32)
+    source = """kernel void k(global const uint *a, global uint *out) {
+        uint i = get_global_id(1) * 32 + get_global_id(0), h = a[i];
+        for (int j = 0; j < (int)(get_local_id(0) / 8 & 3); j++) {
+            if ((h & 63) == 53) continue;
+            h = h * 31 + a[i + 64 * j] + a[i * 2];
+        }
+        out[i] = h;
+    }"""
+    launch(source, (32, 4), (32, 1), a, out)
+    i, h = np.arange(128), a[:128]
+    for j in range(3):
+        h = np.where((j < i % 32 // 8) & (h & 63 != 53), h * 31 + a[i + 64 * j] + a[i * 2], h)
+    same(out, h)

@@ -88,8 +88,11 @@ LLVMValueRef nd_to_booleans(nd_emitter *e, LLVMValueRef mask) {
     return LLVMBuildICmp(e->b, LLVMIntSLT, mask, LLVMConstNull(LLVMTypeOf(mask)), "");
 }
 
+// An idle lane's condition may be poison, which `and` would pass on to the mask.
 nd_vector nd_where(nd_emitter *e, nd_vector condition, bool wanted) {
     ND_EACH_PART (p, e) {
+        if (e->mask)
+            condition.part[p] = LLVMBuildFreeze(e->b, condition.part[p], "");
         if (!wanted)
             condition.part[p] = LLVMBuildNot(e->b, condition.part[p], "");
         if (e->mask)
