@@ -41,6 +41,10 @@ unsigned nd_pointer_operand(LLVMValueRef access) {
     return LLVMIsAStoreInst(access) ? 1 : 0;
 }
 
+LLVMTypeRef nd_moved_type(LLVMValueRef access) {
+    return LLVMTypeOf(LLVMIsALoadInst(access) ? access : LLVMGetOperand(access, !nd_pointer_operand(access)));
+}
+
 nd_origin nd_origin_of(const nd_origins *origins, LLVMValueRef pointer) {
     for (LLVMValueRef source; (source = nd_derived_from(pointer));)
         pointer = source;

@@ -31,3 +31,4 @@ LLVMValueRef nd_derived_from(LLVMValueRef pointer);
 // Loads, stores and atomics.
 bool nd_touches_memory(LLVMValueRef instruction);
 unsigned nd_pointer_operand(LLVMValueRef access);
+LLVMTypeRef nd_moved_type(LLVMValueRef access);

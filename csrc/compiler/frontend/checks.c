@@ -1,6 +1,8 @@
 // Refuses what Clang accepts but the back end cannot run, at its line.
 #include "compiler/frontend/frontend.h"
 
+#include "compiler/analysis/origins.h"
+
 #include <llvm-c/Analysis.h>
 
 #include <stdlib.h>
@@ -69,8 +71,8 @@ static void check_type(nd_frontend *f, LLVMValueRef instruction, LLVMTypeRef typ
 }
 
 static void check_atomic(nd_frontend *f, LLVMValueRef access) {
-    LLVMValueRef value = LLVMIsALoadInst(access) ? access : LLVMGetOperand(access, !LLVMIsAStoreInst(access));
-    if (nd_bits(LLVMTypeOf(value)) > 64 || nd_is_kind(value, LLVMVectorTypeKind))
+    LLVMTypeRef type = nd_moved_type(access);
+    if (nd_bits(type) > 64 || LLVMGetTypeKind(type) == LLVMVectorTypeKind)
         nd_frontend_error(f, access, "an atomic operation needs one number of at most 64 bits");
     if (LLVMIsAAtomicRMWInst(access) && (LLVMGetAtomicRMWBinOp(access) == LLVMAtomicRMWBinOpNand ||
                                          LLVMGetAtomicRMWBinOp(access) > LLVMAtomicRMWBinOpFMin))

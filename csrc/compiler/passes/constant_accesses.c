@@ -121,7 +121,7 @@ void nd_resolve_constant_accesses(nd_compilation *c) {
             continue;
 
         nd_insert_before(c, access);
-        LLVMTypeRef type = LLVMTypeOf(LLVMIsALoadInst(access) ? access : LLVMGetOperand(access, 0));
+        LLVMTypeRef type = nd_moved_type(access);
         if (offset < 0 || (size_t)offset + nd_size_of(c, type) > size) {
             hide(c, access, operand);
         } else if (LLVMIsALoadInst(access)) {

@@ -102,8 +102,7 @@ static void note_use(lowering *l, LLVMValueRef user, unsigned operand) {
         return;
     placed_object *placed = place(l, object);
     if (nd_touches_memory(user) && operand == nd_pointer_operand(user)) {
-        LLVMValueRef moved = LLVMIsALoadInst(user) ? user : LLVMGetOperand(user, 1 - operand);
-        unsigned size = (unsigned)nd_size_of(l->c, LLVMTypeOf(moved));
+        unsigned size = (unsigned)nd_size_of(l->c, nd_moved_type(user));
         placed->escapes |= (placed->granule && placed->granule != size) || LLVMGetAlignment(user) < size;
         placed->granule = size;
     } else if (!LLVMIsAICmpInst(user)) {

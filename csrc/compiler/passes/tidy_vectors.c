@@ -9,10 +9,6 @@
 
 enum { LONGEST_SEARCH = 100 };
 
-static LLVMTypeRef moved_type(LLVMValueRef access) {
-    return LLVMTypeOf(LLVMIsALoadInst(access) ? access : LLVMGetOperand(access, 0));
-}
-
 static LLVMValueRef resize(nd_compilation *c, LLVMValueRef vector, unsigned count) {
     LLVMValueRef picks[] = {nd_i32(c, 0), nd_i32(c, 1), nd_i32(c, 2), nd_i32(c, 3)};
     return LLVMBuildShuffleVector(c->builder, vector, LLVMConstNull(LLVMTypeOf(vector)), LLVMConstVector(picks, count),
@@ -23,7 +19,7 @@ static void widen(nd_compilation *c, LLVMValueRef variable) {
     LLVMTypeRef three = LLVMGetAllocatedType(variable), four = LLVMVectorType(LLVMGetElementType(three), 4);
     nd_values narrow = {0};
     ND_EACH_USER (user, variable)
-        if ((LLVMIsALoadInst(user) || LLVMIsAStoreInst(user)) && moved_type(user) == three)
+        if ((LLVMIsALoadInst(user) || LLVMIsAStoreInst(user)) && nd_moved_type(user) == three)
             ND_PUSH(&c->arena, narrow, user);
     ND_EACH (access, narrow) {
         nd_insert_before(c, *access);
@@ -59,7 +55,7 @@ typedef struct {
 static span span_of(nd_compilation *c, LLVMValueRef access) {
     span s = {0};
     s.base = nd_llvm_strip_constant_offsets(c->module, LLVMGetOperand(access, nd_pointer_operand(access)), &s.begin);
-    s.end = (int64_t)((uint64_t)s.begin + nd_size_of(c, moved_type(access)));
+    s.end = (int64_t)((uint64_t)s.begin + nd_size_of(c, nd_moved_type(access)));
     return s;
 }
 

@@ -119,7 +119,7 @@ static id_use find_id(LLVMValueRef value, int depth) {
 static unsigned turns_for_access(nd_compilation *c, const nd_flow *flow, const nd_block *header, LLVMValueRef access,
                                  bool is_tiny) {
     LLVMValueRef address = LLVMGetOperand(access, nd_pointer_operand(access));
-    uint64_t size = nd_size_of(c, LLVMTypeOf(LLVMIsALoadInst(access) ? access : LLVMGetOperand(access, 0)));
+    uint64_t size = nd_size_of(c, nd_moved_type(access));
     int64_t step = nd_llvm_step(flow->facts, address, header->ref);
     uint64_t distance = step < 0 ? -(uint64_t)step : (uint64_t)step;
     id_use use = find_id(address, 0);

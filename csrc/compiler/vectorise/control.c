@@ -145,12 +145,9 @@ static void diverge(walk *w, LLVMValueRef condition) {
         LLVMBuildBr(e->b, next_start(w, to[early]));
 }
 
-static unsigned profile_kind(nd_compilation *c) {
-    return LLVMGetMDKindIDInContext(c->context, "prof", sizeof "prof" - 1);
-}
-
 static void copy_weights(nd_compilation *c, LLVMValueRef from, LLVMValueRef to) {
-    LLVMSetMetadata(to, profile_kind(c), LLVMGetMetadata(from, profile_kind(c)));
+    unsigned kind = LLVMGetMDKindIDInContext(c->context, "prof", sizeof "prof" - 1);
+    LLVMSetMetadata(to, kind, LLVMGetMetadata(from, kind));
 }
 
 // Goes round again if all lanes are sure to, which spares comparing them and keeping the values of those that leave.
@@ -243,7 +240,7 @@ static void emit_instruction(nd_emitter *e, LLVMValueRef instruction) {
 // By the weights that `__builtin_expect` left on the branch to it: the slow paths of the maths functions, above all.
 static bool is_rarely_entered(nd_compilation *c, const nd_block *block) {
     LLVMValueRef branch = LLVMGetUser(LLVMGetFirstUse(LLVMBasicBlockAsValue(block->ref))), weights[4];
-    LLVMValueRef node = LLVMGetMetadata(branch, profile_kind(c));
+    LLVMValueRef node = nd_metadata(c, branch, "prof");
     unsigned count = node ? LLVMGetMDNodeNumOperands(node) : 0;
     if (count < 3 || count > ND_COUNT(weights) || block->is_join)
         return false;

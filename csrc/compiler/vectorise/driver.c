@@ -352,7 +352,6 @@ void nd_emit_kernel(nd_compilation *c, const char *name, const nd_regions *regio
                          .item_count = nd_i64(c, (int64_t)c->code->private_items),
                          .streams = plan->streams,
                          .prefetches = plan->prefetches,
-
                          .loaded.arena = &c->arena,
                          .tables.arena = &c->arena};
     nd_frame *frame = &d.frame;

@@ -7,7 +7,6 @@ enum { ND_MOST_PLANS = 16, ND_LONGEST_DUEL = 64 };
 
 typedef struct {
     nd_code *code;
-
     double item_ns; // one thread's time for a work-item lately; 0 if unknown
     double ratio;   // of its time to the best's, when they last met
 } nd_entrant;
