@@ -8,7 +8,12 @@ target_link_libraries(pack_builtins PRIVATE llvm_shared)
 
 ask(clang_resources ${CLANG} -print-resource-dir)
 set(opencl_header ${clang_resources}/include/opencl-c-base.h)
-set(cuda_prelude ${PROJECT_SOURCE_DIR}/kernels/cuda/prelude.h)
+set(cuda_prelude prelude.h threads.h atomics.h maths.h) # in the order in which a source reads them
+list(TRANSFORM cuda_prelude PREPEND ${PROJECT_SOURCE_DIR}/kernels/cuda/)
+set(include_cuda_prelude)
+foreach(part IN LISTS cuda_prelude)
+    string(APPEND include_cuda_prelude "        \".incbin \\\"${part}\\\"\\n\"\n")
+endforeach()
 
 # pack_builtins optimises. As in users' code, nothing is assumed about overflow, aliasing or null.
 set(builtin_flags -cc1 -triple spir64 -x cl -cl-std=CL3.0 -finclude-default-header -fdeclare-opencl-builtins

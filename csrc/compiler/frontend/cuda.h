@@ -5,7 +5,7 @@
 
 void nd_add_cuda_arguments(nd_frontend *f, nd_strings *arguments);
 
-// Adds kernels/cuda/prelude.h, and before it what tells which of its parts the unit can be using.
+// Adds the headers of kernels/cuda, and before them what tells which of their parts the unit can be using.
 void nd_add_cuda_prelude(nd_frontend *f, const nd_unit *unit, const nd_options *options, nd_strings *prelude);
 
 // The text of a standard header, under the path that Clang asks for. NULL if there is none.
@@ -16,3 +16,6 @@ void nd_normalise_cuda(nd_frontend *f, LLVMModuleRef module);
 
 // For the CUDA kernels among `f->kernels`, once their own functions are inlined.
 void nd_complete_cuda_kernels(nd_frontend *f);
+
+// Makes a warp's writes to volatile shared memory happen together.
+void nd_keep_warps_in_step(nd_frontend *f, LLVMValueRef kernel);

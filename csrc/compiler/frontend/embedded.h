@@ -21,5 +21,5 @@ extern const char nd_builtin_packs[];
 // Clang's opencl-c-base.h.
 extern const char nd_opencl_header[];
 
-// kernels/cuda/prelude.h.
+// The headers in kernels/cuda, one after another.
 extern const char nd_cuda_prelude[];
