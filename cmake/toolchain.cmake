@@ -69,10 +69,21 @@ add_library(llvm_static INTERFACE)
 target_link_libraries(llvm_static INTERFACE llvm_headers -Wl,--start-group ${archives} -Wl,--end-group
     ${CMAKE_DL_LIBS} m rt)
 
+# libgomp acts on the environment as it loads, before any code of ours could step in. So our copy imports an empty one.
+set(no_environment ${PROJECT_BINARY_DIR}/libnoenv-ndrange.so)
+add_custom_command(OUTPUT ${no_environment}
+    COMMAND ${CMAKE_C_COMPILER} -shared -fPIC -nostdlib -O2 -s -Wl,-soname,libnoenv-ndrange.so,-z,noexecstack
+        ${CMAKE_CURRENT_LIST_DIR}/no_environment.c -o ${no_environment}
+    COMMAND ${PATCHELF} --remove-rpath ${no_environment}
+    DEPENDS ${CMAKE_CURRENT_LIST_DIR}/no_environment.c
+    VERBATIM)
+set(environment_imports getenv secure_getenv environ _environ __environ)
+list(TRANSFORM environment_imports PREPEND "--clear-symbol-version;")
+
 # The shared libraries that we need are copied, so that they outlive the toolchain, and renamed, since the loader
 # would give a copy that kept its name to whatever else in the process asks for that library.
 list(GET OpenMP_C_LIBRARIES 0 OPENMP_LIBRARY)
-set(bundled_libraries)
+set(bundled_libraries ${no_environment})
 foreach(library IN ITEMS ${SLEEF_LIBRARY} ${OPENMP_LIBRARY} ${ZLIB_LIBRARY} ${ZSTD_LIBRARY})
     get_filename_component(name ${library} NAME_WE)
     set(name ${name}-ndrange.so)
@@ -82,6 +93,12 @@ foreach(library IN ITEMS ${SLEEF_LIBRARY} ${OPENMP_LIBRARY} ${ZLIB_LIBRARY} ${ZS
         COMMAND ${PATCHELF} --set-soname ${name} ${copy}
         DEPENDS ${library}
         VERBATIM)
+    if(library STREQUAL OPENMP_LIBRARY)
+        # The names keep their lengths, since patchelf renames symbols only from 0.18 on.
+        add_custom_command(OUTPUT ${copy} APPEND
+            COMMAND ${PATCHELF} ${environment_imports} ${copy}
+            COMMAND env LC_ALL=C sed -i -e [[s/getenv\x00/nd_env\x00/g]] -e [[s/environ\x00/nd_vars\x00/g]] ${copy})
+    endif()
     list(APPEND bundled_libraries ${copy})
 endforeach()
 add_custom_target(bundled_copies DEPENDS ${bundled_libraries})

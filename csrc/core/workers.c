@@ -5,8 +5,8 @@
 #include "core/scheduler.h"
 
 #include "base/fork.h"
+#include "base/thread.h"
 
-#include <signal.h>
 #include <stdlib.h>
 
 #define TICK ND_MILLISECOND
@@ -130,19 +130,7 @@ static void stop_at_exit(void) {
 static bool start_worker(void) {
     if (!workers.has_exit_handler)
         workers.has_exit_handler = atexit(stop_at_exit) == 0;
-    pthread_attr_t attributes;
-    pthread_attr_init(&attributes);
-    pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
-    pthread_attr_setstacksize(&attributes, STACK_BYTES);
-    // The application's signals belong to its own threads, but its crash handler should see a native kernel's fault.
-    sigset_t all, previous;
-    sigfillset(&all);
-    sigdelset(&all, SIGSEGV);
-    pthread_sigmask(SIG_SETMASK, &all, &previous);
-    pthread_t thread;
-    bool started = pthread_create(&thread, &attributes, work, NULL) == 0;
-    pthread_sigmask(SIG_SETMASK, &previous, NULL);
-    pthread_attr_destroy(&attributes);
+    bool started = nd_start_thread(work, STACK_BYTES);
     workers.count += started;
     nd_scheduler.has_no_workers = !workers.count;
     return started;

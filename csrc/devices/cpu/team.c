@@ -2,19 +2,20 @@
 // that pool hangs after fork. Its members wait for jobs, and the caller works too, so nobody waits for a wake-up.
 #include "devices/cpu/team.h"
 
+#include "base/affinity.h"
+#include "base/cgroups.h"
 #include "base/clock.h"
 #include "base/numbers.h"
 #include "base/processor.h"
+#include "base/thread.h"
 
 #include <limits.h>
 #include <linux/futex.h>
 #include <omp.h>
 #include <pthread.h>
 #include <sched.h>
-#include <signal.h>
 #include <stdalign.h>
 #include <stdatomic.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -34,29 +35,11 @@ static struct {
 
 static atomic_uint known_size;
 
-static long read_number(const char *path, int index) {
-    char text[64], *at = NULL;
-    FILE *file = fopen(path, "re");
-    if (file) {
-        at = fgets(text, sizeof text, file);
-        (void)fclose(file);
-    }
-    long number = 0;
-    for (int i = 0; at && i <= index; i++)
-        number = strtol(at, &at, 10);
-    return number;
-}
-
 static unsigned count_usable_cores(void) {
     cpu_set_t allowed;
-    long cores = sched_getaffinity(0, sizeof allowed, &allowed) ? sysconf(_SC_NPROCESSORS_ONLN) : CPU_COUNT(&allowed);
-    long quota = read_number("/sys/fs/cgroup/cpu.max", 0), period = read_number("/sys/fs/cgroup/cpu.max", 1);
-    if (!period) {
-        quota = read_number("/sys/fs/cgroup/cpu/cpu.cfs_quota_us", 0);
-        period = read_number("/sys/fs/cgroup/cpu/cpu.cfs_period_us", 0);
-    }
-    if (quota > 0 && period > 0)
-        cores = ND_MIN(cores, ND_DIVIDE_UP(quota, period));
+    long cores = nd_unbound_affinity(&allowed) ? CPU_COUNT(&allowed) : sysconf(_SC_NPROCESSORS_ONLN);
+    long quota = nd_cgroup_cores("");
+    cores = ND_MIN(cores, quota);
     const char *wanted = getenv("OMP_NUM_THREADS");
     long limit = wanted ? strtol(wanted, NULL, 10) : 0;
     cores = limit > 0 ? ND_MIN(cores, limit) : cores;
@@ -119,18 +102,6 @@ __attribute__((constructor)) static void watch_for_forks(void) {
     pthread_atfork(NULL, NULL, forget_team);
 }
 
-// Signals belong to the application's threads.
-static void start(void) {
-    sigset_t all, before;
-    pthread_t leader;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    team.is_started = !pthread_create(&leader, NULL, lead, NULL);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    if (team.is_started)
-        pthread_detach(leader);
-}
-
 static void await_members(const nd_team_job *job) {
     if (spin_while(&team.joined, 0, false))
         return;
@@ -147,7 +118,7 @@ void nd_team_run(const nd_team_job *job) {
         return;
     }
     if (!team.is_started)
-        start();
+        team.is_started = nd_start_thread(lead, 0);
     unsigned awake = team.members;
     team.job = job;
     team.members = job->members;

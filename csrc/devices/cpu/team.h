@@ -5,8 +5,8 @@
 
 enum { ND_TEAM_MAX_SIZE = 256 };
 
-// Threads that can work at once, the caller included: the least of the affinity mask, the cgroup quota and
-// OMP_NUM_THREADS.
+// Threads that can work at once, the caller included: the least of the affinity mask, the cgroups' quotas and
+// OMP_NUM_THREADS. No other OMP_ variable counts.
 unsigned nd_team_size(void);
 
 typedef struct {

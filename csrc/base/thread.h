@@ -1,0 +1,9 @@
+// Starts the library's own threads.
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+// The thread is detached, blocks the application's signals, and is not held to the place to which OpenMP has bound the
+// caller. A stack of no bytes means the default. False if there is no thread to be had.
+bool nd_start_thread(void *(*run)(void *unused), size_t stack_bytes);
