@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 import pytest
 import test_traps
-from fuzzing.checking import _difference, _launch
+from fuzzing.checking import _difference, _launch, build
 from fuzzing.kernels import generate
 
 import ndrange as nd
@@ -194,8 +194,8 @@ def test_a_correct_kernel_gives_the_same_result_and_no_report(name):
 
 @pytest.mark.parametrize("seed", range(4))
 def test_a_random_kernel_gives_the_same_bits_and_no_report(seed):
-    case = generate(seed)
-    kernel = nd.kernel(case.source, options="-w -cl-opt-disable")
+    case = generate(seed, without=["aggregates", "swaps", "locks"])
+    kernel = build(case, "-w -cl-opt-disable")
     with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
         assert _difference(_launch(kernel, case), _launch(partial(kernel, debug=True), case)) is None
 

@@ -1,10 +1,13 @@
-"""A few random kernels. `python -m tests.fuzzing` runs any number, also against other drivers."""
+"""A few dozen random kernels, against GCC's answers. `python -m tests.fuzzing` runs any number."""
 
 from contextlib import closing
 
 import pytest
-from fuzzing.checking import Checker, ways_for
+from fuzzing.case import Statement
+from fuzzing.checking import ORACLE, Checker, ways_for
 from fuzzing.kernels import generate
+
+WITHOUT = ["cuda", "goto", "aggregates", "swaps", "locks"]
 
 
 @pytest.fixture(scope="module")
@@ -13,13 +16,23 @@ def checker():
         yield each
 
 
-@pytest.mark.parametrize("seed", range(8))
-def test_all_tiers_give_the_same_bits(checker, seed):
-    case = generate(seed)
-    assert checker.problems(case, ways_for(case)) == {}, str(case)
+@pytest.mark.parametrize("seed", range(48))
+def test_every_tier_gives_the_bits_that_gcc_does(checker, seed):
+    case = generate(seed, without=WITHOUT)
+    assert checker.problems(case, ways_for(case, is_brief=seed >= 8)) == {}, str(case)
 
 
 @pytest.mark.parametrize("seed", range(4))
 def test_all_tiers_stop_and_report_the_same_bad_access(checker, seed):
-    case = generate(seed, is_wild=True)
+    case = generate(seed, is_wild=True, without=WITHOUT)
     assert checker.problems(case, ways_for(case)) == {}, str(case)
+
+
+def test_a_wrong_answer_is_found_and_reduced(checker):
+    case = generate(0, without=WITHOUT)
+    fault = Statement("#ifdef __NDRANGE__\nh += g == 0;\n#endif")
+    case.kernel.body.insert(-1, fault)
+    problem = checker.problems(case, [ORACLE])[ORACLE]
+    assert problem.startswith("Mismatch: sums[0]")
+    checker.reduce(case, ORACLE, problem)
+    assert [each for each in case.kernel.body if not each.needed] == [fault]

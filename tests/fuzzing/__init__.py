@@ -1,1 +1,1 @@
-"""Random valid kernels, run in every tier and on another OpenCL driver. `python -m tests.fuzzing -h` says how."""
+"""Random valid kernels, whose answers in every tier are compared with GCC's. `python -m tests.fuzzing -h` says how."""

@@ -1,4 +1,4 @@
-"""A generated kernel with its launch, in a form that any OpenCL driver can run."""
+"""A generated kernel with its launch."""
 
 import mmap
 from ctypes import CDLL, c_size_t, c_void_p
@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from math import prod
 
 import numpy as np
+
+from .languages import for_device
 
 DTYPES = {
     "char": "i1",
@@ -68,19 +70,24 @@ class Case:
     kernel: Statement
     arguments: dict[str, np.ndarray | np.generic | View | Local]
     geometry: Geometry
-    is_portable: bool  # OpenCL 1.2 defines every bit of its results
+    shared: int  # the bytes of CUDA's dynamic shared memory
+    language: str
     is_wild: bool  # it has one access that may be out of range
 
     @property
-    def source(self):
+    def text(self):
         return "\n".join(self.kernel.lines()) + "\n"
+
+    @property
+    def source(self):
+        return for_device(self.text, self.language)
 
     def __str__(self):
         spelled = (
             f"{name}={value.dtype}{list(value.shape)}" if isinstance(value, np.ndarray) else f"{name}={value}"
             for name, value in self.arguments.items()
         )
-        return f"// seed {self.seed}: {self.geometry}\n// {', '.join(spelled)}\n{self.source}"
+        return f"// seed {self.seed}: {self.geometry}, shared={self.shared}\n// {', '.join(spelled)}\n{self.source}"
 
 
 class Fenced:

@@ -1,8 +1,10 @@
-"""Runs a case in several ways, each of which must give what the oracle gives."""
+"""Runs a case in several ways, each of which must give what the reference gives."""
 
+import functools
 import multiprocessing
 import os
 import random
+import tempfile
 import warnings
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -12,9 +14,10 @@ import numpy as np
 import ndrange as nd
 
 from .case import Fenced, Geometry, Local, View
-from .peer import run_on_peer
+from .reference import Reference
 
-PATIENCE_S = 120
+# The reference cannot know these, so the other tiers are held to the oracle's.
+LEFT_TO_THE_DEVICE = ["rough", "fault"]
 
 
 @dataclass(frozen=True)
@@ -22,24 +25,21 @@ class Way:
     tier: str
     bounds: str = "raise"
     is_unstable: bool = False  # another launch comes first, so that the code cannot count on what differs
-    peer: str = ""
 
     def __str__(self):
-        return self.peer or f"{self.tier}, bounds={self.bounds}{', unstable arguments' * self.is_unstable}"
+        return self.tier + ", bounds=off" * (self.bounds == "off") + ", unstable arguments" * self.is_unstable
 
 
-ORACLE = Way("oracle")
+REFERENCE, ORACLE = Way("reference"), Way("oracle")
 
 
-def ways_for(case, peers=(), is_brief=False):
+def ways_for(case, is_brief=False):
     rng = random.Random(case.seed)
     first, second, third, fourth = (f"tuned:{plan}" for plan in rng.sample(range(1, 12), 4))
-    ways = [Way("quick"), Way("tuned:0"), Way(first), Way(second), Way(rng.choice(["tuned:0", third]), "raise", True)]
+    tuned = [Way("tuned:0"), Way(first), Way(second), Way(rng.choice(["tuned:0", third]), "raise", True)]
     if not case.is_wild:
-        ways.append(Way(rng.choice(["quick", "tuned:0", fourth]), "off"))
-    if is_brief:
-        ways = [ways[0], rng.choice(ways[1:5]), *ways[5:]]
-    return ways + [Way("", peer=peer) for peer in peers if case.is_portable]
+        tuned.append(Way(rng.choice(["quick", "tuned:0", fourth] if not is_brief else ["tuned:0", fourth]), "off"))
+    return [ORACLE, Way("quick"), *([rng.choice(tuned)] if is_brief else tuned)]
 
 
 def _decoy(case):
@@ -64,6 +64,22 @@ def _decoy(case):
     return replace(case, arguments=arguments | {"zero": np.int32(1)}, geometry=geometry)
 
 
+def _sizes(case):
+    geometry = case.geometry
+    if case.language == "opencl":
+        return {"global_size": geometry.size, "local_size": geometry.local, "offset": geometry.offset, "uneven": True}
+    grid = tuple(size // block for size, block in zip(geometry.size, geometry.local, strict=True))
+    return {"grid": grid, "block": geometry.local} | ({"shared": case.shared} if case.shared else {})
+
+
+def _comparable(arrays, has_strayed):
+    """Writes to `wild` may race, and where a key lands in `table` depends on the order."""
+    arrays = {
+        name: np.sort(each) if name == "table" else each.copy() for name, each in arrays.items() if name != "wild"
+    }
+    return {"has_strayed": np.uint8([has_strayed])} | arrays
+
+
 def _launch(kernel, case):
     rng = random.Random(case.seed)
     arrays = {name: value for name, value in case.arguments.items() if isinstance(value, np.ndarray)}
@@ -75,9 +91,8 @@ def _launch(kernel, case):
             return results[value.of][value.start :]
         return nd.Local(value.count) if isinstance(value, Local) else results.get(name, value)
 
-    arguments, geometry = [argument(*each) for each in case.arguments.items()], case.geometry
     try:
-        kernel(*arguments, global_size=geometry.size, local_size=geometry.local, offset=geometry.offset, uneven=True)
+        kernel(*(argument(*each) for each in case.arguments.items()), **_sizes(case))
     except nd.KernelError as error:
         if not case.is_wild or error.argument != "wild":
             raise
@@ -86,36 +101,36 @@ def _launch(kernel, case):
     finally:
         if broken := [name for name, each in fenced.items() if not each.is_intact()]:
             raise AssertionError(f"wrote outside {broken}")
-    return {name: array.copy() for name, array in results.items() if name != "wild"}
+    return _comparable(results, "fault" in results)
 
 
-def run(case, way):
-    """Returns the arrays, and the fault if there was one."""
-    if way.peer:
-        return run_on_peer(case, way.peer)
-    os.environ.update(NDRANGE_TIER=way.tier, NDRANGE_VERIFY="1")
+def build(case, options="-w", bounds="raise"):
+    return nd.kernel(case.source, language=case.language, options=options, bounds=bounds)
+
+
+def _run_on_device(case, way):
+    os.environ.update(NDRANGE_TIER=way.tier, NDRANGE_VERIFY="1", NDRANGE_CACHE="off")
     warnings.simplefilter("ignore", RuntimeWarning)
-    kernel = nd.kernel(case.source, options="-w", bounds=way.bounds)
+    kernel = build(case, bounds=way.bounds)
     if way.is_unstable:
         _launch(kernel, _decoy(case))
     return _launch(kernel, case)
 
 
-def _serve(pipe):
+def _serve(pipe, folder):
+    reference = functools.cache(lambda: Reference(folder))
     with suppress(EOFError):
         while True:
             case, way = pipe.recv()
             try:
-                pipe.send(run(case, way))
+                pipe.send(_comparable(*reference().run(case)) if way == REFERENCE else _run_on_device(case, way))
             except Exception as error:
                 pipe.send(f"{type(error).__name__}: {error}")
 
 
 def _difference(expected, found):
-    if expected.keys() != found.keys():
-        return f"fault {found.get('fault')} instead of {expected.get('fault')}"
-    for name, right in expected.items():
-        got, bits = found[name], f"u{right.itemsize}"
+    for name, got in found.items():
+        right, bits = expected.get(name, got), f"u{got.itemsize}"
         wrong = np.flatnonzero((got.view(bits) != right.view(bits)) & ((got == got) | (right == right)))
         if wrong.size:
             at = wrong[0]
@@ -124,41 +139,54 @@ def _difference(expected, found):
 
 
 class Checker:
-    """Keeps a process for each driver, and replaces one that crashes or hangs."""
+    """Keeps one process for the reference and one for the device, and replaces one that crashes or hangs."""
 
-    def __init__(self):
-        self._processes = {}
+    def __init__(self, patience_s=60):
+        self._processes, self._folder, self._patience_s = {}, tempfile.TemporaryDirectory(), patience_s
 
     def _run(self, case, way):
-        if way.peer not in self._processes:
+        side = way == REFERENCE
+        if side not in self._processes:
             context = multiprocessing.get_context("spawn")
             ours, theirs = context.Pipe()
-            process = context.Process(target=_serve, args=(theirs,), daemon=True)
+            process = context.Process(target=_serve, args=(theirs, self._folder.name), daemon=True)
             process.start()
             theirs.close()
-            self._processes[way.peer] = process, ours
-        process, pipe = self._processes[way.peer]
+            self._processes[side] = process, ours
+        process, pipe = self._processes[side]
         pipe.send((case, way))
-        has_answered = pipe.poll(PATIENCE_S)
+        has_answered = pipe.poll(self._patience_s)
         with suppress(EOFError, ConnectionError):
             if has_answered:
                 return pipe.recv()
         process.kill()
         process.join()
-        del self._processes[way.peer]
+        del self._processes[side]
         return f"Crash: exit code {process.exitcode}" if has_answered else "Hang: no answer"
 
     def problems(self, case, ways):
-        """Maps each way that fails to what is wrong."""
-        expected = self._run(case, ORACLE)
-        if isinstance(expected, str):
-            return {ORACLE: expected}
-        found = {way: self._run(case, way) for way in ways if way != ORACLE}
-        problems = {way: each if isinstance(each, str) else _difference(expected, each) for way, each in found.items()}
-        return {way: text if ":" in text else f"Mismatch: {text}" for way, text in problems.items() if text}
+        """Maps each way that fails to what is wrong. A hang ends the trial."""
+        answer = self._run(case, REFERENCE)
+        if isinstance(answer, str):
+            return {REFERENCE: answer}
+        expected = {name: array for name, array in answer.items() if name not in LEFT_TO_THE_DEVICE}
+        problems = {}
+        for way in ways:
+            found = self._run(case, way)
+            if isinstance(found, str):
+                problems[way] = found
+                if found.startswith("Hang"):
+                    break
+            elif difference := _difference(expected, found):
+                problems[way] = f"Mismatch: {difference}"
+            else:
+                expected = found | expected
+        return problems
 
     def reduce(self, case, way, problem):
         """Takes out statements, in place, for as long as the same kind of problem remains."""
+        needs_oracle = problem.startswith(tuple(f"Mismatch: {name}[" for name in LEFT_TO_THE_DEVICE))
+        ways = [ORACLE] * needs_oracle + [way] * (way != REFERENCE)
 
         def prune(parent):
             has_pruned = False
@@ -166,7 +194,7 @@ class Checker:
                 whole = parent.body
                 if not statement.needed:
                     parent.body = [each for each in whole if each is not statement]
-                    if self.problems(case, [way]).get(way, "").partition(":")[0] == problem.partition(":")[0]:
+                    if self.problems(case, ways).get(way, "").partition(":")[0] == problem.partition(":")[0]:
                         has_pruned = True
                         continue
                 parent.body = whole
@@ -181,3 +209,4 @@ class Checker:
             pipe.close()
             process.join()
         self._processes.clear()
+        self._folder.cleanup()

@@ -10,7 +10,7 @@ from .indices import WIDE_TYPES, Index, arithmetic, divide, number
 from .values import Type, any_type
 
 RECORD_FIELDS = {"c": Type("char"), "f": Type("float"), "s[0]": Type("ushort"), "s[2]": Type("ushort")}
-RECORD_FIELDS |= {"l": Type("long"), "v": Type("uint", 2)}
+RECORD_FIELDS |= {"l": Type("long")}
 RECORD = "typedef struct { char c; float f; ushort s[3]; long l; uint2 v; } Record;"
 RECORD_SIZE = 32
 
@@ -23,31 +23,31 @@ class Array:
     space: str = "global"
     slots: int = 0  # that each work-item owns
     layout: str = ""  # where slot `{s}` of this work-item is
-    mode: str = "own"  # of a group's array until the next barrier: "own", "read" or an atomic function
+    mode: str = "own"  # of a group's array until the next barrier: "own", "read" or a kind of atomic update
 
 
-def any_geometry(rng, has_groups, may_be_uneven):
+def any_geometry(rng, has_groups, is_cuda):
     dimensions = rng.choice([1, 1, 1, 2, 2, 3])
-    if has_groups:
+    if has_groups or is_cuda:
         sizes = [[1, 3, 8, 17, 32, 35, 64, 64, 100, 128, 256], [1, 2, 3, 4, 5, 8, 8, 16], [1, 2, 3, 4, 8]]
         local = tuple(rng.choice(sizes[dimensions - 1]) for _ in range(dimensions))
         size = tuple(each * rng.randint(1, 6 - dimensions) for each in local)
-        if may_be_uneven and rng.random() < 0.5:
+        if not is_cuda and rng.random() < 0.2:
             size = tuple(each + rng.randrange(step) for each, step in zip(size, local, strict=True))
     else:
         sizes = [[1, 7, 64, 97, 256, 331, 1000, 1024, 4099], [1, 3, 4, 8, 13, 32, 37, 64, 70], [1, 2, 5, 8, 16, 19]]
         local, size = None, tuple(rng.choice(sizes[dimensions - 1]) for _ in range(dimensions))
-    offsets = [0, 1, 5, 32, 200, 65500] if rng.random() < 0.3 else [0]
+    offsets = [0, 1, 5, 32, 200, 65500] if rng.random() < 0.3 and not is_cuda else [0]
     return Geometry(size, local, tuple(rng.choice(offsets) for _ in size))
 
 
 class Memory:
     """Collects the kernel's parameters and first lines as things are asked of it."""
 
-    def __init__(self, rng, indices, geometry):
-        self.rng, self.indices, self.geometry = rng, indices, geometry
+    def __init__(self, rng, indices, geometry, is_cuda):
+        self.rng, self.indices, self.geometry, self.is_cuda = rng, indices, geometry, is_cuda
         self.data = np.random.default_rng(rng.getrandbits(64))
-        self.parameters, self.arguments, self.prologue = [], {}, []
+        self.parameters, self.arguments, self.prologue, self.shared = [], {}, [], 0
         self._declare_ids()
 
     def add(self, declaration, name, value):
@@ -59,7 +59,7 @@ class Memory:
         self.add(f"{type_name} ", name, Type(type_name).dtype.type(value))
         return Index(name, value, value, type_name)
 
-    def _name(self, name, text, low, high, is_uniform):
+    def declare(self, name, text, low, high, is_uniform):
         type_name = self.rng.choice(WIDE_TYPES)
         self.prologue.append(f"const {type_name} {name} = {text};")
         self.indices.known.append(Index(name, low, high, type_name, is_uniform))
@@ -83,26 +83,26 @@ class Memory:
             if geometry.local and size % geometry.local[d] == 0:
                 by_hand = by_hand.replace("enqueued_", "")
             spelled = by_hand if geometry.local and rng.random() < 0.3 else f"get_global_id({d})"
-            own = self._name("xyz"[d], spelled, offset, offset + size - 1, False)
+            own = self.declare("xyz"[d], spelled, offset, offset + size - 1, False)
             ids.append(arithmetic(own, "-", number(offset)) if offset else own)
             spelled = rng.choice([f"get_global_size({d})", size, None]) or self.scalar(f"size{d}", size)
-            sizes.append(self._name("XYZ"[d], spelled, size, size, True))
+            sizes.append(self.declare("XYZ"[d], spelled, size, size, True))
             if geometry.local:
                 most = min(geometry.local[d], size)
-                local_ids.append(self._name(f"l{d}", f"get_local_id({d})", 0, most - 1, False))
-                local_sizes.append(self._name(f"L{d}", f"get_local_size({d})", size % most or most, most, True))
-                self._name(f"group{d}", f"get_group_id({d})", 0, (size - 1) // most, True)
-        self.item = self._name("g", self._linear(ids, sizes), 0, geometry.items - 1, False)
+                local_ids.append(self.declare(f"l{d}", f"get_local_id({d})", 0, most - 1, False))
+                local_sizes.append(self.declare(f"L{d}", f"get_local_size({d})", size % most or most, most, True))
+                self.declare(f"group{d}", f"get_group_id({d})", 0, (size - 1) // most, True)
+        self.item = self.declare("g", self._linear(ids, sizes), 0, geometry.items - 1, False)
         if len(ids) == 1 and rng.random() < 0.5:
             width = number(rng.choice([4, 7, 16, 20, 32, 50]))
             for name, operator in [("i_row", "/"), ("i_column", "%")]:
                 part = divide(self.item, operator, width)
-                self._name(name, part, part.low, part.high, False)
+                self.declare(name, part, part.low, part.high, False)
         if geometry.local:
             self.group_size = prod(geometry.local)
-            self._name("l", self._linear(local_ids, local_sizes), 0, self.group_size - 1, False)
+            self.declare("l", self._linear(local_ids, local_sizes), 0, self.group_size - 1, False)
             least = prod(each.low for each in local_sizes)
-            self._name("L", " * ".join(map(str, local_sizes)), least, self.group_size, True)
+            self.declare("L", " * ".join(map(str, local_sizes)), least, self.group_size, True)
         for name in ("p", "q"):
             self.indices.known.append(self.scalar(name, rng.choice([0, 1, 2, 3, 5, 8, 31, 64, 100, 255, -1, -7])))
 
@@ -115,7 +115,7 @@ class Memory:
         return self.data.integers(0, 2**64, shape, np.uint64).astype(of.dtype)
 
     def _element_type(self):
-        return any_type(self.rng, [1, 1, 1, 1, 1, 2, 4])
+        return any_type(self.rng, [1] if self.is_cuda else [1, 1, 1, 1, 1, 2, 4])
 
     def input(self, name, of=None, space="global", qualifier="const ", count=0):
         rng, items = self.rng, self.geometry.items
@@ -126,13 +126,14 @@ class Memory:
         length = self.scalar(f"{name}_length", count) if rng.random() < 0.6 else number(count)
         return Array(name, of, length, space)
 
-    def records(self):
-        count = self.rng.choice([self.geometry.items, 50])
-        self.add("global const uchar *", "bytes", self.random_data(Type("uchar"), count * RECORD_SIZE))
-        self.prologue.append("global const Record *records = (global const Record *)bytes;")
-        return Array("records", Type("uchar"), number(count))
+    def structs(self, name, struct, size, count, qualifier="", raw=None):
+        """An array that is passed as its bytes."""
+        raw, pointer = raw or f"{name}_bytes", f"global {qualifier}{struct} *"
+        self.add(f"global {qualifier}uchar *", raw, self.random_data(Type("uchar"), count * size))
+        self.prologue.append(f"{pointer}{name} = ({pointer}){raw};")
+        return Array(name, Type("uchar"), number(count))
 
-    def _layout(self, item, items, slots):
+    def layout(self, item, items, slots):
         """Gives each of `items` work-items `slots` places of its own. Also returns how many places there are."""
         rng, count = self.rng, items
         form = rng.choice(["plain", "plain", "plain", "reversed", "rotated", "swapped", "spaced"])
@@ -147,9 +148,9 @@ class Memory:
             item, count = f"(2 * {item})", 2 * items - 1
         return rng.choice([f"{item} * {slots} + {{s}}", f"{{s}} * {count} + {item}"]), count * slots
 
-    def output(self, name):
-        of, slots = self._element_type(), self.rng.choice([1, 1, 2, 3, 4, 9])
-        layout, count = self._layout("g", self.geometry.items, slots)
+    def output(self, name, of=None):
+        of, slots = of or self._element_type(), self.rng.choice([1, 1, 2, 3, 4, 9])
+        layout, count = self.layout("g", self.geometry.items, slots)
         self.add(f"global {of} *", name, self.random_data(of, count))
         return Array(name, of, number(count), "global", slots, layout)
 
@@ -164,7 +165,7 @@ class Memory:
         """In local memory, or a group's stretch of global memory. The caller fills it."""
         rng = self.rng
         of, slots = of or self._element_type(), rng.choice([1, 1, 2, 3])
-        layout, count = self._layout("l", self.group_size, slots)
+        layout, count = self.layout("l", self.group_size, slots)
         space = rng.choice(["local", "local", "local", "global"])
         if space == "global":
             groups, group = 1, "0"
@@ -173,10 +174,13 @@ class Memory:
                 groups *= -(-size // step)
             self.add(f"global {of} *", f"all_{name}", self.random_data(of, count * groups))
             self.prologue.append(f"global {of} *{name} = all_{name} + ({group}) * {count};")
-        elif rng.random() < 0.5:
-            self.add(f"local {of} *", name, Local(count, of.size))
+        elif self.shared or rng.random() < 0.5:
+            self.prologue.append(f"SHARED {of} {name}[{count}];")
+        elif self.is_cuda:
+            self.prologue.append(f"DYNAMIC({of}, {name}, {count});")
+            self.shared = count * of.size
         else:
-            self.prologue.append(f"local {of} {name}[{count}];")
+            self.add(f"local {of} *", name, Local(count, of.size))
         return Array(name, of, number(count), space, slots, layout)
 
     def own_place(self, array):
@@ -193,7 +197,7 @@ class Memory:
                 array.type,
             )
         width = rng.choice([2, 3, 4])
-        if draw < 0.3 and array.type.width == 1 and array.length.low >= width:
+        if draw < 0.3 and array.type.width == 1 and array.length.low >= width and not self.is_cuda:
             index = indices.within(number(array.length.low // width))
             return f"vload{width}({index}, {array.name})", Type(array.type.scalar, width)
         return f"{array.name}[{indices.within(array.length)}]", array.type

@@ -5,19 +5,9 @@ from dataclasses import replace
 
 from .case import Statement
 from .indices import WIDE_TYPES, Index, Indices, arithmetic, cast, extreme, holds, number, signed
-from .memory import RECORD_FIELDS, RECORD_SIZE, Array, Memory
-from .values import Type, Values, any_type, digest
+from .memory import RECORD, RECORD_FIELDS, RECORD_SIZE, Array, Memory
+from .values import Type, Values, digest
 
-ATOMICS = [
-    "atomic_add",
-    "atomic_add",
-    "atomic_sub",
-    "atomic_min",
-    "atomic_max",
-    "atomic_and",
-    "atomic_or",
-    "atomic_xor",
-]
 MOST_TURNS = 150  # of nested loops together
 
 
@@ -26,22 +16,23 @@ def mix(text, of):
 
 
 class Statements:
-    def __init__(self, rng, geometry, is_portable):
-        self.rng, self.is_portable = rng, is_portable
+    def __init__(self, rng, geometry, features):
+        self.rng, self.features, self.is_cuda = rng, features, "cuda" in features
         self.indices = Indices(rng, self._index_from_data)
-        self.memory = memory = Memory(rng, self.indices, geometry)
+        self.memory = memory = Memory(rng, self.indices, geometry, self.is_cuda)
         self.inputs = [memory.input("a"), memory.input("b", space=rng.choice(["global", "global", "constant"]))]
         self.inputs.append(memory.input("c", self.inputs[0].type))
         self.picks = memory.input("picks", Type(rng.choice(["int", "uchar", "ushort", "long"])))
-        self.records = memory.records()
+        self.records = memory.structs(
+            "records", "Record", RECORD_SIZE, rng.choice([geometry.items, 50]), "const ", "bytes"
+        )
+        self.fields = RECORD_FIELDS | ({"v.y": Type("uint")} if self.is_cuda else {"v": Type("uint", 2)})
         self.outputs = memory.aliased_outputs("out", "same") if rng.random() < 0.25 else [memory.output("out")]
-        self.totals = memory.input("totals", Type(rng.choice(["int", "uint"])), qualifier="")
-        self.totals.mode = rng.choice(ATOMICS)
         self.leave = "LEAVE"
-        self.group_arrays = []
+        self.group_arrays, self.definitions = [], [RECORD]
         self.variables, self.private_arrays, self.jumps = [("h", Type("uint"))], [], []
         sources = [self._variable, self._variable, self._index, self._input, self._input, self._input, self._other]
-        self.values = Values(rng, self.indices, sources, is_portable)
+        self.values = Values(rng, self.indices, sources, self.is_cuda)
         self.names, self.turns, self.budget = 0, 1, rng.choice([2, 4, 6, 10, 16])
 
     def name(self, prefix):
@@ -68,7 +59,8 @@ class Statements:
         return Index(f"(int)(picks[{index}] & {bits})", 0, bits, "int", index.is_uniform)
 
     def _variable(self):
-        return self.rng.choice(self.variables)
+        name, of = self.rng.choice(self.variables)
+        return f"({of})({name})" if "." in name else name, of  # a bit-field would be promoted by its width
 
     def _index(self):
         index = self.indices.any()
@@ -80,7 +72,7 @@ class Statements:
 
     def _other(self):
         if self.rng.random() < 0.3:
-            field, of = self.rng.choice(list(RECORD_FIELDS.items()))
+            field, of = self.rng.choice(list(self.fields.items()))
             return f"records[{self.indices.within(self.records.length)}].{field}", of
         array = self._own_array()
         return self.memory.own_place(array), array.type
@@ -96,17 +88,25 @@ class Statements:
             body = [(draw or self.any)() for _ in range(self.rng.randint(1, most if self.budget > 0 else 1))]
             return body + [mix(*variable) for variable in self.variables[first:]]
 
+    def simple_forms(self):
+        forms = [self.declare, self.declare, self.assign, self.assign, self.store, self.store, self.store]
+        forms += [self.declare_index, self.pointer, self.declare_array, self.copy_record, self.jump, self.rough]
+        forms += [self.read_neighbours, self.store_neighbours, self.store_either_way, self.read_row]
+        return forms + [self.jump] * (2 * bool(self.jumps))
+
+    def nested_forms(self):
+        return [self.branch, self.branch, self.guard, self.loop, self.loop, self.walk, self.switch]
+
     def any(self):
         self.budget -= 1
-        simple = [self.declare, self.declare, self.assign, self.assign, self.store, self.store, self.store]
-        simple += [self.declare_index, self.atomic, self.pointer, self.declare_array, self.copy_record, self.jump]
-        simple += [self.read_neighbours, self.store_neighbours, self.store_either_way, self.filter_bytes, self.read_row]
-        simple += [self.jump] * (2 * bool(self.jumps))
-        nested = [self.branch, self.branch, self.guard, self.loop, self.loop, self.walk, self.switch, self.tangle]
-        return self.rng.choice(simple + nested * (self.budget > 0))()
+        return self.rng.choice(self.simple_forms() + self.nested_forms() * (self.budget > 0))()
+
+    def rough(self):
+        text, of = self.values.rough()
+        return Statement(f"ROUGHLY({of} value = {text}; rough[g] = rough[g] * 31u + {digest('value', of)};)")
 
     def declare(self):
-        name, of = self.name("v"), any_type(self.rng)
+        name, of = self.name("v"), self.values.type()
         statement = Statement(f"{of} {name} = {self.values.any(of)};")
         self.variables.append((name, of))
         return statement
@@ -117,7 +117,7 @@ class Statements:
         return Statement(f"const {index.type} {name} = {index};")
 
     def declare_array(self):
-        name, of = self.name("t"), any_type(self.rng, [1, 1, 1, 2, 4])
+        name, of = self.name("t"), self.values.type([1, 1, 1, 2, 4])
         count, counter = self.rng.choice([2, 3, 4, 8, 13, 40]), self.name("j")
         if self.rng.random() < 0.4:
             text = f"{of} {name}[{count}] = {{{self.values.any(of, 0)}, {self.values.constant(of)}}};"
@@ -130,7 +130,7 @@ class Statements:
         return Statement(text)
 
     def assign(self):
-        name, of = self._variable()
+        name, of = self.rng.choice(self.variables)
         if name == "h":
             return self.mixed(*self.rng.choice(self.values.sources)())
         if of.width > 1 and self.rng.random() < 0.4:
@@ -142,7 +142,7 @@ class Statements:
 
     def update(self, place, of):
         operator = self.rng.choice(["=", "=", "+=" if of.is_float else "^="])
-        return Statement(f"LIVE {place} {operator} {self.values.any(of)};")
+        return Statement(f"{place} {operator} {self.values.any(of)};")
 
     def store(self):
         array = self._own_array()
@@ -160,7 +160,7 @@ class Statements:
     def store_neighbours(self):
         array = self._own_array()
         places = [f"{array.name}[{array.layout.format(s=slot)}]" for slot in range(min(array.slots, 9))]
-        body = [Statement(f"LIVE {place} = {self.values.any(array.type, 0)};") for place in places]
+        body = [Statement(f"{place} = {self.values.any(array.type, 0)};") for place in places]
         return self._shuffled("{", body + [self.mixed(place, array.type) for place in places[: self.rng.randrange(4)]])
 
     def store_either_way(self):
@@ -173,23 +173,6 @@ class Statements:
             body = [self.update(place, array.type), *[self.mixed(place, array.type)] * (self.rng.random() < 0.2)]
             ways.append(replace(self._shuffled(head, body), needed=True))
         return Statement("{", ways, "}")
-
-    def filter_bytes(self):
-        """Arithmetic in `int` on bytes, near the limits of 16 bits."""
-        rng = self.rng
-
-        def term(depth):
-            if not depth:
-                return f"{rng.choice(['(int)', '(int)(char)'])}bytes[{self.indices.within(number(RECORD_SIZE))}]"
-            a, b, limit = term(depth - 1), term(rng.randrange(depth)), rng.choice([0, 255, -100, 32767, 40000])
-            factor = rng.choice([2, 3, 77, 128, 129, 257])
-            forms = [f"({a} + {b})", f"({a} - {b})", f"({a} * {factor})", f"({a} / {factor})", f"({a} % {factor})"]
-            forms += [f"({a} >> {rng.choice([1, 4, 8])})", f"({a} ^ {b})", f"(int)abs({a})", f"max({a}, {b})"]
-            forms += [f"min({a}, {limit})", f"({a} < {limit} ? {b} : 7)", f"((uint){a} < (uint){b} ? 1 : 300)"]
-            return rng.choice(forms)
-
-        of = Type(rng.choice(["int", "int", "uchar", "short"]))
-        return self.mixed(f"({of}){term(2)}" if rng.random() < 0.4 else f"({of})({term(2)} + {term(2)})", of)
 
     def read_row(self):
         """A short loop body along a stretch of an input, whose ends may be clamped."""
@@ -211,20 +194,6 @@ class Statements:
         if self.rng.random() < 0.5:
             self.rng.shuffle(body)
         return Statement(head, body, "}")
-
-    def atomic(self):
-        array = self.rng.choice([self.totals, *(each for each in 3 * self.group_arrays if each.mode in ATOMICS)])
-        index = self.indices.within(array.length, uniform=self.rng.random() < 0.4)
-        place, value = f"&{array.name}[{index}]", self.values.any(array.type)
-        draw = self.rng.random()
-        if draw < 0.15:  # whoever gets which ticket, the sum is the same
-            return Statement("LIVE { uint ticket = atomic_inc(tickets); atomic_add(tickets + 1, ticket * ticket); }")
-        if draw < 0.3 and array.mode == "atomic_add":
-            return Statement(
-                f"LIVE {{ volatile {array.space} uint *at = ({array.space} uint *){place}; uint seen, more = {value};\n"
-                "do seen = *at; while (atomic_cmpxchg(at, seen, seen + more) != seen); }"
-            )
-        return Statement(f"LIVE {array.mode}({place}, {value});")
 
     def pointer(self):
         """One of two places, chosen by a condition, by a table or through an integer."""
@@ -259,13 +228,16 @@ class Statements:
         else:
             pick = self.indices.within(number(2))
             text = f"Record {name}s[2] = {{{first}, {second}}}, {name} = {name}s[{pick}];"
-        self.variables += [(f"{name}.{field}", of) for field, of in rng.sample(list(RECORD_FIELDS.items()), 2)]
+        self.variables += [(f"{name}.{field}", of) for field, of in rng.sample(list(self.fields.items()), 2)]
         if rng.random() < 0.3:
             self.variables.append((f"{name}.s[{self.indices.within(number(3))}]", Type("ushort")))
         return Statement(text)
 
+    def jump_condition(self):
+        return self.values.condition()
+
     def jump(self):
-        return Statement(f"if {self.values.condition()} {self.rng.choice(self.jumps * 3 + [self.leave])}")
+        return Statement(f"if {self.jump_condition()} {self.rng.choice(self.jumps * 3 + [self.leave])}")
 
     def branch(self, condition=None, block=None):
         block = block or self.block
@@ -339,12 +311,3 @@ class Statements:
         rng.shuffle(labels)
         cases = [Statement(f"{label}: {{", self.block(most=1), "}" + " break;" * rng.randrange(2)) for label in labels]
         return Statement(f"switch ({selector}) {{", cases, "}")
-
-    def tangle(self):
-        """A loop with two ways in."""
-        name, label, trips = self.name("j"), self.name("middle"), signed(self.trip_count())
-        head = f"{{ int {name} = 0, {name}_end = {trips}; if {self.values.condition()} goto {label};\n"
-        head += f"for (; {name} < {name}_end; {name}++) {{"
-        with self.scope([Index(name, 0, trips.high, "int", False)], ["break;", "continue;"], max(trips.high, 1)):
-            halves = [Statement(start, self.block(most=1), "}", needed=True) for start in ("{", f"{label}: {{")]
-        return Statement(head, halves, "} }")

@@ -1,4 +1,4 @@
-"""Expressions of any arithmetic type. Portable ones have one right answer, up to which NaN they give."""
+"""Expressions of any arithmetic type. Each has one right answer, up to which NaN they give."""
 
 from dataclasses import dataclass
 
@@ -8,6 +8,12 @@ from .case import DTYPES
 from .indices import limits
 
 WIDTHS = [1, 1, 1, 1, 1, 1, 1, 2, 3, 4, 4, 8]
+INTEGERS = [name for name, code in DTYPES.items() if code[0] != "f"]
+OPENCL_BUILTINS = ["add_sat({a}, {b})", "sub_sat({a}, {b})", "hadd({a}, {b})", "rhadd({a}, {b})", "mul_hi({a}, {b})"]
+OPENCL_BUILTINS += ["rotate({a}, {b})", "popcount({a})", "clz({a})", "mad_sat({a}, {b}, {b})"]
+OPENCL_BUILTINS += ["as_{of}(abs({a}))", "as_{of}(abs_diff({a}, {b}))"]
+CUDA_BUILTINS = [f"__{name}({{a}})" for name in ("popc", "popcll", "clz", "clzll", "ffs")] + ["abs((long){a})"]
+CUDA_BUILTINS += [f"__{u}{name}({{a}}, {{b}})" for u in ("", "u") for name in ("mulhi", "mul64hi", "mul24")]
 
 
 @dataclass(frozen=True)
@@ -39,7 +45,7 @@ class Type:
         return Type(self.scalar)
 
 
-def any_type(rng, widths=WIDTHS):
+def any_type(rng, widths):
     return Type(rng.choice([*DTYPES, "int", "uint", "float", "float"]), rng.choice(widths))
 
 
@@ -55,8 +61,11 @@ def digest(text, of):
 class Values:
     """`sources` are functions that each give some readable thing and its type."""
 
-    def __init__(self, rng, indices, sources, is_portable):
-        self.rng, self.indices, self.sources, self.is_portable = rng, indices, sources, is_portable
+    def __init__(self, rng, indices, sources, is_cuda):
+        self.rng, self.indices, self.sources, self.is_cuda = rng, indices, sources, is_cuda
+
+    def type(self, widths=WIDTHS):
+        return any_type(self.rng, [1] if self.is_cuda else widths)
 
     def constant(self, of):
         rng = self.rng
@@ -78,8 +87,13 @@ class Values:
             source = Type(source.scalar, to.width)
         if source == to:
             return text
-        must_saturate = source.is_float and self.is_portable
-        saturates = not to.is_float and (must_saturate or rng.random() < 0.15)
+        is_truncated = source.is_float and not to.is_float
+        if self.is_cuda:
+            return f"TO_INTEGER({to}, {text})" if is_truncated else f"({to})({text})"
+        if is_truncated and rng.random() < 0.3:
+            low, high = (f"({source})(({source.scalar}){each // 2}l)" for each in limits(to.scalar))
+            return f"convert_{to}(fmin(fmax({text} + ({source})(0), {low}), {high}))"
+        saturates = is_truncated or (not to.is_float and rng.random() < 0.15)
         return f"convert_{to}{'_sat' * saturates}({text})"
 
     def leaf(self, of):
@@ -90,7 +104,7 @@ class Values:
     def condition(self):
         if self.rng.random() < 0.6:
             return self.indices.condition(uniform=self.rng.random() < 0.2)
-        of = any_type(self.rng, [1])
+        of = self.type([1])
         if not of.is_float and self.rng.random() < 0.5:
             return f"({self.any(of, 1)} & {1 << self.rng.randrange(3)})"
         return f"({self.any(of, 1)} {self.rng.choice(['<', '>=', '!='])} {self.any(of, 0)})"
@@ -102,7 +116,7 @@ class Values:
             return self.leaf(of)
         draw = rng.random()
         if draw < 0.1:
-            other = any_type(rng)
+            other = self.type()
             return self.convert(self.any(other, depth - 1), other, of)
         if draw < 0.2 and of.width > 1:
             return f"({of})({', '.join(self.leaf(of.element) for _ in range(of.width))})"
@@ -110,33 +124,45 @@ class Values:
         if draw < 0.28:
             return f"({of})({self.indices.condition(depth=1)} ? {a} : {b})"
         if draw < 0.34:
-            return f"({of})({a} < {b} ? {self.leaf(of)} : {self.leaf(of)})"
+            return f"({of})(IF_LESS({a}, {b}, {self.leaf(of)}, {self.leaf(of)}))"
         return self._real(of, a, b) if of.is_float else f"({of})({self._integer(of, a, b)})"
 
     def _real(self, of, a, b):
         forms = ["({a} + {b})", "({a} - {b})", "({a} * {b})"] * 2 + ["({a} / {b})", "({a} * {b} + {c})", "(-{a})"]
         forms += ["fma({a}, {b}, {c})", "fabs({a})", "floor({a})", "rint({a})", "sqrt(fabs({a}))"]
-        if not self.is_portable:
-            forms += ["fmin({a}, {b})", "max({a}, {b})", "exp({a})", "sin({a})", "log({a})", "fmod({a}, {b})"]
-        return self.rng.choice(forms).format(a=a, b=b, c=self.leaf(of))
+        # Adding zero leaves no minus zero and no signalling NaN, on which implementations may differ.
+        forms += ["fmin({a} + ({of})(0), {b} + ({of})(0))", "fmod({a}, {b})"]
+        return self.rng.choice(forms).format(a=a, b=b, c=self.leaf(of), of=of)
+
+    def rough(self):
+        """Returns what only the device can compute to the bit, with its type."""
+        of = Type(self.rng.choice(["float", "float", "double"]), self.type().width)
+        a, b = self.any(of, 1), self.leaf(of)
+        if self.rng.random() < 0.2 and not self.is_cuda:
+            to = Type(self.rng.choice(INTEGERS), of.width)
+            return f"convert_{to}({a})", to
+        forms = [f"exp({a})", f"sin({a})", f"log({a})", f"max({a}, {b})", f"fmin({a}, {b})", f"{a} * {b} + {b}"]
+        return self.rng.choice(forms), of
+
+    def _shift(self, of, a, b):
+        rng, macro = self.rng, self.rng.choice(["SHIFT_LEFT", "SHIFT_RIGHT"])
+        promoted = "int" if of.width == 1 and of.size < 4 else of
+        # NVIDIA's compiler makes what it likes of a count that is too large and constant.
+        count = f"(uint)({b} + zero){rng.choice(['', ' % 80', ' % 32'])}" if self.is_cuda else b
+        return f"{macro}(({promoted})({a}), {count})"
 
     def _integer(self, of, a, b):
         rng = self.rng
-        form = rng.choice(["wraps", "wraps", "wraps", "bits", "divides", "builtin", "builtin"])
+        form = rng.choice(["wraps", "wraps", "wraps", "bits", "shifts", "divides", "builtin", "builtin"])
         if form == "wraps":
-            operator = rng.choice(["+", "+", "-", "*", "<<"])
-            if of.width > 1:
-                return f"as_{of}(as_{of.unsigned}({a}) {operator} as_{of.unsigned}({b}))"
-            wide = "ulong" if of.size == 8 else "uint"
-            return f"({wide}){a} {operator} ({wide}){b}" if self.is_portable else f"{a} {operator} {b}"
+            return f"{a} {rng.choice('++-*')} {b}"
         if form == "bits":
-            return f"{a} {rng.choice(['&', '|', '^', '^', '>>'])} {b}"
+            return f"{a} {rng.choice('&|^^')} {b}"
+        if form == "shifts":
+            return self._shift(of, a, b)
         if form == "divides":
             most = f"({of})({rng.choice([63, 2 ** (8 * of.dtype.itemsize - 1) - 1])}ul)"
             safe = [f"(({b} & {most}) | ({of})(1))", f"(~({b} & {most}) & ~({of})(1))", f"({of})({rng.randint(2, 99)})"]
-            return f"{a} {rng.choice('/%')} ({of})({rng.choice(safe if self.is_portable else [*safe, b, b])})"
-        forms = ["min({a}, {b})", "max({a}, {b})", "add_sat({a}, {b})", "sub_sat({a}, {b})", "hadd({a}, {b})"]
-        forms += ["mul_hi({a}, {b})", "rotate({a}, {b})", "popcount({a})", "clz({a})", "~{a}"]
-        if not self.is_portable:
-            forms += ["convert_{of}(abs({a}))", "convert_{of}(abs_diff({a}, {b}))", "mad_sat({a}, {b}, {b})"]
+            return f"{rng.choice(['QUOTIENT', 'REMAINDER'])}({a}, ({of})({rng.choice([*safe, b])}))"
+        forms = ["min({a}, {b})", "max({a}, {b})", "~{a}", *(CUDA_BUILTINS if self.is_cuda else OPENCL_BUILTINS)]
         return rng.choice(forms).format(a=a, b=b, of=of)
