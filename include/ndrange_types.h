@@ -80,6 +80,7 @@ typedef enum {
     ND_FAULT_RESOURCES, // out of memory, or code generation failed
     ND_FAULT_RACE,      // this and the next only with `nd_inspection.debug`
     ND_FAULT_UNINITIALISED,
+    ND_FAULT_TRAP, // or a failed assertion
 } nd_fault_kind;
 
 typedef struct {

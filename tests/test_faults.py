@@ -241,3 +241,32 @@ def test_an_overrun_that_is_one_of_two_constant_indices(launch, access):
     }}"""
     with pytest.raises(nd.KernelError, match=r"work-item 5 (read|write)s pair\[2\], but pair has 2 elements"):
         launch(source, 64, None, (np.arange(64) == 5).astype(np.int32))
+
+
+@pytest.mark.parametrize("bounds", ["raise", "off"])
+@pytest.mark.parametrize("trap", ["__builtin_trap", "__builtin_debugtrap"])
+def test_a_trap_is_a_fault_that_ends_its_work_item(launch, trap, bounds):
+    source = f"""kernel void k(global int *x) {{
+        barrier(0);
+        if (get_local_id(0) > 8 && x[get_global_id(0)] < 0) {trap}();
+        barrier(0);
+        x[get_global_id(0)] = 5;
+    }}"""
+    x = np.where(np.isin(np.arange(32), [11, 20]), -1, 0).astype(np.int32)
+    with pytest.raises(nd.KernelError, match="line 3: work-item 11 reaches a trap") as caught:
+        launch(source, 32, 32, x, bounds=bounds)
+    assert caught.value.kind == "trap"
+    assert x[11] == x[20] == -1
+
+
+@pytest.mark.parametrize("write", ["*stray = 1;", "atomic_inc(stray);", "vstore2((int2)1, 0, stray);"])
+@pytest.mark.parametrize("qualifier", ["const"])
+def test_a_lost_pointer_cannot_write_a_read_only_argument(launch, tmp_path, write, qualifier):
+    np.zeros(64, np.int32).tofile(tmp_path / "table")
+    table, out = np.memmap(tmp_path / "table", np.int32, "r"), np.zeros(2, np.int32)
+    source = f"""kernel void k(global int *out, global {qualifier} int *table, long distance) {{
+        global int *halves[2] = {{out, out + 1}}, *stray = halves[table[get_global_id(0)]] + distance;
+        {write}
+    }}"""
+    with pytest.raises(nd.KernelError, match=r"writes table\[5\], but table is read-only"):
+        launch(source, 2, None, out, table, (table.ctypes.data - out.ctypes.data) // 4 + 5)

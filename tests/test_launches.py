@@ -206,3 +206,17 @@ def test_printf_goes_to_sys_stdout_in_order_even_after_a_fault(capsys, queue):
     speak(x, global_size=1, offset=7, queue=queue).wait()
     queue.finish()
     assert capsys.readouterr().out == "é0 é1 é7 "
+
+
+@pytest.mark.parametrize("kibibytes", [64, 256])
+def test_spills_do_not_overflow_a_small_stack(run_python, kibibytes):
+    run_python(f"""
+        import threading
+        terms = "".join(f"sum += pow(y, {{1 + j % 7}}.5) * exp(-y / {{j + 1}});" for j in range(200))
+        head = "kernel void k(global double *x) {{ double y = x[get_global_id(0)], sum = 0;"
+        k, x = nd.kernel(head + terms + "x[get_global_id(0)] = sum; }}"), np.ones(64)
+        threading.stack_size({kibibytes} << 10)
+        thread = threading.Thread(target=lambda: k(x, global_size=64))
+        thread.start()
+        thread.join()
+        np.testing.assert_allclose(x, np.exp(-1 / np.arange(1, 201)).sum())""")

@@ -132,6 +132,7 @@ static cl_int prepare_launch(nd_command *command, cl_command_queue queue, const 
             "takes %zu arguments, not %zu", signature->parameter_count, command->argument_count);
     command->range.kernel = launch->kernel;
     command->range.dimensions = launch->dimensions;
+    command->range.stops_at_a_fault = true;
     const nd_inspection *inspection = &launch->inspection;
     command->range.inspection = *inspection;
     REQUIRE(!(inspection->debug || inspection->trace || inspection->explanation) ||

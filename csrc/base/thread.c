@@ -4,8 +4,9 @@
 
 #include <pthread.h>
 #include <signal.h>
+#include <stdint.h>
 
-bool nd_start_thread(void *(*run)(void *unused), size_t stack_bytes) {
+bool nd_start_thread(void *(*run)(void *context), void *context, size_t stack_bytes) {
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
     pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
@@ -21,8 +22,20 @@ bool nd_start_thread(void *(*run)(void *unused), size_t stack_bytes) {
     sigdelset(&all, SIGSEGV);
     pthread_sigmask(SIG_SETMASK, &all, &previous);
     pthread_t thread;
-    bool is_started = !pthread_create(&thread, &attributes, run, NULL);
+    bool is_started = !pthread_create(&thread, &attributes, run, context);
     pthread_sigmask(SIG_SETMASK, &previous, NULL);
     pthread_attr_destroy(&attributes);
     return is_started;
+}
+
+size_t nd_stack_room(void) {
+    static _Thread_local void *lowest;
+    static _Thread_local size_t size;
+    pthread_attr_t attributes;
+    if (!size && !pthread_getattr_np(pthread_self(), &attributes)) {
+        pthread_attr_getstack(&attributes, &lowest, &size);
+        pthread_attr_destroy(&attributes);
+    }
+    size_t room = (uintptr_t)__builtin_frame_address(0) - (uintptr_t)lowest;
+    return room < size ? room : 0;
 }

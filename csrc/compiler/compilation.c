@@ -6,6 +6,7 @@
 
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum { MOST_ARGUMENTS = 8 };
@@ -19,10 +20,11 @@ void nd_fail(nd_compilation *c, const char *format, ...) {
 }
 
 void nd_fail_on(nd_compilation *c, LLVMValueRef unsupported) {
-    char text[160], *printed = LLVMPrintValueToString(unsupported);
-    (void)snprintf(text, sizeof text, "%s", printed + strspn(printed, " "));
-    LLVMDisposeMessage(printed);
-    nd_fail(c, "the CPU device cannot run `%s`", text);
+    unsigned line = LLVMIsAInstruction(unsupported) ? LLVMGetDebugLocLine(unsupported) : 0;
+    if (getenv("NDRANGE_DUMP"))
+        LLVMDumpValue(unsupported);
+    nd_fail(c, "ndrange cannot translate an operation%s; please report this as a fault of its own",
+            line ? nd_arena_format(&c->arena, " on line %u", line) : "");
 }
 
 void nd_run_passes(nd_compilation *c, const char *passes) {
@@ -98,6 +100,22 @@ unsigned nd_bits(LLVMTypeRef type) {
 
 size_t nd_size_of(nd_compilation *c, LLVMTypeRef type) {
     return LLVMABISizeOfType(LLVMGetModuleDataLayout(c->scalar), type);
+}
+
+unsigned nd_member_count(LLVMTypeRef type) {
+    switch (LLVMGetTypeKind(type)) {
+    case LLVMVectorTypeKind:
+        return LLVMGetVectorSize(type);
+    case LLVMArrayTypeKind:
+        return (unsigned)LLVMGetArrayLength2(type);
+    default:
+        return LLVMCountStructElementTypes(type);
+    }
+}
+
+LLVMTypeRef nd_member_type(LLVMTypeRef type, unsigned index) {
+    return LLVMGetTypeKind(type) == LLVMStructTypeKind ? LLVMStructGetTypeAtIndex(type, index)
+                                                       : LLVMGetElementType(type);
 }
 
 const char *nd_name_of(LLVMValueRef value) {
@@ -237,6 +255,17 @@ LLVMValueRef nd_build_phi(nd_compilation *c, LLVMValueRef first, LLVMBasicBlockR
     LLVMValueRef phi = LLVMBuildPhi(c->builder, LLVMTypeOf(first), "");
     LLVMAddIncoming(phi, (LLVMValueRef[]){first, second}, (LLVMBasicBlockRef[]){from_first, from_second}, 2);
     return phi;
+}
+
+LLVMValueRef nd_incoming_value(LLVMValueRef phi, LLVMBasicBlockRef from) {
+    unsigned edge = 0;
+    while (LLVMGetIncomingBlock(phi, edge) != from)
+        edge++;
+    return LLVMGetIncomingValue(phi, edge);
+}
+
+LLVMValueRef nd_any_value(LLVMTypeRef type) {
+    return LLVMGetTypeKind(type) == LLVMTargetExtTypeKind ? LLVMGetPoison(type) : LLVMConstNull(type);
 }
 
 LLVMValueRef nd_metadata(nd_compilation *c, LLVMValueRef instruction, const char *kind) {

@@ -68,6 +68,9 @@ bool nd_is_constant(LLVMValueRef value, int64_t *signed_value);
 bool nd_is_kind(LLVMValueRef value, LLVMTypeKind kind);
 unsigned nd_bits(LLVMTypeRef type); // of a scalar, or of a vector's element
 size_t nd_size_of(nd_compilation *c, LLVMTypeRef type);
+// Of a vector, an array or a struct.
+unsigned nd_member_count(LLVMTypeRef type);
+LLVMTypeRef nd_member_type(LLVMTypeRef type, unsigned index);
 const char *nd_name_of(LLVMValueRef value);
 
 // "" for all but a call.
@@ -104,6 +107,9 @@ LLVMValueRef nd_build_difference_or_zero(nd_compilation *c, LLVMValueRef natural
 LLVMValueRef nd_build_offset(nd_compilation *c, LLVMValueRef pointer, LLVMValueRef bytes);
 LLVMValueRef nd_build_phi(nd_compilation *c, LLVMValueRef first, LLVMBasicBlockRef from_first, LLVMValueRef second,
                           LLVMBasicBlockRef from_second);
+LLVMValueRef nd_incoming_value(LLVMValueRef phi, LLVMBasicBlockRef from);
+// For where no value is needed: zero, unless the type has none.
+LLVMValueRef nd_any_value(LLVMTypeRef type);
 // NULL if there is none.
 LLVMValueRef nd_metadata(nd_compilation *c, LLVMValueRef instruction, const char *kind);
 void nd_set_metadata(nd_compilation *c, LLVMValueRef instruction, const char *kind, LLVMValueRef *items,

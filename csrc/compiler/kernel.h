@@ -12,6 +12,7 @@
 enum nd_slot {
     ND_SLOT_UNEVEN = ND_QUERY_LOCAL_SIZE + 3, // 1 if a local size does not divide its global size
     ND_SLOT_OVERLAPS,                         // see nd_overlap_bit
+    ND_SLOT_SHARED_WITH_HOST,                 // likewise a bit for each parameter that points into SVM
     ND_SLOT_DATA,                             // the address of the module's data
     ND_SLOT_PARAMETERS,
 };
@@ -45,6 +46,7 @@ typedef struct {
     nd_slot_policy *policy; // for each slot
     bool is_flat;           // it cannot tell one group from another, so any box of work-items is a unit of work
     bool is_watched;        // it tells the runtime all that it does, one work-item at a time; see watch.h
+    bool may_wait;          // in a loop, for another work-item; see passes/insert_yields.c
     bool needs_local_size;
     bool has_loops;
     size_t instruction_count;
@@ -83,7 +85,7 @@ typedef struct {
     size_t element_size;
     size_t parameter;    // for ND_OBJECT_PARAMETER
     size_t offset, size; // for the others; a private offset counts the bytes of one work-item
-    bool is_constant;
+    bool is_read_only;
 } nd_object;
 
 // A place in the source that may fault or wait.
@@ -93,7 +95,8 @@ typedef struct {
     int object;    // -1 if only the address tells
     unsigned size; // of the access
     bool writes;
-    bool is_sub_group_barrier;
+    unsigned barrier;         // enum nd_barrier_kind
+    unsigned barriers_before; // of a yield, in the order of the code
     // The rest only in watched code.
     bool is_atomic; // or a look at memory that others are expected to change atomically
     bool acquires;  // such an access, whose result is used
@@ -131,6 +134,7 @@ typedef struct {
     unsigned choice_count; // of tuned plans for this request
     size_t local_bytes;    // before the `local` parameters
     size_t private_bytes;  // for each work-item
+    size_t stack_bytes;    // that the function takes
     size_t private_items;  // 0 if there are as many as a group has
     ND_LIST(nd_object) objects;
     ND_LIST(nd_site) sites;

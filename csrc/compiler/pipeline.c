@@ -4,7 +4,9 @@
 #include "compiler/cache/code.h"
 #include "compiler/explain.h"
 #include "compiler/jit.h"
+#include "compiler/llvm/emit.h"
 #include "compiler/llvm/rewrite.h"
+#include "compiler/passes/canonical_form.h"
 #include "compiler/passes/passes.h"
 #include "compiler/primitives.h"
 #include "compiler/slots.h"
@@ -33,32 +35,36 @@ static bool is_dumped(const char *stage) {
 static void prepare_to_watch(nd_compilation *c) {
     nd_promote_triples(c);
     nd_bind_parameters(c);
+    nd_end_at_traps(c);
     nd_define_behaviour(c);
     nd_run_passes(c, "lower-expect,lower-constant-intrinsics,expand-reductions");
     nd_watch_starts_and_copies(c);
     nd_split_into_scalars(c);
+    nd_split_aggregates(c);
     nd_run_passes(c, "scalarizer");
     nd_llvm_fold_constant_operands(c->function);
     nd_define_behaviour(c);
     nd_run_passes(c, "instsimplify");
     nd_define_behaviour(c);
     nd_drop_unchanged_components(c);
-    nd_run_passes(c, "adce," ND_CANONICAL_FORM);
+    nd_canonicalise_after(c, "adce");
 }
 
 static void prepare(nd_compilation *c) {
     nd_run_passes(c, "mem2reg");
     nd_bind_parameters(c);
+    nd_end_at_traps(c);
     nd_define_behaviour(c);
     nd_resolve_constant_accesses(c);
     nd_run_passes(c, "lower-expect,lower-constant-intrinsics,sroa<modify-cfg>,expand-reductions");
     nd_split_into_scalars(c);
+    nd_split_aggregates(c);
     nd_run_passes(c, "scalarizer,instsimplify");
     nd_resolve_constant_accesses(c);
     nd_run_passes(c, "sroa<modify-cfg>");
     nd_define_behaviour(c);
     nd_truncate_early(c);
-    nd_run_passes(c, "early-cse,simplifycfg,adce," ND_CANONICAL_FORM);
+    nd_canonicalise_after(c, "early-cse,simplifycfg,adce");
 }
 
 static void tune(nd_compilation *c) {
@@ -69,19 +75,19 @@ static void tune(nd_compilation *c) {
     nd_reveal_divisions(c);
     nd_resolve_constant_accesses(c);
     nd_separate_objects(c);
-    nd_run_passes(c, COMBINE ",simplifycfg,loop-mssa(loop-rotate,licm),simplifycfg," COMBINE "," ND_CANONICAL_FORM);
+    nd_canonicalise_after(c, COMBINE ",simplifycfg,loop-mssa(loop-rotate,licm),simplifycfg," COMBINE);
     for (int round = 0; round < MOST_UNROLLING_ROUNDS && nd_unroll_short_loops(c); round++) {
         nd_run_passes(c, "instsimplify");
         nd_reveal_divisions(c);
         nd_resolve_constant_accesses(c);
         nd_run_passes(c, "sroa<modify-cfg>");
         nd_define_behaviour(c);
-        nd_run_passes(c, "sccp,simplifycfg,early-cse," ND_CANONICAL_FORM);
+        nd_canonicalise_after(c, "sccp,simplifycfg,early-cse");
     }
     nd_merge_stores(c);
     if (nd_fold_range(c)) {
         nd_specialise(c);
-        nd_run_passes(c, COMBINE ",loop-mssa(licm)," ND_CANONICAL_FORM);
+        nd_canonicalise_after(c, COMBINE ",loop-mssa(licm)");
     }
     if (nd_unroll_along_rows(c))
         nd_run_passes(c, "simplifycfg");
@@ -101,6 +107,18 @@ static void tune_regions(nd_compilation *c, const nd_regions *regions) {
         nd_run_passes(c, "adce");
 }
 
+// LLVM's passes may have joined scalars again.
+static void leave_only_scalars(nd_compilation *c) {
+    nd_split_into_scalars(c);
+    nd_split_aggregates(c);
+    bool has_vectors = false;
+    ND_EACH_INSTRUCTION_OF (instruction, c->function)
+        has_vectors |= nd_is_kind(instruction, LLVMVectorTypeKind) || LLVMIsAExtractElementInst(instruction);
+    if (has_vectors)
+        nd_run_passes(c, "scalarizer,instsimplify,adce");
+    nd_llvm_fold_constant_operands(c->function);
+}
+
 static void generate(nd_compilation *c) {
     bool is_tuned = c->request->tier == ND_TIER_TUNED;
     nd_specialise(c);
@@ -114,20 +132,23 @@ static void generate(nd_compilation *c) {
     c->code->counts_items = c->kernel->is_flat || c->code->row_length;
     nd_release_arrays(c);
     nd_restore_indices(c);
+    leave_only_scalars(c);
     nd_lower_memory(c);
     if (is_tuned) {
         nd_rejoin_indices(c);
-        nd_run_passes(c, ND_CANONICAL_FORM);
+        nd_canonicalise_after(c, "");
         nd_narrow_arithmetic(c);
     } else if (c->kernel->is_watched) {
         nd_watch_accesses(c);
     }
-    nd_run_passes(c, "early-cse,adce," ND_CANONICAL_FORM);
+    nd_canonicalise_after(c, "early-cse,adce");
     nd_regions regions = nd_cut_at_barriers(c);
     if (is_tuned)
         tune_regions(c, &regions);
     for (size_t i = 1; c->kernel->is_watched && i < regions.list.count; i++)
         nd_watch_resumption(c, regions.list.items[i].function);
+    if (c->kernel->is_watched && regions.yield_count)
+        nd_watch_resumption(c, regions.after_yields.function);
     if (is_dumped("scalar"))
         LLVMDumpModule(c->scalar);
     nd_plan plan = nd_choose_plan(c, &regions);
@@ -143,19 +164,17 @@ static void generate(nd_compilation *c) {
                          : "mem2reg,early-cse,adce,simplifycfg");
     if (is_tuned && c->code->tile.columns * c->code->tile.rows == 1)
         nd_run_passes(c, "loop-vectorize,slp-vectorizer");
-    nd_narrow_products(c, LLVMGetNamedFunction(c->vector, ENTRY));
+    nd_fence_products(c, LLVMGetNamedFunction(c->vector, ENTRY));
     if (is_dumped("vector"))
         LLVMDumpModule(c->vector);
 }
 
 static LLVMMemoryBufferRef emit(nd_compilation *c, LLVMModuleRef module, LLVMCodeGenFileType type) {
-    LLVMMemoryBufferRef buffer;
-    char *message, text[sizeof c->failure->text];
-    if (!LLVMTargetMachineEmitToMemoryBuffer(c->machine, module, type, &message, &buffer))
-        return buffer;
-    (void)snprintf(text, sizeof text, "%s", message);
-    LLVMDisposeMessage(message);
-    nd_fail(c, "%s", text);
+    LLVMMemoryBufferRef buffer =
+        nd_llvm_emit(c->machine, module, type, &c->code->stack_bytes, c->failure->text, sizeof c->failure->text);
+    if (!buffer)
+        longjmp(c->on_failure, 1);
+    return buffer;
 }
 
 static char *require_text(nd_compilation *c, char *text) {
@@ -239,6 +258,7 @@ static void create_kernel_ir(nd_compilation *c) {
         LLVMAddTargetDependentFunctionAttr(c->function, "denormal-fp-math", "preserve-sign,preserve-sign");
     LLVMSetDataLayout(c->scalar, nd_arena_format(&c->arena, "%s-n8:16:32:64", LLVMGetDataLayoutStr(c->scalar)));
     (kernel->is_watched ? prepare_to_watch : prepare)(c);
+    kernel->may_wait = nd_insert_yields(c);
     nd_choose_slot_policies(c, kernel);
     kernel->identity = nd_identify_kernel(c);
     kernel->ir = c->scalar;

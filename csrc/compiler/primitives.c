@@ -138,7 +138,15 @@ bool nd_is_signed(LLVMIntPredicate predicate) {
 }
 
 bool nd_is_barrier(LLVMValueRef instruction) {
-    return nd_calls(instruction, "__nd_barrier") || nd_calls(instruction, "__nd_sub_group_barrier");
+    return nd_calls(instruction, "__nd_barrier") || nd_calls(instruction, "__nd_sub_group_barrier") ||
+           nd_calls(instruction, "__nd_yield");
+}
+
+enum nd_barrier_kind nd_kind_of_barrier(LLVMValueRef barrier) {
+    int64_t kind;
+    if (!nd_calls(barrier, "__nd_sub_group_barrier"))
+        return nd_calls(barrier, "__nd_yield") ? ND_BARRIER_YIELD : ND_BARRIER_GROUP;
+    return nd_is_constant(LLVMGetOperand(barrier, 0), &kind) ? (enum nd_barrier_kind)kind : ND_BARRIER_CONVERGED;
 }
 
 bool nd_is_cheap(LLVMValueRef value) {

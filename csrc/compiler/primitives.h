@@ -8,7 +8,7 @@ enum {
     ND_QUERY_LOCAL_MEMORY = 1 << 24,
     ND_QUERY_PRIVATE_MEMORY,
     ND_QUERY_SLOTS,      // their address
-    ND_QUERY_RESUMED,    // the address of nd_worker.resumed
+    ND_QUERY_WORKER,     // its address
     ND_QUERY_ITEM,       // which share of private memory is this work-item's
     ND_QUERY_ITEM_COUNT, // how many shares there are
     ND_QUERY_STATE,      // and on: the words that a group keeps across barriers
@@ -82,6 +82,8 @@ LLVMValueRef nd_build_truncation(nd_compilation *c, LLVMValueRef x, LLVMTypeRef 
 // For smin, smax, umin and umax: the comparison under which the first operand is the result.
 bool nd_is_min_or_max(LLVMValueRef instruction, LLVMIntPredicate *picks_first);
 bool nd_is_signed(LLVMIntPredicate predicate);
+// Yields count too.
 bool nd_is_barrier(LLVMValueRef instruction);
+enum nd_barrier_kind nd_kind_of_barrier(LLVMValueRef barrier);
 // Integer arithmetic or a query, which is better done again than kept.
 bool nd_is_cheap(LLVMValueRef value);

@@ -68,7 +68,7 @@ static bool ignores_groups(const nd_compilation *c) {
     ND_EACH_INSTRUCTION_OF (instruction, c->function)
         if (nd_query_of(instruction) >= ND_QUERY_LOCAL_ID && nd_query_of(instruction) < ND_QUERY_LOCAL_SIZE + 3)
             return false;
-    return !c->kernel->signature->uses_barriers && !c->kernel->signature->uses_local_memory;
+    return !c->kernel->signature->uses_barriers && !c->kernel->signature->uses_local_memory && !c->kernel->may_wait;
 }
 
 bool nd_variant_is_flat(const nd_compilation *c) {
@@ -143,7 +143,7 @@ void nd_choose_slot_policies(nd_compilation *c, nd_kernel_ir *kernel) {
     for (size_t d = 0; d < 3; d++)
         policy[ND_QUERY_GLOBAL_OFFSET + d] = ND_FIX_IF_ZERO;
     policy[ND_SLOT_UNEVEN] = kernel->is_flat ? ND_FIX_NEVER : ND_FIX_IF_STABLE;
-    policy[ND_SLOT_OVERLAPS] = ND_FIX_IF_STABLE;
+    policy[ND_SLOT_OVERLAPS] = policy[ND_SLOT_SHARED_WITH_HOST] = ND_FIX_IF_STABLE;
     for (size_t i = 0; i < signature->parameter_count; i++)
         choose_for_parameter(&signature->parameters[i], &policy[kernel->first_slot[i]],
                              &is_asked[kernel->first_slot[i]]);

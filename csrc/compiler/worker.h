@@ -13,15 +13,17 @@ enum {
 
 // What generated code may ask for. `lanes` has a bit for each lane that asks.
 typedef enum {
-    ND_SERVICE_LOAD,  // into `data`; reports bad lanes and gives them zero
-    ND_SERVICE_STORE, // from `data`
-    ND_SERVICE_CHECK, // only reports, and returns the good lanes
-    ND_SERVICE_ROOM,  // replaces each address in `data` by the bytes from there to the end of its object
-    ND_SERVICE_SPACE, // replaces each address in `data` by its address space
-    ND_SERVICE_PRINT, // a word from `data` for each lane
+    ND_SERVICE_LOAD,          // into `data`; reports bad lanes and gives them zero
+    ND_SERVICE_STORE,         // from `data`
+    ND_SERVICE_CHECK,         // only reports, and returns the good lanes
+    ND_SERVICE_ROOM,          // replaces each address in `data` by the bytes from there to the end of its object
+    ND_SERVICE_ROOM_TO_WRITE, // likewise, but read-only memory has none
+    ND_SERVICE_SPACE,         // replaces each address in `data` by its address space
+    ND_SERVICE_PRINT,         // a word from `data` for each lane
     ND_SERVICE_DIVIDED_BY_ZERO,
+    ND_SERVICE_TRAP,   // `base` is the reason
     ND_SERVICE_POLL,   // returns whether to stop
-    ND_SERVICE_RESUME, // picks a barrier from the words at `base`, one for each work-item; see barriers.h
+    ND_SERVICE_RESUME, // picks a barrier from the work-items' numbers at `base` and masks at `room`; see barriers.h
     ND_SERVICE_WATCH,  // and on: see watch.h
 } nd_service;
 
@@ -52,7 +54,8 @@ struct nd_worker {
 
     uint64_t first_item[3]; // the global id in lane 0
     uint64_t local_size[3]; // of the running group, for ND_SERVICE_RESUME
-    uint32_t resumed[32];   // for each sub-group, who went on from the barrier that was picked
+    uint32_t resumed[32];   // for each sub-group, who goes on from the barrier that was picked,
+    uint32_t arrived[32];   // and who met there, or at other barriers that are passed with it
     const int64_t *pattern;
     uint64_t offset[ND_MAX_LANES], base[ND_MAX_LANES], address[ND_MAX_LANES], room[ND_MAX_LANES];
     uint64_t data[ND_MAX_LANES]; // packed by the size of the access

@@ -22,6 +22,7 @@ typedef struct {
     cl_uint dimensions;
     size_t offset[3], global_size[3]; // unused dimensions hold 0 and 1
     size_t local_size[3];             // zeros to let the device choose
+    bool stops_at_a_fault;            // because the caller is sure to hear of it, unlike through OpenCL's own API
     nd_inspection inspection;
 } nd_range;
 

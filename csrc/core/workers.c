@@ -130,7 +130,7 @@ static void stop_at_exit(void) {
 static bool start_worker(void) {
     if (!workers.has_exit_handler)
         workers.has_exit_handler = atexit(stop_at_exit) == 0;
-    bool started = nd_start_thread(work, STACK_BYTES);
+    bool started = nd_start_thread(work, NULL, STACK_BYTES);
     workers.count += started;
     nd_scheduler.has_no_workers = !workers.count;
     return started;

@@ -16,6 +16,19 @@ enum nd_query {
     ND_QUERY_LOCAL_SIZE = 22,
 };
 
+// Whom a work-item waits for at a barrier. Those that have finished are never waited for.
+enum nd_barrier_kind {
+    ND_BARRIER_GROUP,
+    ND_BARRIER_YIELD,     // nobody, but all others that can run go first
+    ND_BARRIER_CONVERGED, // those of its sub-group that are on their way to the same barrier
+    ND_BARRIER_ACTIVE,    // the same, but for those that have yielded
+    // Those that its mask names, until each is at a barrier of this kind with this mask, though in another place.
+    // CUDA's warp functions have a kind each, from this one on.
+    ND_BARRIER_MASKED,
+};
+
+enum nd_trap_reason { ND_TRAP_CALLED, ND_TRAP_ASSERTION };
+
 // An address that lies nowhere counts as global.
 enum nd_address_space { ND_IN_PRIVATE = 0, ND_IN_GLOBAL = 1, ND_IN_LOCAL = 3 };
 

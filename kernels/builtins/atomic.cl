@@ -45,6 +45,7 @@ DEFINE_LEGACY_IN(global)
 DEFINE_LEGACY_IN(local)
 
 // C11. Every scope is treated as the widest, and orders that cost the same as the strongest are treated as that.
+// So is an atomic that the host may be watching, because a relaxed one may be deferred.
 
 #define IN_ORDER(builtin, ...)                                                                                         \
     (order == memory_order_relaxed ? builtin(__VA_ARGS__, __ATOMIC_RELAXED) : builtin(__VA_ARGS__, __ATOMIC_SEQ_CST))
@@ -55,7 +56,7 @@ DEFINE_LEGACY_IN(local)
 #define DEFINE_FORMS(Result, name, parameters, arguments)                                                              \
     ND_BUILTIN Result name##_explicit(UNPACK parameters, memory_order order);                                          \
     ND_BUILTIN Result name##_explicit(UNPACK parameters, memory_order order, memory_scope scope) {                     \
-        return name##_explicit(UNPACK arguments, order);                                                               \
+        return name##_explicit(UNPACK arguments, scope == memory_scope_all_devices ? memory_order_seq_cst : order);                                                               \
     }                                                                                                                  \
     ND_BUILTIN Result name(UNPACK parameters) {                                                                        \
         return name##_explicit(UNPACK arguments, memory_order_seq_cst);                                                \

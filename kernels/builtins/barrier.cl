@@ -1,5 +1,5 @@
 // Barriers and fences.
-#include "generic.h"
+#include "group.h"
 
 // One thread runs a whole group, so only these scopes concern the processor.
 ND_HELPER bool spans_threads(memory_scope scope) {
@@ -35,7 +35,7 @@ DEFINE_FENCE(write_mem_fence, __ATOMIC_RELEASE)
     }
 
 DEFINE_BARRIER(work_group_barrier, __nd_barrier)
-DEFINE_BARRIER(sub_group_barrier, __nd_sub_group_barrier)
+DEFINE_BARRIER(sub_group_barrier, nd_converge)
 
 ND_BUILTIN void barrier(cl_mem_fence_flags flags) {
     __nd_barrier();

@@ -13,6 +13,15 @@ enum result { REDUCE, SCAN_INCLUSIVE, SCAN_EXCLUSIVE };
 #define TO_SLOT(T, x) (ulong) ND_JOIN(as_, ND_UNSIGNED(T))(x)
 #define FROM_SLOT(T, bits) as_##T((ND_UNSIGNED(T))(bits))
 
+// For sub-group functions.
+ND_HELPER local ulong *own_slot(void) {
+    return __nd_exchange() + get_local_linear_id();
+}
+
+ND_HELPER local ulong *lane_slot(uint lane) {
+    return __nd_exchange() + (get_sub_group_id() * ND_SUB_GROUP_SIZE + lane % ND_SUB_GROUP_SIZE);
+}
+
 #define DEFINE_OPERATIONS(T, lowest, highest, Arithmetic)                                                              \
     ND_HELPER T identity_##T(enum operation operation) {                                                               \
         return operation == OP_min   ? highest                                                                         \
@@ -53,11 +62,3 @@ ND_FLOATS(DEFINE_FLOAT_OPERATIONS)
     DEFINE_FOLD(T, prefix##reduce_##suffix, REDUCE, fold)                                                              \
     DEFINE_FOLD(T, prefix##scan_inclusive_##suffix, SCAN_INCLUSIVE, fold)                                              \
     DEFINE_FOLD(T, prefix##scan_exclusive_##suffix, SCAN_EXCLUSIVE, fold)
-
-#define DEFINE_VOTES(prefix)                                                                                           \
-    ND_BUILTIN int prefix##all(int predicate) {                                                                        \
-        return prefix##reduce_min(predicate != 0);                                                                     \
-    }                                                                                                                  \
-    ND_BUILTIN int prefix##any(int predicate) {                                                                        \
-        return prefix##reduce_max(predicate != 0);                                                                     \
-    }

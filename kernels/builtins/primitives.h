@@ -9,8 +9,12 @@ __attribute__((const)) ulong __nd_query(uint query);
 // Waits for every live work-item of the group.
 __attribute__((convergent)) void __nd_barrier(void);
 
-// Waits for the work-items of the sub-group that take the same path, and returns them as a bit each.
-__attribute__((convergent)) uint __nd_sub_group_barrier(void);
+// Waits for others of the sub-group, and returns those that go on together as a bit each. `kind` is a constant
+// `enum nd_barrier_kind`.
+__attribute__((convergent)) uint __nd_sub_group_barrier(uint kind, uint mask);
+
+// Reports a fault, and ends the work-item. `reason` is a constant `enum nd_trap_reason`.
+void __nd_trap(uint reason);
 
 // Local memory for group functions: two ulongs for each work-item of the largest group.
 __attribute__((const)) local ulong *__nd_exchange(void);

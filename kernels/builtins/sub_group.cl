@@ -7,13 +7,13 @@
 
 // Returns the active lanes.
 ND_HELPER uint offer(ulong bits) {
-    __nd_exchange()[get_local_linear_id()] = bits;
-    return __nd_sub_group_barrier();
+    *own_slot() = bits;
+    return nd_converge();
 }
 
 ND_HELPER ulong take(uint lane) {
-    ulong bits = __nd_exchange()[get_sub_group_id() * ND_SUB_GROUP_SIZE + lane % ND_SUB_GROUP_SIZE];
-    __nd_sub_group_barrier();
+    ulong bits = *lane_slot(lane);
+    nd_converge();
     return bits;
 }
 
@@ -106,6 +106,13 @@ DEFINE_BITWISE(xor)
 
 // Votes and ballots.
 
+#define DEFINE_VOTES(prefix)                                                                                           \
+    ND_BUILTIN int prefix##all(int predicate) {                                                                        \
+        return prefix##reduce_min(predicate != 0);                                                                     \
+    }                                                                                                                  \
+    ND_BUILTIN int prefix##any(int predicate) {                                                                        \
+        return prefix##reduce_max(predicate != 0);                                                                     \
+    }
 DEFINE_VOTES(sub_group_)
 DEFINE_VOTES(sub_group_non_uniform_)
 
@@ -116,7 +123,7 @@ DEFINE_VOTES(sub_group_non_uniform_)
 ND_NUMBERS(DEFINE_ALL_EQUAL)
 
 ND_BUILTIN int sub_group_elect(void) {
-    return get_sub_group_local_id() == ctz(__nd_sub_group_barrier());
+    return get_sub_group_local_id() == ctz(nd_converge());
 }
 
 ND_HELPER uint highest_lane(uint lanes) {

@@ -55,4 +55,23 @@ DEFINE_WORK_GROUP(uint)
 DEFINE_WORK_GROUP(long)
 DEFINE_WORK_GROUP(ulong)
 ND_FLOATS(DEFINE_WORK_GROUP)
-DEFINE_VOTES(work_group_)
+
+// Work-items that have finished are left out, as CUDA requires, so this relies on none of them in particular.
+ND_BUILTIN int __work_group_count(int predicate) {
+    volatile local uint *count = (local uint *)group_slots();
+    *(local uint *)count = 0;
+    __nd_barrier();
+    atomic_add(count, predicate != 0);
+    __nd_barrier();
+    int total = *(local uint *)count;
+    __nd_barrier();
+    return total;
+}
+
+ND_BUILTIN int work_group_any(int predicate) {
+    return __work_group_count(predicate) != 0;
+}
+
+ND_BUILTIN int work_group_all(int predicate) {
+    return __work_group_count(!predicate) == 0;
+}

@@ -8,29 +8,27 @@ size_t local_size(uint) __asm__("_Z23get_enqueued_local_sizej");
 size_t group_count(uint) __asm__("_Z14get_num_groupsj");
 uint lane() __asm__("_Z22get_sub_group_local_idv");
 void barrier(uint) __asm__("_Z7barrierj");
-void warp_barrier(uint) __asm__("_Z17sub_group_barrierj");
-int block_sum(int) __asm__("_Z21work_group_reduce_addi");
-int block_all(int) __asm__("_Z14work_group_alli");
-int block_any(int) __asm__("_Z14work_group_anyi");
-uint warp_or(uint) __asm__("_Z31sub_group_non_uniform_reduce_orj");
-int shuffle(int, uint) __asm__("_Z17sub_group_shuffleij");
-uint shuffle(uint, uint) __asm__("_Z17sub_group_shufflejj");
-long shuffle(long, uint) __asm__("_Z17sub_group_shufflelj");
-ulong shuffle(ulong, uint) __asm__("_Z17sub_group_shufflemj");
-long long shuffle(long long, uint) __asm__("_Z17sub_group_shufflelj");
-unsigned long long shuffle(unsigned long long, uint) __asm__("_Z17sub_group_shufflemj");
-float shuffle(float, uint) __asm__("_Z17sub_group_shufflefj");
-double shuffle(double, uint) __asm__("_Z17sub_group_shuffledj");
+int block_count(int) __asm__("_Z18__work_group_counti");
+uint meet(uint kind, uint mask) __asm__("_Z11__warp_meetjj");
+ulong shuffle_bits(uint kind, uint mask, ulong bits, uint lane) __asm__("_Z14__warp_shufflejjmj");
+uint ballot(uint kind, uint mask, int predicate) __asm__("_Z13__warp_ballotjji");
+void fail() __asm__("_Z16__fail_assertionv");
 
-// The private array's name makes the overrun read as a failed assertion.
-inline void fail() {
-    volatile char __assertion[1];
-    __assertion[1] = 0;
+// These go on from `enum nd_barrier_kind` in kernels/builtins/abi.h.
+enum : uint { converged = 2, active, syncwarp, ballot_sync, any_sync, all_sync, shfl, shfl_up, shfl_down, shfl_xor };
+
+template <class T> auto shuffle(uint kind, uint mask, T value, uint lane) {
+    auto promoted = +value;
+    using Number = decltype(promoted);
+    if constexpr (sizeof promoted == 4)
+        return __builtin_bit_cast(Number, (uint)shuffle_bits(kind, mask, __builtin_bit_cast(uint, promoted), lane));
+    else
+        return __builtin_bit_cast(Number, shuffle_bits(kind, mask, __builtin_bit_cast(ulong, promoted), lane));
 }
 } // namespace __cl
 
 inline void __trap() {
-    __cl::fail();
+    __builtin_trap();
 }
 #define assert(...) ((__VA_ARGS__) ? (void)0 : __cl::fail())
 
@@ -65,13 +63,13 @@ inline void __syncthreads() {
     __cl::barrier(3);
 }
 inline int __syncthreads_count(int predicate) {
-    return __cl::block_sum(predicate != 0);
+    return __cl::block_count(predicate);
 }
 inline int __syncthreads_and(int predicate) {
-    return __cl::block_all(predicate);
+    return !__cl::block_count(!predicate);
 }
 inline int __syncthreads_or(int predicate) {
-    return __cl::block_any(predicate);
+    return __cl::block_count(predicate) != 0;
 }
 inline void __threadfence_block() {
     __atomic_thread_fence(__ATOMIC_ACQ_REL);
@@ -86,42 +84,41 @@ template <class T> T __ldg(const T *p) {
     return *p;
 }
 
-// Warps. The lanes that take part are those that reach the call together.
+// Warps. A lane waits until all that its mask names have finished, or have called the same function with that mask.
 
 inline void __syncwarp(uint mask = ~0U) {
-    __cl::warp_barrier(3);
-}
-inline uint __ballot_sync(uint mask, int predicate) {
-    return __cl::warp_or((uint)(predicate != 0) << __cl::lane()) & mask;
+    __cl::meet(__cl::syncwarp, mask);
 }
 inline uint __activemask() {
-    return __ballot_sync(~0U, 1);
-}
-inline int __any_sync(uint mask, int predicate) {
-    return __ballot_sync(mask, predicate) != 0;
-}
-inline int __all_sync(uint mask, int predicate) {
-    return __ballot_sync(mask, !predicate) == 0;
+    return __cl::meet(__cl::active, ~0U);
 }
 
-// A shuffle from a lane beyond the warp gives the caller's own value, so a segment of the full width needs no test.
+// The forms from before CUDA 9 have no mask. They involve the lanes that reach the call together.
+#define ND_VOTE(Result, name, vote, test)                                                                              \
+    ND_IF_NAMED(__##name, __##name##_sync)(                                                                            \
+        inline Result __##name##_sync(uint mask, int predicate) {                                                      \
+            return __cl::ballot(__cl::name##_sync, mask, vote) test;                                                   \
+        } inline Result __##name(int predicate) { return __cl::ballot(__cl::converged, ~0U, vote) test; })
+ND_VOTE(uint, ballot, predicate, )
+ND_VOTE(int, any, predicate, != 0)
+ND_VOTE(int, all, !predicate, == 0)
+
+// A shuffle from beyond the caller's segment of the warp gives the caller's own value.
 #define ND_SHUFFLE(name, Operand, source, is_inside)                                                                   \
-    template <class T> auto name(uint mask, T value, Operand operand, int width = warpSize) {                          \
-        uint lane = __cl::lane(), last = width - 1;                                                                    \
-        return __cl::shuffle(value, (width == warpSize) | (is_inside) ? (source) : lane);                              \
-    }
-ND_SHUFFLE(__shfl_sync, int, (lane & ~last) | (operand & last), true)
-ND_SHUFFLE(__shfl_up_sync, uint, lane - operand, (lane & last) >= operand)
-ND_SHUFFLE(__shfl_down_sync, uint, lane + operand, (lane & last) + operand <= last)
-ND_SHUFFLE(__shfl_xor_sync, int, lane ^ operand, (lane ^ operand) <= (lane | last))
-
-// The forms from before CUDA 9.
-#define __shfl(...) __shfl_sync(~0U, __VA_ARGS__)
-#define __shfl_up(...) __shfl_up_sync(~0U, __VA_ARGS__)
-#define __shfl_down(...) __shfl_down_sync(~0U, __VA_ARGS__)
-#define __shfl_xor(...) __shfl_xor_sync(~0U, __VA_ARGS__)
-#define __ballot(...) __ballot_sync(~0U, __VA_ARGS__)
-#define __any(...) __any_sync(~0U, __VA_ARGS__)
-#define __all(...) __all_sync(~0U, __VA_ARGS__)
+    ND_IF_NAMED(__##name, __##name##_sync)(                                                                            \
+        inline uint __##name##_source(uint operand, uint last) {                                                       \
+            uint lane = __cl::lane();                                                                                  \
+            return (is_inside) ? (source) : lane;                                                                      \
+        } template <class T>                                                                                           \
+        auto __##name##_sync(uint mask, T value, Operand operand, int width = warpSize) {                              \
+            return __cl::shuffle(__cl::name, mask, value, __##name##_source(operand & 31, width - 1));                 \
+        } template <class T>                                                                                           \
+        auto __##name(T value, Operand operand, int width = warpSize) {                                                \
+            return __cl::shuffle(__cl::converged, ~0U, value, __##name##_source(operand & 31, width - 1));             \
+        })
+ND_SHUFFLE(shfl, int, (lane & ~last) | (operand & last), true)
+ND_SHUFFLE(shfl_up, uint, lane - operand, (lane & last) >= operand)
+ND_SHUFFLE(shfl_down, uint, lane + operand, (lane & last) + operand <= last)
+ND_SHUFFLE(shfl_xor, int, lane ^ operand, (lane ^ operand) <= (lane | last))
 
 #pragma clang force_cuda_host_device end

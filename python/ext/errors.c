@@ -24,9 +24,10 @@ bool nd_add_errors(PyObject *module) {
         Py_BuildValue("{sOsOsOsOsOsOsO}", "other_line", Py_None, "other_work_item", Py_None, "kind", Py_None, "line",
                       Py_None, "argument", Py_None, "index", Py_None, "work_item", Py_None),
         "A kernel went wrong while it ran.\n\n"
-        "`kind` is 'read', 'write', 'barrier', 'resources', or with debug=True 'race' or 'uninitialised'. `line`,\n"
-        "`argument`, `index` (in elements) and `work_item` (a global id for each dimension) say where, and are None\n"
-        "when that is not known. `other_line` and `other_work_item` give the other side of a race or a barrier.");
+        "`kind` is 'read', 'write', 'barrier', 'trap', 'resources', or with debug=True 'race' or 'uninitialised'.\n"
+        "`line`, `argument`, `index` (in elements) and `work_item` (a global id for each dimension) say where, and "
+        "are\n"
+        "None when that is not known. `other_line` and `other_work_item` give the other side of a race or a barrier.");
     return nd_kernel_error != NULL;
 }
 
@@ -136,7 +137,8 @@ static PyObject *number_if(bool known, long long number) {
 static void raise_fault(const nd_fault *fault, unsigned dimensions) {
     static const char *const kinds[] = {[ND_FAULT_READ] = "read",       [ND_FAULT_WRITE] = "write",
                                         [ND_FAULT_BARRIER] = "barrier", [ND_FAULT_RESOURCES] = "resources",
-                                        [ND_FAULT_RACE] = "race",       [ND_FAULT_UNINITIALISED] = "uninitialised"};
+                                        [ND_FAULT_RACE] = "race",       [ND_FAULT_UNINITIALISED] = "uninitialised",
+                                        [ND_FAULT_TRAP] = "trap"};
     static const char *const tuples[] = {"", "(k)", "(kk)", "(kkk)"};
     const size_t *id = fault->work_item, *other = fault->other_work_item;
     bool is_named = fault->argument[0], has_other = fault->kind == ND_FAULT_BARRIER || fault->kind == ND_FAULT_RACE;

@@ -30,6 +30,21 @@ bool nd_leaves_early(const nd_flow *flow, const nd_block *header) {
     return false;
 }
 
+nd_block *nd_dominator_of(const nd_flow *flow, const nd_block *block) {
+    return find(flow, nd_llvm_immediate_dominator(flow->facts, block->ref));
+}
+
+bool nd_runs_every_iteration(const nd_flow *flow, const nd_block *block) {
+    const nd_block *dominator = block->loop->latch;
+    while (dominator != block && dominator != block->loop)
+        dominator = nd_dominator_of(flow, dominator);
+    return dominator == block;
+}
+
+LLVMValueRef nd_branch_condition(const nd_block *block) {
+    return block->successor_count == 2 ? LLVMGetCondition(LLVMGetBasicBlockTerminator(block->ref)) : NULL;
+}
+
 LLVMValueRef nd_way_into(const nd_flow *flow, const nd_block *header) {
     return LLVMGetBasicBlockTerminator(nd_llvm_immediate_dominator(flow->facts, header->ref));
 }
@@ -54,7 +69,7 @@ static void link_block(nd_compilation *c, nd_flow *flow, nd_block *block) {
         block->successor_count = 1;
 
     block->loop = find(flow, nd_llvm_loop_header(flow->facts, block->ref));
-    nd_block *parent = find(flow, nd_llvm_immediate_dominator(flow->facts, block->ref));
+    nd_block *parent = nd_dominator_of(flow, block);
     if (block->loop == block)
         block->outer = parent->loop;
     for (unsigned i = 0; i < block->successor_count; i++)
@@ -63,7 +78,7 @@ static void link_block(nd_compilation *c, nd_flow *flow, nd_block *block) {
     if (!parent)
         return;
     while (!nd_loop_holds(parent->loop, block))
-        parent = find(flow, nd_llvm_immediate_dominator(flow->facts, parent->loop->ref));
+        parent = nd_dominator_of(flow, parent->loop);
     ND_PUSH(&c->arena, parent->children, block);
 }
 

@@ -32,12 +32,17 @@ typedef struct {
     nd_map by_ref;
 } nd_flow;
 
-// LLVM's passes that give a function the form that this needs.
-#define ND_CANONICAL_FORM "lower-switch,fix-irreducible,lower-switch,loop-simplify,lcssa"
-
+// The function must be in canonical form; see passes/canonical_form.c.
 nd_flow *nd_flow_create(nd_compilation *c, LLVMValueRef function);
 nd_block *nd_block_of(const nd_flow *flow, LLVMValueRef instruction);
 bool nd_loop_holds(const nd_block *header, const nd_block *block);
+
+// The immediate one; NULL for the entry.
+nd_block *nd_dominator_of(const nd_flow *flow, const nd_block *block);
+// Of the innermost loop that holds it.
+bool nd_runs_every_iteration(const nd_flow *flow, const nd_block *block);
+// NULL if the block has one successor.
+LLVMValueRef nd_branch_condition(const nd_block *block);
 
 bool nd_is_innermost(const nd_flow *flow, const nd_block *header);
 // Whether lanes may leave the loop elsewhere than at its latch.

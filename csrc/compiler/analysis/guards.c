@@ -4,11 +4,15 @@
 
 enum { DEEPEST_EXPRESSION = 4 };
 
+static bool may_report(LLVMValueRef instruction) {
+    return nd_calls(instruction, "__nd_print") || nd_calls(instruction, "__nd_divide") ||
+           nd_calls(instruction, "__nd_report_trap");
+}
+
 static bool has_effects(const nd_block *block) {
     nd_access access;
     ND_EACH_INSTRUCTION (instruction, block->ref)
-        if (nd_is_access(instruction, &access) || nd_calls(instruction, "__nd_print") ||
-            nd_calls(instruction, "__nd_divide"))
+        if (nd_is_access(instruction, &access) || may_report(instruction))
             return true;
     return false;
 }
@@ -78,9 +82,8 @@ void nd_find_bounds(nd_compilation *c, LLVMValueRef region, nd_bound bounds[3]) 
     // What is loaded before the guard was kept across the barrier, so it cannot fault.
     ND_EACH_INSTRUCTION (instruction, entry->ref) {
         nd_access access;
-        bool is_harmless = nd_is_access(instruction, &access)
-                               ? access.operation == ND_LOAD && access.is_unchecked
-                               : !nd_calls(instruction, "__nd_print") && !nd_calls(instruction, "__nd_divide");
+        bool is_harmless = nd_is_access(instruction, &access) ? access.operation == ND_LOAD && access.is_unchecked
+                                                              : !may_report(instruction);
         if (!is_harmless)
             return;
     }

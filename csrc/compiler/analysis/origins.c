@@ -8,6 +8,12 @@ size_t nd_object_parameter(LLVMValueRef call) {
     return LLVMConstIntGetZExtValue(LLVMGetOperand(call, 0));
 }
 
+bool nd_is_read_only(const nd_compilation *c, LLVMValueRef object) {
+    if (LLVMIsACallInst(object))
+        return !c->kernel->signature->parameters[nd_object_parameter(object)].is_written;
+    return LLVMIsAGlobalVariable(object) && LLVMIsGlobalConstant(object);
+}
+
 bool nd_static_size(nd_compilation *c, LLVMValueRef object, size_t *size) {
     if (LLVMIsAGlobalVariable(object)) {
         *size = nd_size_of(c, LLVMGlobalGetValueType(object));

@@ -23,6 +23,8 @@ nd_origin nd_origin_of(const nd_origins *origins, LLVMValueRef pointer);
 
 bool nd_is_object(LLVMValueRef value);
 size_t nd_object_parameter(LLVMValueRef call);
+// Whether the kernel never writes it. `object` may be NULL, for one that is unknown.
+bool nd_is_read_only(const nd_compilation *c, LLVMValueRef object);
 // False for a buffer, an image or a `local` parameter.
 bool nd_static_size(nd_compilation *c, LLVMValueRef object, size_t *size);
 

@@ -2,7 +2,6 @@
 #include "compiler/analysis/plan.h"
 
 #include "compiler/analysis/groups.h"
-#include "compiler/analysis/waiting.h"
 #include "compiler/primitives.h"
 #include "compiler/target.h"
 
@@ -204,6 +203,10 @@ static void list_choices(planner *p) {
         offer(p, (choice){best, across, lanes, 8, 8, 0});
     if (estimates[best].crowds_the_cache)
         offer(p, (choice){best, across, lanes, 1, 1, 0});
+    if (p->c->kernel->may_wait) { // The more lanes spin together, the more work is wasted.
+        offer(p, (choice){best, across, lanes, 1, 1, 0});
+        offer(p, one_by_one);
+    }
     offer(p, (choice){best, across, lanes, parts, 1, streams});
     offer(p, (choice){best, across, lanes, parts, 1, 0});
     if (estimates[best].leaps)
@@ -265,7 +268,7 @@ static void find_grain(nd_compilation *c) {
 nd_plan nd_choose_plan(nd_compilation *c, const nd_regions *regions) {
     planner p = {.c = c, .regions = regions};
     find_extents(&p);
-    if (c->request->tier == ND_TIER_ORACLE || nd_may_wait_for_others(c, regions))
+    if (c->request->tier == ND_TIER_ORACLE)
         offer(&p, (choice){0, 1, 1, 1, 1, ASSUMES_NOTHING});
     else
         list_choices(&p);
@@ -277,9 +280,15 @@ nd_plan nd_choose_plan(nd_compilation *c, const nd_regions *regions) {
     code->private_items = c->has_barriers ? (c->is_flat ? ND_MAX_GROUP_SIZE : 0) : code->tile.columns * code->tile.rows;
     find_grain(c);
 
-    nd_plan plan = {ND_NEW(&c->arena, nd_region_plan, regions->list.count), chosen.traits & GOES_DOWN,
-                    chosen.traits & STREAMS, chosen.traits & PREFETCHES};
+    nd_plan plan = {ND_NEW(&c->arena, nd_region_plan, regions->list.count),
+                    chosen.traits & GOES_DOWN,
+                    chosen.traits & STREAMS,
+                    chosen.traits & PREFETCHES,
+                    {0}};
     for (size_t i = 0; i < regions->list.count; i++)
         plan.regions[i] = plan_region(&p, chosen, regions->list.items[i].function);
+    nd_tile row = general_tile(chosen, code->tile.columns);
+    if (regions->yield_count)
+        plan.after_yields.general = nd_find_shapes(c, regions->after_yields.function, &row, false);
     return plan;
 }

@@ -17,6 +17,7 @@ typedef struct {
     bool goes_down;  // tiles follow one another down the rows, which share what they load
     bool streams;    // large outputs that are never read go past the cache
     bool prefetches; // loads that leap through a large buffer
+    nd_region_plan after_yields;
 } nd_plan;
 
 // Also records the tile, the number of choices and the shares of private memory in the code.

@@ -139,6 +139,13 @@ static nd_shape of_phi(const nd_shapes *shapes, LLVMValueRef phi, const nd_block
     return shape;
 }
 
+// Between one work-item's load and another's. Under a lock, that is true of ordinary memory too.
+static bool may_change_meanwhile(const nd_compilation *c, nd_access access) {
+    int object = c->code->sites.items[access.site].object;
+    return access.is_volatile || access.is_atomic ||
+           (c->kernel->may_wait && (object < 0 || !c->code->objects.items[object].is_read_only));
+}
+
 static nd_shape of_instruction(const nd_shapes *shapes, LLVMValueRef instruction, int64_t *offsets) {
     if (shapes->lanes == 1)
         return constant;
@@ -147,7 +154,7 @@ static nd_shape of_instruction(const nd_shapes *shapes, LLVMValueRef instruction
     nd_access access;
     bool is_access = nd_is_access(instruction, &access);
     if (nd_is_barrier(instruction) || (is_access && access.operation > ND_STORE) ||
-        (is_access && !shapes->lanes && (access.is_volatile || access.is_atomic)))
+        (is_access && !shapes->lanes && may_change_meanwhile(shapes->c, access)))
         return varying;
 
     nd_shape_kind kind = ND_UNIFORM;
@@ -194,10 +201,6 @@ static bool record(nd_shapes *shapes, LLVMValueRef value, nd_shape shape) {
     return news;
 }
 
-static LLVMValueRef branch_condition(const nd_block *block) {
-    return block->successor_count == 2 ? LLVMGetCondition(LLVMGetBasicBlockTerminator(block->ref)) : NULL;
-}
-
 static bool visit(nd_shapes *shapes, nd_block *block) {
     bool news = false;
     ND_EACH_INSTRUCTION (instruction, block->ref) {
@@ -207,7 +210,7 @@ static bool visit(nd_shapes *shapes, nd_block *block) {
                            LLVMIsAPHINode(instruction) ? of_phi(shapes, instruction, block)
                                                        : of_instruction(shapes, instruction, offsets));
     }
-    LLVMValueRef condition = branch_condition(block);
+    LLVMValueRef condition = nd_branch_condition(block);
     LLVMValueRef last_turn = nd_last_turn(shapes, block);
     block->diverges |= condition && nd_shape_of(shapes, condition)->kind != ND_UNIFORM &&
                        (!last_turn || nd_shape_of(shapes, last_turn)->kind != ND_UNIFORM);
@@ -224,9 +227,9 @@ static void find_indexing(nd_shapes *shapes) {
             for (unsigned i = ND_ACCESS_BASE; i < ND_ACCESS_ROOM && nd_is_access(instruction, &access); i++)
                 ND_PUSH(arena, pending, LLVMGetOperand(instruction, i));
         // Lanes disagree on a loop's exit sooner or later, and by then starting again is costly.
-        if (branch_condition(block) && nd_loop_holds(block->loop, block->successors[0]) &&
+        if (nd_branch_condition(block) && nd_loop_holds(block->loop, block->successors[0]) &&
             nd_loop_holds(block->loop, block->successors[1]))
-            ND_PUSH(arena, pending, branch_condition(block));
+            ND_PUSH(arena, pending, nd_branch_condition(block));
         LLVMValueRef forecast = block->loop == block ? nd_marker_of(shapes->flow, block, "__nd_foresee") : NULL;
         if (forecast && nd_can_restart_at(shapes, forecast))
             ND_PUSH(arena, pending, LLVMGetOperand(forecast, 0));

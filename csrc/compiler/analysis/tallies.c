@@ -44,6 +44,14 @@ static bool is_worthwhile(const nd_compilation *c, const nd_tally *tally) {
            updates * (double)tally->element_size >= (double)tally->size * ITEMS_PER_ELEMENT;
 }
 
+// After such an instruction, whoever it synchronises with must find the earlier updates done.
+static bool orders_memory(LLVMValueRef instruction) {
+    if (LLVMIsAAtomicCmpXchgInst(instruction))
+        return LLVMGetCmpXchgSuccessOrdering(instruction) > LLVMAtomicOrderingMonotonic;
+    return LLVMIsAFenceInst(instruction) ||
+           (nd_touches_memory(instruction) && LLVMGetOrdering(instruction) > LLVMAtomicOrderingMonotonic);
+}
+
 static bool note_use(nd_compilation *c, const nd_origins *origins, LLVMValueRef user, LLVMValueRef object,
                      nd_tally *tally) {
     if (nd_is_kind(user, LLVMPointerTypeKind) && nd_origin_of(origins, user).object == object)
@@ -63,13 +71,16 @@ static bool note_use(nd_compilation *c, const nd_origins *origins, LLVMValueRef 
 bool nd_find_tally(nd_compilation *c, const nd_origins *origins, LLVMValueRef object, nd_tally *tally) {
     size_t index = nd_object_parameter(object), slot = c->kernel->first_slot[index];
     const nd_parameter *parameter = &c->kernel->signature->parameters[index];
-    uint64_t overlaps, size, start;
-    if (parameter->kind != ND_PARAMETER_POINTER || parameter->space != ND_SPACE_GLOBAL ||
-        !nd_fixed_slot(c, ND_SLOT_OVERLAPS, &overlaps) || overlaps & nd_overlap_bit(index) ||
-        !nd_fixed_slot(c, slot + ND_POINTER_SIZE, &size) || !nd_fixed_slot(c, slot + ND_POINTER_START, &start) || start)
+    uint64_t overlaps, shared, size, start;
+    if (parameter->kind != ND_PARAMETER_POINTER || parameter->space != ND_SPACE_GLOBAL || c->kernel->may_wait ||
+        !nd_fixed_slot(c, ND_SLOT_OVERLAPS, &overlaps) || !nd_fixed_slot(c, ND_SLOT_SHARED_WITH_HOST, &shared) ||
+        (overlaps | shared) & nd_overlap_bit(index) || !nd_fixed_slot(c, slot + ND_POINTER_SIZE, &size) ||
+        !nd_fixed_slot(c, slot + ND_POINTER_START, &start) || start)
         return false;
     *tally = (nd_tally){.parameter = index, .size = size};
-    ND_EACH_INSTRUCTION_OF (user, c->function)
+    ND_EACH_INSTRUCTION_OF (user, c->function) {
+        if (orders_memory(user))
+            return false;
         for (unsigned i = 0; i < nd_operand_count(user); i++) {
             if (!nd_is_kind(LLVMGetOperand(user, i), LLVMPointerTypeKind))
                 continue;
@@ -78,5 +89,6 @@ bool nd_find_tally(nd_compilation *c, const nd_origins *origins, LLVMValueRef ob
                 (origin.object == object && !note_use(c, origins, user, object, tally)))
                 return false;
         }
+    }
     return tally->kind && size && size % tally->element_size == 0 && is_worthwhile(c, tally);
 }

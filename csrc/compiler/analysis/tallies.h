@@ -1,5 +1,6 @@
 // Finds buffers that a kernel only accumulates into, with atomics whose results it ignores. Nothing in the launch can
-// see their contents, so each thread may count on its own, without locks or contention.
+// see their contents, so each thread may count on its own, without locks or contention. That defers the updates, so it
+// is not done in memory that the host may be watching, or in a kernel that orders memory or waits.
 #pragma once
 
 #include "compiler/analysis/origins.h"

@@ -1,57 +1,144 @@
 #include "compiler/analysis/waiting.h"
 
-#include "compiler/analysis/flow.h"
 #include "compiler/primitives.h"
 
-enum { DEEPEST_ADDRESS = 12 };
+enum { LONGEST_ADDRESS = 24 }; // in instructions
 
-static bool stays_put(const nd_flow *flow, const nd_block *header, LLVMValueRef value, int depth) {
-    if (!LLVMIsAInstruction(value) || !nd_loop_holds(header, nd_block_of(flow, value)) || nd_query_of(value) >= 0)
+typedef struct {
+    nd_compilation *c;
+    const nd_flow *flow;
+    const nd_block *header;
+    nd_values pending; // what the loop's end depends on, and has not been looked at
+    nd_map seen;
+} slice;
+
+static bool is_inside(const slice *s, LLVMValueRef value) {
+    return LLVMIsAInstruction(value) && nd_loop_holds(s->header, nd_block_of(s->flow, value));
+}
+
+static bool is_exiting(const slice *s, const nd_block *block) {
+    return block->successor_count == 2 &&
+           !(nd_loop_holds(s->header, block->successors[0]) && nd_loop_holds(s->header, block->successors[1]));
+}
+
+static bool runs_once_an_iteration(const slice *s, const nd_block *block) {
+    return block->loop == s->header && nd_runs_every_iteration(s->flow, block);
+}
+
+static LLVMValueRef without_casts(LLVMValueRef value) {
+    while (LLVMIsABitCastInst(value) || LLVMIsAAddrSpaceCastInst(value))
+        value = LLVMGetOperand(value, 0);
+    return value;
+}
+
+static bool stays_the_same(const slice *s, LLVMValueRef value, int *budget) {
+    if (!is_inside(s, value))
         return true;
-    bool stays = depth < DEEPEST_ADDRESS && !LLVMIsAPHINode(value);
+    bool stays = (nd_is_cheap(value) || nd_derived_from(value)) && --*budget >= 0;
     for (unsigned i = 0; stays && i < nd_operand_count(value); i++)
-        stays = stays_put(flow, header, LLVMGetOperand(value, i), depth + 1);
+        stays = stays_the_same(s, LLVMGetOperand(value, i), budget);
     return stays;
 }
 
-// It offers one value to one place until that is taken.
-static bool takes_a_lock(const nd_flow *flow, const nd_block *header, LLVMValueRef swap, nd_access access) {
-    bool offers = access.operation == ND_COMPARE_EXCHANGE
-                      ? LLVMIsAConstant(LLVMGetOperand(swap, ND_ACCESS_EXPECTED)) != NULL
-                      : access.operation == ND_UPDATE && access.update == LLVMAtomicRMWBinOpXchg;
-    return offers && stays_put(flow, header, LLVMGetOperand(swap, ND_ACCESS_OFFSET), 0) &&
-           stays_put(flow, header, LLVMGetOperand(swap, ND_ACCESS_VALUE), 0);
+static bool is_member(LLVMValueRef value, LLVMValueRef pair, unsigned index) {
+    value = without_casts(value);
+    return LLVMIsAExtractValueInst(value) && LLVMGetOperand(value, 0) == pair && *LLVMGetIndices(value) == index;
 }
 
-static bool only_looks(LLVMValueRef instruction, nd_access access) {
-    return access.operation == ND_LOAD
-               ? access.is_atomic || access.is_volatile
-               : access.operation == ND_UPDATE && LLVMIsNull(LLVMGetOperand(instruction, ND_ACCESS_VALUE));
+typedef enum { FAILURE = -1, UNKNOWN, SUCCESS } outcome;
+
+// What it says of the swap if the condition is not zero. If it is zero, it says the opposite.
+static outcome outcome_if(LLVMValueRef condition, LLVMValueRef swap) {
+    if (is_member(condition, swap, 1))
+        return SUCCESS;
+    if (LLVMIsAZExtInst(condition))
+        return outcome_if(LLVMGetOperand(condition, 0), swap);
+    if (nd_opcode(condition) == LLVMXor && LLVMGetOperand(condition, 1) == nd_constant(LLVMTypeOf(condition), -1) &&
+        nd_bits(LLVMTypeOf(condition)) == 1)
+        return -outcome_if(LLVMGetOperand(condition, 0), swap);
+    if (!LLVMIsAICmpInst(condition) || LLVMGetICmpPredicate(condition) > LLVMIntNE)
+        return UNKNOWN;
+    outcome if_equal =
+        LLVMIsNull(LLVMGetOperand(condition, 1)) ? -outcome_if(LLVMGetOperand(condition, 0), swap) : UNKNOWN;
+    for (unsigned side = 0; side < 2; side++)
+        if (is_member(LLVMGetOperand(condition, side), swap, 0) &&
+            without_casts(LLVMGetOperand(condition, !side)) == without_casts(LLVMGetOperand(swap, 1)))
+            if_equal = SUCCESS;
+    return LLVMGetICmpPredicate(condition) == LLVMIntEQ ? if_equal : -if_equal;
 }
 
-// A loop that looks at a place in order to swap it is lock-free, and some lane always gets through.
-static bool waits(const nd_flow *flow, const nd_block *header) {
-    bool looks = false, swaps = false;
-    for (unsigned i = header->index; i <= header->latch->index; i++)
-        ND_EACH_INSTRUCTION (instruction, flow->blocks.items[i]->ref) {
-            nd_access access;
-            if (flow->blocks.items[i]->loop != header || !nd_is_access(instruction, &access) ||
-                !LLVMGetFirstUse(instruction))
-                continue;
-            if (takes_a_lock(flow, header, instruction, access))
-                return true;
-            looks |= only_looks(instruction, access);
-            swaps |= access.operation == ND_COMPARE_EXCHANGE;
-        }
-    return looks && !swaps;
+// Whether the swap expects what was last seen at its address: by a load in this iteration, or by itself in the last.
+static bool expects_the_latest(const slice *s, LLVMValueRef swap) {
+    LLVMValueRef address = without_casts(LLVMGetOperand(swap, 0)), expected = without_casts(LLVMGetOperand(swap, 1));
+    if (LLVMIsAPHINode(expected) && LLVMGetInstructionParent(expected) == s->header->ref &&
+        stays_the_same(s, address, &(int){LONGEST_ADDRESS}))
+        expected = without_casts(nd_incoming_value(expected, s->header->latch->ref));
+    if (LLVMIsASelectInst(expected) && outcome_if(LLVMGetOperand(expected, 0), swap))
+        expected = LLVMGetOperand(expected, outcome_if(LLVMGetOperand(expected, 0), swap) == FAILURE ? 1 : 2);
+    return is_member(expected, swap, 0) || (LLVMIsALoadInst(expected) && is_inside(s, expected) &&
+                                            without_casts(LLVMGetOperand(expected, 0)) == address);
 }
 
-bool nd_may_wait_for_others(nd_compilation *c, const nd_regions *regions) {
-    for (size_t i = 0; c->kernel->has_loops && i < regions->list.count; i++) {
-        const nd_flow *flow = nd_flow_create(c, regions->list.items[i].function);
-        ND_EACH (block, flow->blocks)
-            if ((*block)->loop == *block && waits(flow, *block))
-                return true;
+static bool repeats_only_after_losing(const slice *s, LLVMValueRef swap) {
+    for (unsigned i = s->header->index; i <= s->header->latch->index; i++) {
+        const nd_block *block = s->flow->blocks.items[i];
+        if (is_exiting(s, block) && runs_once_an_iteration(s, block) &&
+            outcome_if(nd_branch_condition(block), swap) ==
+                (nd_loop_holds(s->header, block->successors[0]) ? FAILURE : SUCCESS))
+            return expects_the_latest(s, swap);
     }
     return false;
+}
+
+static void add(slice *s, LLVMValueRef value) {
+    if (value && is_inside(s, value) && !nd_map_get(&s->seen, value)) {
+        nd_map_put(&s->seen, value, value);
+        ND_PUSH(&s->c->arena, s->pending, value);
+    }
+}
+
+static void add_branches(slice *s, unsigned first, unsigned end) {
+    for (unsigned i = first; i < end; i++)
+        add(s, nd_branch_condition(s->flow->blocks.items[i]));
+}
+
+static bool end_depends_on_memory(slice *s, const nd_origins *origins) {
+    for (unsigned i = s->header->index; i <= s->header->latch->index; i++) {
+        const nd_block *block = s->flow->blocks.items[i];
+        if (is_exiting(s, block))
+            add_branches(s, runs_once_an_iteration(s, block) ? i : s->header->index,
+                         (block->loop == s->header ? i : s->header->latch->index) + 1);
+    }
+    while (s->pending.count) {
+        LLVMValueRef value = s->pending.items[--s->pending.count];
+        if (nd_touches_memory(value) &&
+            (LLVMGetVolatile(value) || LLVMIsAtomic(value) ||
+             !nd_is_read_only(s->c, nd_origin_of(origins, LLVMGetOperand(value, 0)).object)))
+            return true;
+        for (unsigned i = 0; i < nd_operand_count(value); i++)
+            add(s, LLVMGetOperand(value, i));
+        // The branches since its block's dominator decide which value a phi takes.
+        const nd_block *block = nd_block_of(s->flow, value);
+        if (LLVMIsAPHINode(value) && block->loop != block)
+            add_branches(s, nd_dominator_of(s->flow, block)->index, block->index);
+    }
+    return false;
+}
+
+static bool looks_for_others(LLVMValueRef instruction) {
+    return LLVMIsAFenceInst(instruction) || (nd_touches_memory(instruction) && LLVMGetFirstUse(instruction) &&
+                                             (LLVMGetVolatile(instruction) || LLVMIsAtomic(instruction)));
+}
+
+bool nd_may_wait(nd_compilation *c, const nd_flow *flow, const nd_origins *origins, const nd_block *header) {
+    slice s = {c, flow, header, .seen.arena = &c->arena};
+    bool looks = false;
+    for (unsigned i = header->index; i <= header->latch->index; i++)
+        ND_EACH_INSTRUCTION (instruction, flow->blocks.items[i]->ref) {
+            if (LLVMIsAAtomicCmpXchgInst(instruction) && flow->blocks.items[i]->loop == header &&
+                repeats_only_after_losing(&s, instruction))
+                return false;
+            looks |= looks_for_others(instruction);
+        }
+    return looks && end_depends_on_memory(&s, origins);
 }

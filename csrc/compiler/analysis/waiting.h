@@ -1,7 +1,12 @@
-// Finds loops that wait for another work-item: for a lock, a flag or a turn. That one must not share their vector,
-// since it would in turn wait for the other lanes to leave the loop.
+// Finds loops that may wait for another work-item, as for a lock, a flag or a turn.
+//
+// That is any loop whose end may depend on memory that it reads atomically, as volatile or beside a fence. The answer
+// errs on the side of yes, which costs only speed. The one exception is proved: a loop that goes round only when its
+// compare-and-swap has lost a race is lock-free, so it ends whether or not anybody else runs.
 #pragma once
 
-#include "compiler/passes/barriers.h"
+#include "compiler/analysis/flow.h"
+#include "compiler/analysis/origins.h"
 
-bool nd_may_wait_for_others(nd_compilation *c, const nd_regions *regions);
+// Before memory is lowered.
+bool nd_may_wait(nd_compilation *c, const nd_flow *flow, const nd_origins *origins, const nd_block *header);

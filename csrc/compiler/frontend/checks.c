@@ -26,6 +26,13 @@ static void check_arguments(nd_frontend *f, LLVMValueRef function) {
                 nd_frontend_error(f, call, "this builtin (%s) is not supported", nd_name_of(function));
 }
 
+static void check_bit_casts(nd_frontend *f, LLVMValueRef function) {
+    ND_EACH_INSTRUCTION_OF (cast, function)
+        if (LLVMIsABitCastInst(cast) &&
+            (nd_is_kind(cast, LLVMTargetExtTypeKind) || nd_is_kind(LLVMGetOperand(cast, 0), LLVMTargetExtTypeKind)))
+            nd_frontend_error(f, cast, "an image, a sampler or an event cannot be read as another type");
+}
+
 // With an assembly label, source can declare an LLVM intrinsic with the wrong type.
 void nd_check_module(nd_frontend *f) {
     size_t assembly_length;
@@ -37,11 +44,10 @@ void nd_check_module(nd_frontend *f) {
     if (!LLVMVerifyModule(f->ir, LLVMReturnStatusAction, NULL))
         return;
     for (LLVMValueRef function = LLVMGetFirstFunction(f->ir); function; function = LLVMGetNextFunction(function))
-        if (LLVMIsDeclaration(function))
-            check_arguments(f, function);
+        (LLVMIsDeclaration(function) ? check_arguments : check_bit_casts)(f, function);
     char *problem = NULL;
     LLVMVerifyModule(f->ir, LLVMReturnStatusAction, &problem);
-    (void)fprintf(f->log, "error: the source gives invalid code: %s", problem);
+    (void)fprintf(f->log, "error: the source gives invalid code: %.*s\n", (int)strcspn(problem, "\n"), problem);
     LLVMDisposeMessage(problem);
     nd_frontend_refuse(f, ND_BUILD_FAILED, NULL);
 }
@@ -79,6 +85,20 @@ static void check_atomic(nd_frontend *f, LLVMValueRef access) {
         nd_frontend_error(f, access, "this atomic operation is not supported");
 }
 
+// Code is generated for the formats of the images and the flags of the samplers, so it must be plain which they are.
+static void check_image_argument(nd_frontend *f, LLVMValueRef call) {
+    LLVMValueRef handle = LLVMGetOperand(call, 0);
+    if (!LLVMIsAArgument(handle) && !nd_calls(handle, "__translate_sampler_initializer"))
+        nd_frontend_error(f, call, "an image or sampler must be the same parameter or constant on every path");
+}
+
+void nd_check_images(nd_frontend *f) {
+    for (LLVMValueRef function = LLVMGetFirstFunction(f->ir); function; function = LLVMGetNextFunction(function))
+        if (strstr(nd_name_of(function), "__nd_image_") || strstr(nd_name_of(function), "__nd_sampler_flags"))
+            ND_EACH_USER (call, function)
+                check_image_argument(f, call);
+}
+
 static void check_call(nd_frontend *f, LLVMValueRef call) {
     LLVMValueRef callee = LLVMGetCalledValue(call);
     if (LLVMIsAInlineAsm(callee))
@@ -97,10 +117,17 @@ static void check_call(nd_frontend *f, LLVMValueRef call) {
     }
 }
 
+static bool is_label(LLVMValueRef value) {
+    return LLVMIsAConstantExpr(value) ? is_label(LLVMGetOperand(value, 0)) : LLVMIsABlockAddress(value) != NULL;
+}
+
 void nd_check_instruction(nd_frontend *f, LLVMValueRef instruction) {
     check_type(f, instruction, LLVMTypeOf(instruction));
-    if (LLVMGetNumOperands(instruction))
+    if (LLVMGetNumOperands(instruction)) {
         check_type(f, instruction, LLVMTypeOf(LLVMGetOperand(instruction, 0)));
+        if (is_label(LLVMGetOperand(instruction, 0)))
+            nd_frontend_error(f, instruction, "a computed goto is not supported");
+    }
     switch (LLVMGetInstructionOpcode(instruction)) {
     case LLVMCall:
     case LLVMCallBr:

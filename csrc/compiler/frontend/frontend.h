@@ -79,6 +79,8 @@ void nd_link_executable(nd_frontend *f);
 
 void nd_check_module(nd_frontend *f);
 void nd_check_parameters(nd_frontend *f, LLVMValueRef kernel, const nd_signature *signature);
+// Once the builtins are inlined.
+void nd_check_images(nd_frontend *f);
 void nd_check_instruction(nd_frontend *f, LLVMValueRef instruction);
 // Checks each instruction that a kernel can reach, refuses recursion, and inlines.
 void nd_inline_user_functions(nd_frontend *f);

@@ -142,6 +142,7 @@ void nd_link_executable(nd_frontend *f) {
     nd_link_builtins(f);
     nd_inline_builtins(f);
     tidy_after_inlining(f);
+    nd_check_images(f);
     nd_fold_address_spaces(f);
 
     nd_lay_out_data(f);

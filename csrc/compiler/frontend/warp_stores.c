@@ -15,11 +15,12 @@ static bool may_be_shared(LLVMValueRef pointer, nd_map *seen) {
     return nd_space_of(pointer) == ND_SPACE_LOCAL;
 }
 
+// Lanes that wait for a lock are left behind, since the store may be the one that frees it.
 static void wait_for_warp(nd_frontend *f) {
-    LLVMTypeRef flags = LLVMInt32TypeInContext(f->program->context);
-    LLVMTypeRef type = LLVMFunctionType(LLVMVoidTypeInContext(f->program->context), &flags, 1, false);
-    LLVMBuildCall2(f->builder, type, nd_declare(f, "_Z17sub_group_barrierj", type), ND_ARGUMENTS(LLVMConstNull(flags)),
-                   "");
+    LLVMTypeRef word = LLVMInt32TypeInContext(f->program->context);
+    LLVMTypeRef type = LLVMFunctionType(word, (LLVMTypeRef[]){word, word}, 2, false);
+    LLVMBuildCall2(f->builder, type, nd_declare(f, "_Z11__warp_meetjj", type),
+                   ND_ARGUMENTS(nd_constant(word, ND_BARRIER_ACTIVE), nd_constant(word, -1)), "");
 }
 
 // Classic reductions drop the barriers for the last warp, and trust it to go through volatile shared memory in step.

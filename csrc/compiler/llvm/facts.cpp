@@ -8,10 +8,8 @@
 #include <llvm/Analysis/ScalarEvolutionExpressions.h>
 #include <llvm/Analysis/TargetLibraryInfo.h>
 #include <llvm/Analysis/TargetTransformInfo.h>
-#include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/Dominators.h>
 #include <llvm/IR/Module.h>
-#include <llvm/Support/KnownBits.h>
 #include <llvm/Transforms/Utils/ScalarEvolutionExpander.h>
 #include <llvm/Transforms/Utils/UnrollLoop.h>
 
@@ -122,10 +120,4 @@ void nd_llvm_known_range(nd_llvm_facts *facts, LLVMValueRef value, LLVMBasicBloc
         range = ConstantRange::getFull(range.getBitWidth());
     *low = range.getSignedMin().getSExtValue();
     *high = range.getSignedMax().getSExtValue();
-}
-
-bool nd_llvm_fits(LLVMValueRef value, unsigned bits, bool is_signed, LLVMModuleRef module) {
-    const DataLayout &layout = unwrap(module)->getDataLayout();
-    return (is_signed ? ComputeMaxSignificantBits(unwrap(value), layout)
-                      : computeKnownBits(unwrap(value), layout).countMaxActiveBits()) <= bits;
 }

@@ -41,7 +41,4 @@ bool nd_llvm_unroll(nd_llvm_facts *facts, LLVMBasicBlockRef header, unsigned cop
 void nd_llvm_known_range(nd_llvm_facts *facts, LLVMValueRef value, LLVMBasicBlockRef block, int64_t *low,
                          int64_t *high);
 
-// Whether an integer, or each of a vector's, is sure to fit so many bits. It needs no facts.
-bool nd_llvm_fits(LLVMValueRef value, unsigned bits, bool is_signed, LLVMModuleRef module);
-
 LLVM_C_EXTERN_C_END

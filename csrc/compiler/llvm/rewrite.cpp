@@ -1,11 +1,13 @@
 #include "compiler/llvm/rewrite.h"
 
+#include <llvm/ADT/DepthFirstIterator.h>
 #include <llvm/Analysis/ConstantFolding.h>
 #include <llvm/Analysis/Utils/Local.h>
+#include <llvm/IR/CycleInfo.h>
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/Module.h>
 #include <llvm/IR/ReplaceConstant.h>
-
+#include <llvm/Transforms/Utils/BasicBlockUtils.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 #include <llvm/Transforms/Utils/Local.h>
 
@@ -22,6 +24,10 @@ LLVMBasicBlockRef nd_llvm_split_block(LLVMValueRef first) {
     return wrap(instruction->getParent()->splitBasicBlock(instruction));
 }
 
+LLVMBasicBlockRef nd_llvm_split_edge(LLVMBasicBlockRef from, LLVMBasicBlockRef to) {
+    return wrap(SplitBlockPredecessors(unwrap(to), {unwrap(from)}, ""));
+}
+
 void nd_llvm_copy_blocks(LLVMBasicBlockRef *blocks, size_t block_count, LLVMValueRef *values, size_t value_count,
                          LLVMBasicBlockRef was, LLVMBasicBlockRef now) {
     ValueToValueMapTy map;
@@ -36,6 +42,16 @@ void nd_llvm_copy_blocks(LLVMBasicBlockRef *blocks, size_t block_count, LLVMValu
     for (LLVMValueRef &value : MutableArrayRef(values, value_count))
         if (Value *copy = map.lookup(unwrap(value)))
             value = wrap(copy);
+}
+
+size_t nd_llvm_irreducible_entries(LLVMValueRef function, LLVMBasicBlockRef *entries) {
+    CycleInfo cycles;
+    cycles.compute(*unwrap<Function>(function));
+    for (const Cycle *outermost : cycles.toplevel_cycles())
+        for (const Cycle *cycle : depth_first(outermost))
+            if (!cycle->isReducible())
+                return transform(cycle->entries(), entries, [](BasicBlock *block) { return wrap(block); }) - entries;
+    return 0;
 }
 
 void nd_llvm_remove_unreachable_blocks(LLVMValueRef function) {

@@ -13,9 +13,15 @@ LLVMModuleRef nd_llvm_extract_function(LLVMModuleRef module, const char *name);
 // Moves `first` and all after it to a new block, to which the old one jumps.
 LLVMBasicBlockRef nd_llvm_split_block(LLVMValueRef first);
 
+// Puts a new block, which holds only a jump, on the edge.
+LLVMBasicBlockRef nd_llvm_split_edge(LLVMBasicBlockRef from, LLVMBasicBlockRef to);
+
 // Replaces each of `blocks`, and each of `values`, by its copy. In the copies, phis name `now` where they named `was`.
 void nd_llvm_copy_blocks(LLVMBasicBlockRef *blocks, size_t block_count, LLVMValueRef *values, size_t value_count,
                          LLVMBasicBlockRef was, LLVMBasicBlockRef now);
+
+// Finds an outermost cycle that has several entries, fills `entries` with them and returns their number; else 0.
+size_t nd_llvm_irreducible_entries(LLVMValueRef function, LLVMBasicBlockRef *entries);
 
 void nd_llvm_remove_unreachable_blocks(LLVMValueRef function);
 

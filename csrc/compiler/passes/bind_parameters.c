@@ -43,18 +43,18 @@ static LLVMValueRef build_number(nd_compilation *c, size_t first_slot, size_t by
     return vector;
 }
 
-static size_t parameter_index(nd_compilation *c, LLVMValueRef argument, LLVMValueRef user) {
-    for (unsigned i = 0; i < LLVMCountParams(c->function); i++)
-        if (LLVMGetParam(c->function, i) == argument)
-            return i;
-    nd_fail(c, "line %u: an image or sampler must be one parameter or constant on every path",
-            LLVMGetDebugLocLine(user));
+// The front end has made sure that it is a parameter.
+static size_t parameter_index(nd_compilation *c, LLVMValueRef argument) {
+    unsigned index = 0;
+    while (LLVMGetParam(c->function, index) != argument)
+        index++;
+    return index;
 }
 
-static LLVMValueRef build_sampler_flags(nd_compilation *c, LLVMValueRef sampler, LLVMValueRef user) {
+static LLVMValueRef build_sampler_flags(nd_compilation *c, LLVMValueRef sampler) {
     if (nd_calls(sampler, "__translate_sampler_initializer"))
         return LLVMGetOperand(sampler, 0);
-    return build_number(c, c->kernel->first_slot[parameter_index(c, sampler, user)], 0, c->i32);
+    return build_number(c, c->kernel->first_slot[parameter_index(c, sampler)], 0, c->i32);
 }
 
 static void bind_images_and_samplers(nd_compilation *c) {
@@ -70,11 +70,11 @@ static void bind_images_and_samplers(nd_compilation *c) {
         int64_t field;
         nd_insert_before(c, call);
         if (strstr(callee, "__nd_sampler_flags")) {
-            nd_replace(call, build_sampler_flags(c, operand, call));
+            nd_replace(call, build_sampler_flags(c, operand));
         } else if (strstr(callee, "__nd_image_pixels")) {
-            nd_replace(call, build_object(c, parameter_index(c, operand, call), LLVMTypeOf(call)));
+            nd_replace(call, build_object(c, parameter_index(c, operand), LLVMTypeOf(call)));
         } else if (nd_is_constant(LLVMGetOperand(call, 1), &field)) {
-            size_t first_slot = c->kernel->first_slot[parameter_index(c, operand, call)];
+            size_t first_slot = c->kernel->first_slot[parameter_index(c, operand)];
             nd_replace(call, nd_build_query(c, first_slot + ND_POINTER_SLOTS + (size_t)field));
         }
     }

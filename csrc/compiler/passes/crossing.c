@@ -1,5 +1,6 @@
 #include "compiler/passes/crossing.h"
 
+#include "compiler/passes/barriers.h"
 #include "compiler/primitives.h"
 
 enum { MOST_RECOMPUTED = 24 }; // instructions for one value
@@ -169,16 +170,19 @@ static void keep(carrier *k, LLVMValueRef value, bool uniform, uses far_uses, nd
     }
 
     size_t word = uniform ? k->state_words++ : 0;
-    nd_item_array array = uniform ? (nd_item_array){0} : nd_add_item_array(c, type);
+    nd_item_array array = {0};
     ND_EACH (barrier, crossed) {
+        bool is_shared = uniform && barrier->kind != ND_BARRIER_YIELD;
+        if (!is_shared && !array.type)
+            array = nd_add_item_array(c, type);
         nd_insert_before(c, LLVMGetBasicBlockTerminator(LLVMGetInstructionParent(barrier->call)));
         LLVMValueRef latest = LLVMBuildLoad2(b, type, variable, "");
-        if (uniform)
+        if (is_shared)
             nd_build_keep(c, word, latest);
         else
             nd_build_item_access(c, array, latest);
         nd_insert_before(c, LLVMGetFirstInstruction(barrier->resume));
-        LLVMBuildStore(b, uniform ? nd_build_query(c, ND_QUERY_STATE + word) : nd_build_item_access(c, array, NULL),
+        LLVMBuildStore(b, is_shared ? nd_build_query(c, ND_QUERY_STATE + word) : nd_build_item_access(c, array, NULL),
                        variable);
     }
 }
@@ -196,7 +200,7 @@ static void keep_in_halves(carrier *k, LLVMValueRef value, bool uniform, uses fa
 }
 
 size_t nd_carry_across_barriers(nd_compilation *c, const nd_shapes *shapes, nd_barriers barriers) {
-    carrier k = {c, shapes, {.arena = &c->arena}, {.arena = &c->arena}, 1};
+    carrier k = {c, shapes, {.arena = &c->arena}, {.arena = &c->arena}, ND_FIRST_CARRIED_WORD};
     ND_EACH (barrier, barriers)
         nd_map_put(&k.barrier_before, barrier->resume, barrier);
     nd_values values = {0};

@@ -7,6 +7,8 @@
 typedef struct {
     LLVMValueRef call;
     LLVMBasicBlockRef resume;
+    enum nd_barrier_kind kind;
+    unsigned barriers_before; // of a yield
 } nd_barrier;
 
 typedef ND_LIST(nd_barrier) nd_barriers;
@@ -16,7 +18,7 @@ typedef ND_LIST(nd_barrier) nd_barriers;
 bool nd_separate_counters(const nd_shapes *shapes);
 
 // Afterwards only allocas are live across a barrier. A value is recomputed, or kept once if `shapes` says that it is
-// uniform, or else kept for each work-item. Returns the number of state words, word 0 included.
+// uniform and the whole group crosses together, or else kept for each work-item. Returns the number of state words.
 size_t nd_carry_across_barriers(nd_compilation *c, const nd_shapes *shapes, nd_barriers barriers);
 
 // Drops stores of what the same region has just loaded from the same place.

@@ -4,10 +4,9 @@
 #include "compiler/primitives.h"
 #include "compiler/target.h"
 
-// Hints that the user may have got wrong, and traps.
+// Hints that the user may have got wrong.
 static bool is_dropped(LLVMValueRef call) {
-    static const char *const names[] = {"llvm.assume",    "llvm.lifetime.", "llvm.experimental.noalias",
-                                        "llvm.trap",      "llvm.debugtrap", "llvm.prefetch",
+    static const char *const names[] = {"llvm.assume", "llvm.lifetime.", "llvm.experimental.noalias", "llvm.prefetch",
                                         "llvm.sideeffect"};
     for (size_t i = 0; i < ND_COUNT(names); i++)
         if (nd_calls(call, names[i]))
@@ -81,6 +80,28 @@ static LLVMValueRef pick_number(nd_compilation *c, LLVMValueRef call) {
     LLVMValueRef x = LLVMGetOperand(call, first), y = LLVMGetOperand(call, !first);
     LLVMValueRef wins = LLVMBuildFCmp(b, nd_calls(call, "llvm.minnum.") ? LLVMRealOLT : LLVMRealOGT, x, y, "");
     return LLVMBuildSelect(b, LLVMBuildFCmp(b, LLVMRealUNO, y, y, ""), x, LLVMBuildSelect(b, wins, x, y, ""), "");
+}
+
+static bool is_trap(LLVMValueRef instruction) {
+    return nd_calls(instruction, "llvm.trap") || nd_calls(instruction, "llvm.debugtrap") ||
+           nd_calls(instruction, "__nd_trap");
+}
+
+void nd_end_at_traps(nd_compilation *c) {
+    nd_values traps = {0};
+    ND_EACH_INSTRUCTION_OF (instruction, c->function)
+        if (is_trap(instruction))
+            ND_PUSH(&c->arena, traps, instruction);
+    ND_EACH (trap, traps) {
+        LLVMBasicBlockRef block = LLVMGetInstructionParent(*trap);
+        nd_llvm_split_block(LLVMGetNextInstruction(*trap));
+        nd_insert_before(c, *trap);
+        LLVMValueRef reason = nd_operand_count(*trap) ? LLVMGetOperand(*trap, 0) : nd_i32(c, ND_TRAP_CALLED);
+        nd_build_call(c, "__nd_report_trap", ND_WRITES, c->nothing, &reason, 1);
+        LLVMBuildRetVoid(c->builder);
+        nd_replace(LLVMGetBasicBlockTerminator(block), NULL);
+        nd_replace(*trap, NULL);
+    }
 }
 
 void nd_define_behaviour(nd_compilation *c) {

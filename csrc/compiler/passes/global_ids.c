@@ -42,7 +42,8 @@ void nd_recover_global_ids(nd_compilation *c) {
 void nd_dissolve_small_groups(nd_compilation *c) {
     const nd_signature *signature = c->kernel->signature;
     uint64_t size = nd_fixed_local_size(c, 0) * nd_fixed_local_size(c, 1) * nd_fixed_local_size(c, 2);
-    if (!size || size >= SMALLEST_GROUP || signature->uses_barriers || signature->uses_local_memory)
+    if (!size || size >= SMALLEST_GROUP || signature->uses_barriers || signature->uses_local_memory ||
+        c->kernel->may_wait)
         return;
     ND_EACH_INSTRUCTION_OF (call, c->function) {
         int64_t query = nd_query_of(call);

@@ -23,13 +23,6 @@ typedef struct {
     int64_t step;
 } progress;
 
-static bool runs_every_turn(const nd_flow *flow, const nd_block *block) {
-    LLVMBasicBlockRef dominator = block->loop->latch->ref;
-    while (dominator != block->ref && dominator != block->loop->ref)
-        dominator = nd_llvm_immediate_dominator(flow->facts, dominator);
-    return dominator == block->ref;
-}
-
 static bool is_invariant(const forecast *f, LLVMValueRef value) {
     return !LLVMIsAInstruction(value) || !nd_loop_holds(f->header, nd_block_of(f->flow, value));
 }
@@ -120,7 +113,7 @@ static void hoist_from(nd_compilation *c, const nd_flow *flow, nd_ranges *ranges
         const nd_block *block = flow->blocks.items[i];
         nd_access access;
         ND_EACH_INSTRUCTION (instruction, block->ref)
-            if (nd_is_access(instruction, &access) && !access.is_unchecked && runs_every_turn(flow, block) &&
+            if (nd_is_access(instruction, &access) && !access.is_unchecked && nd_runs_every_iteration(flow, block) &&
                 !nd_stays_in_range(ranges, instruction, block, 0))
                 cover_access(&f, instruction, access);
     }

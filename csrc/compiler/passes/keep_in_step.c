@@ -1,6 +1,7 @@
 #include "compiler/passes/keep_in_step.h"
 
 #include "compiler/llvm/rewrite.h"
+#include "compiler/passes/canonical_form.h"
 #include "compiler/primitives.h"
 
 enum { TURNS_PER_STEP = 4, LEAST_TURNS = 8, LEAST_STRIDE = 4096, LEAST_SPAN = 1 << 20 };
@@ -96,6 +97,6 @@ bool nd_keep_in_step(const nd_shapes *shapes) {
         return false;
     ND_EACH (loop, loops)
         peel_sure_turns(c, shapes->flow, *loop);
-    nd_run_passes(c, "adce," ND_CANONICAL_FORM);
+    nd_canonicalise_after(c, "adce");
     return true;
 }

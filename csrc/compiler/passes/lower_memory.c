@@ -62,7 +62,6 @@ static nd_object describe_variable(nd_compilation *c, LLVMValueRef variable) {
         code->local_bytes = ND_ROUND_UP(object.offset + object.size, ARRAY_ALIGNMENT);
     } else {
         object.kind = ND_OBJECT_DATA;
-        object.is_constant = LLVMIsGlobalConstant(variable);
         object.offset = nd_module_data_offset(c->kernel->module, nd_name_of(variable));
     }
     return object;
@@ -82,6 +81,7 @@ static placed_object *place(lowering *l, LLVMValueRef value) {
         return placed;
     nd_compilation *c = l->c;
     nd_object object = LLVMIsACallInst(value) ? describe_parameter(c, value) : describe_variable(c, value);
+    object.is_read_only = nd_is_read_only(c, value);
     placed = ND_NEW(&c->arena, placed_object, 1);
     placed->index = (int)ND_PUSH(&c->code->arena, c->code->objects, object);
     nd_map_put(&l->objects, value, placed);
@@ -288,8 +288,10 @@ static nd_access classify(nd_compilation *c, LLVMValueRef instruction, const nd_
     if (access.space == ND_SPACE_GLOBAL || c->kernel->is_watched) {
         access.is_atomic = access.operation > ND_STORE || LLVMGetOrdering(instruction) != LLVMAtomicOrderingNotAtomic;
         access.is_volatile = LLVMGetVolatile(instruction);
+    } else if (access.space == ND_SPACE_LOCAL && access.operation == ND_LOAD) {
+        // Others of the group may change it between one work-item's look and the next one's.
+        access.is_volatile = LLVMGetVolatile(instruction) || LLVMIsAtomic(instruction);
     }
-
     access.is_unchecked = c->kernel->module->bounds == ND_BOUNDS_OFF;
     return access;
 }
@@ -317,7 +319,8 @@ static LLVMValueRef lower_access(lowering *l, LLVMValueRef instruction) {
     if (origin.kind == ND_ORIGIN_LOST) {
         parts = lost(c, address_of(l, pointer));
         parts.field[SIZE] = access.is_unchecked ? nd_i64(c, INT64_MAX)
-                                                : nd_build_call(c, "__nd_room", ND_PURE, c->i64, &parts.field[BASE], 1);
+                                                : nd_build_call(c, value ? "__nd_room_to_write" : "__nd_room", ND_PURE,
+                                                                c->i64, &parts.field[BASE], 1);
     }
     LLVMValueRef offset = parts.field[OFFSET], position = offset;
     if (access.space == ND_SPACE_PRIVATE) {
@@ -392,11 +395,18 @@ static bool lower(lowering *l, LLVMValueRef instruction) {
     nd_insert_before(c, instruction);
     if (is_event(instruction))
         return true;
+    if (LLVMIsAExtractValueInst(instruction)) // replace_pair has dealt with it
+        return false;
     if (nd_is_kind(instruction, LLVMPointerTypeKind)) {
         lower_pointer(l, instruction);
     } else if (LLVMIsAAtomicCmpXchgInst(instruction)) {
         LLVMValueRef old = lower_access(l, instruction);
-        replace_pair(l, instruction, old,
+        LLVMValueRef found = nd_build_reinterpret(c, old, nd_moved_type(instruction));
+        if (found != old) {
+            define(l, found, lost(c, old));
+            ND_PUSH(&c->arena, l->obsolete, found);
+        }
+        replace_pair(l, instruction, found,
                      LLVMBuildICmp(c->builder, LLVMIntEQ, old, LLVMGetOperand(old, ND_ACCESS_EXPECTED), ""));
     } else if (nd_touches_memory(instruction)) {
         LLVMReplaceAllUsesWith(instruction, lower_access(l, instruction));

@@ -15,6 +15,15 @@ void nd_release_arrays(nd_compilation *c);
 // Makes every load, store, copy and bit cast one of scalars, so that LLVM's scalariser leaves no vector behind.
 void nd_split_into_scalars(nd_compilation *c);
 
+// Leaves no struct or array in a value, but for the pairs that are extracted from at once.
+void nd_split_aggregates(nd_compilation *c);
+
+// Makes each trap a report and a return.
+void nd_end_at_traps(nd_compilation *c);
+
+// Makes the loops that may wait for another work-item yield now and then. False if there are none.
+bool nd_insert_yields(nd_compilation *c);
+
 // Gives a meaning to what LLVM could take for impossible, and makes rounding independent of the optimiser.
 void nd_define_behaviour(nd_compilation *c);
 
@@ -71,8 +80,8 @@ void nd_hoist_checks(nd_compilation *c, LLVMValueRef region);
 // Puts `__nd_count(last turn)` before each loop whose latch counts turns, unless it is the same for the whole group.
 void nd_mark_counted_loops(nd_compilation *c, LLVMValueRef region);
 
-// On vector code, last of all: multiplies in 32 bits the longs that fit 16.
-void nd_narrow_products(nd_compilation *c, LLVMValueRef function);
+// On vector code, last of all: hides from the code generator the products that it would shift wrongly.
+void nd_fence_products(nd_compilation *c, LLVMValueRef function);
 
 // For watched code. The first two come before copies and vectors are split, and the third after.
 void nd_promote_triples(nd_compilation *c);

@@ -13,27 +13,38 @@ static bool is_composite(LLVMTypeRef type) {
 }
 
 static bool takes_several_moves(LLVMTypeRef type) {
-    return is_composite(type) || nd_bits(type) > 64;
+    unsigned bits = nd_bits(type);
+    return is_composite(type) || bits < 8 || bits > 64 || bits & (bits - 1);
 }
 
-static unsigned member_count(LLVMTypeRef type) {
-    switch (LLVMGetTypeKind(type)) {
-    case LLVMVectorTypeKind:
-        return LLVMGetVectorSize(type);
-    case LLVMArrayTypeKind:
-        return (unsigned)LLVMGetArrayLength2(type);
-    default:
-        return LLVMCountStructElementTypes(type);
-    }
+static size_t member_offset(nd_compilation *c, LLVMTypeRef type, unsigned index) {
+    return LLVMGetTypeKind(type) == LLVMStructTypeKind
+               ? LLVMOffsetOfElement(LLVMGetModuleDataLayout(c->module), type, index)
+               : index * nd_size_of(c, LLVMGetElementType(type));
 }
 
-static LLVMTypeRef member(nd_compilation *c, LLVMTypeRef type, unsigned index, size_t *offset) {
-    if (LLVMGetTypeKind(type) == LLVMStructTypeKind) {
-        *offset += LLVMOffsetOfElement(LLVMGetModuleDataLayout(c->module), type, index);
-        return LLVMStructGetTypeAtIndex(type, index);
+static LLVMValueRef move_members(nd_compilation *c, LLVMValueRef access, LLVMTypeRef type, size_t offset,
+                                 LLVMValueRef value);
+
+// Moves exactly the bytes that hold the integer, in the widest pieces that the processor has.
+static LLVMValueRef move_pieces(nd_compilation *c, LLVMValueRef access, LLVMTypeRef type, size_t offset,
+                                LLVMValueRef value) {
+    LLVMBuilderRef b = c->builder;
+    LLVMValueRef whole = NULL;
+    for (unsigned at = 0, end = ND_ROUND_UP(nd_bits(type), 8), bits = 64; at < end; at += bits) {
+        while (at + bits > end)
+            bits /= 2;
+        LLVMTypeRef piece = LLVMIntTypeInContext(c->context, bits);
+        LLVMValueRef shift = nd_constant(type, at);
+        if (value) {
+            move_members(c, access, piece, offset + at / 8,
+                         nd_build_reinterpret(c, LLVMBuildLShr(b, value, shift, ""), piece));
+            continue;
+        }
+        LLVMValueRef loaded = nd_build_reinterpret(c, move_members(c, access, piece, offset + at / 8, NULL), type);
+        whole = at ? LLVMBuildOr(b, whole, LLVMBuildShl(b, loaded, shift, ""), "") : loaded;
     }
-    *offset += index * nd_size_of(c, LLVMGetElementType(type));
-    return LLVMGetElementType(type);
+    return whole;
 }
 
 // Loads the part of `access` at `offset`, or stores `value` there.
@@ -49,17 +60,13 @@ static LLVMValueRef move_members(nd_compilation *c, LLVMValueRef access, LLVMTyp
         LLVMSetVolatile(move, LLVMGetVolatile(access));
         return move;
     }
-    if (!is_composite(type)) {
-        LLVMValueRef halves[2];
-        for (size_t i = 0; i < 2; i++)
-            halves[i] = move_members(c, access, c->i64, offset + 8 * i, value ? nd_build_half(c, value, i) : NULL);
-        return value ? NULL : nd_build_from_halves(c, halves, type);
-    }
+    if (!is_composite(type))
+        return move_pieces(c, access, type, offset, value);
     bool is_vector = LLVMGetTypeKind(type) == LLVMVectorTypeKind;
     LLVMValueRef whole = LLVMConstNull(type);
-    for (unsigned i = 0; i < member_count(type); i++) {
-        size_t at = offset;
-        LLVMTypeRef part = member(c, type, i, &at);
+    for (unsigned i = 0; i < nd_member_count(type); i++) {
+        size_t at = offset + member_offset(c, type, i);
+        LLVMTypeRef part = nd_member_type(type, i);
         if (value)
             move_members(c, access, part, at,
                          is_vector ? LLVMBuildExtractElement(b, value, nd_i32(c, i), "")

@@ -103,7 +103,7 @@ static bool never_changes(nd_compilation *c, int index) {
     const nd_object *object = &c->code->objects.items[index];
     if (object->kind == ND_OBJECT_PARAMETER)
         return c->kernel->signature->parameters[object->parameter].kind == ND_PARAMETER_VALUE;
-    return object->is_constant;
+    return object->is_read_only;
 }
 
 static LLVMValueRef taint_of(const watcher *w, LLVMValueRef value) {
@@ -162,8 +162,11 @@ static LLVMValueRef watch_access(watcher *w, LLVMValueRef instruction, nd_access
 }
 
 static void watch_barrier(nd_compilation *c, LLVMValueRef barrier) {
-    bool is_sub_group = !nd_is_kind(barrier, LLVMVoidTypeKind);
-    uint32_t site = nd_add_site(c, barrier, (nd_site){.object = -1, .is_sub_group_barrier = is_sub_group});
+    enum nd_barrier_kind kind = nd_kind_of_barrier(barrier);
+    if (kind == ND_BARRIER_YIELD)
+        return;
+    bool is_sub_group = kind != ND_BARRIER_GROUP;
+    uint32_t site = nd_add_site(c, barrier, (nd_site){.object = -1, .barrier = kind});
     if (!is_sub_group)
         build_watch(c, ND_WATCH_ARRIVE, site, NULL, NULL, NULL);
     nd_insert_before(c, LLVMGetNextInstruction(barrier));

@@ -63,10 +63,7 @@ static void read_phi(walk *w, LLVMValueRef phi) {
 static void write_phi(walk *w, LLVMValueRef phi, const nd_vector *only) {
     nd_emitter *e = &w->e;
     const nd_value *variables = nd_map_get(&w->phis, phi);
-    unsigned edge = 0;
-    while (LLVMGetIncomingBlock(phi, edge) != e->block->ref)
-        edge++;
-    LLVMValueRef incoming = LLVMGetIncomingValue(phi, edge);
+    LLVMValueRef incoming = nd_incoming_value(phi, e->block->ref);
     if (variables->base)
         LLVMBuildStore(e->b, nd_base_of(e, incoming), variables->base);
     if (variables->holds)

@@ -191,16 +191,21 @@ static void emit_guarded_items(driver *d, const nd_region_plan *plan) {
     }
 }
 
+static LLVMValueRef item_array(driver *d, size_t offset) {
+    nd_compilation *c = d->frame.c;
+    return add(c, nd_answer(&d->frame, ND_QUERY_PRIVATE_MEMORY),
+               LLVMBuildMul(c->builder, d->frame.item_count, nd_i64(c, (int64_t)offset), ""));
+}
+
 static LLVMValueRef choose_barrier(driver *d) {
     nd_frame *frame = &d->frame;
     nd_compilation *c = frame->c;
     nd_tell_position(frame, d->origin);
     for (unsigned i = 0; i < 3; i++)
         LLVMBuildStore(c->builder, d->end[i], nd_worker_field(frame, offsetof(nd_worker, local_size) + 8 * (size_t)i));
-    LLVMValueRef offset =
-        LLVMBuildMul(c->builder, frame->item_count, nd_i64(c, (int64_t)d->regions->waiting_offset), "");
     nd_call call = {.site = d->regions->first_site, .service = ND_SERVICE_RESUME};
-    return nd_build_service(frame, call, NULL, add(c, nd_answer(frame, ND_QUERY_PRIVATE_MEMORY), offset), NULL);
+    return nd_build_service(frame, call, NULL, item_array(d, d->regions->waiting_offset),
+                            item_array(d, d->regions->masks_offset));
 }
 
 // A loop with barriers may have taken the whole group through every region.
@@ -219,7 +224,7 @@ static void go_to_next_region(driver *d, unsigned current, const LLVMBasicBlockR
                               LLVMBasicBlockRef dispatch) {
     nd_compilation *c = d->frame.c;
     const nd_region *region = &d->regions->list.items[current];
-    if (d->regions->sync == ND_SYNC_SCATTERED) {
+    if (dispatch) {
         LLVMBuildBr(c->builder, dispatch);
         return;
     }
@@ -232,10 +237,39 @@ static void go_to_next_region(driver *d, unsigned current, const LLVMBasicBlockR
         LLVMBuildBr(c->builder, starts[region->next.items[0]]);
         return;
     }
-    LLVMValueRef choice = LLVMBuildSwitch(c->builder, nd_read_variable(c, d->frame.kept[0]), starts[0], 0);
+    LLVMValueRef choice =
+        LLVMBuildSwitch(c->builder, nd_read_variable(c, d->frame.kept[ND_NEXT_REGION_WORD]), starts[0], 0);
     ND_EACH (next, region->next)
         if (*next)
             LLVMAddCase(choice, nd_i64(c, *next), starts[*next]);
+}
+
+// Those that have yielded run until none is left, unless the runtime picks who goes on.
+static void emit_dispatch(driver *d, const LLVMBasicBlockRef *starts, LLVMBasicBlockRef dispatch) {
+    nd_frame *frame = &d->frame;
+    nd_compilation *c = frame->c;
+    LLVMBuilderRef b = c->builder;
+    size_t count = d->regions->list.count, yield_count = d->regions->yield_count;
+    LLVMBasicBlockRef after_yields = NULL;
+    if (yield_count) {
+        LLVMPositionBuilderAtEnd(b, after_yields = nd_new_block(c, "after_yields"));
+        LLVMBuildStore(b, nd_i64(c, 0), frame->kept[ND_HAS_YIELDED_WORD]);
+        emit_items(d, &d->plan->after_yields);
+        LLVMBuildBr(b, dispatch);
+    }
+    LLVMPositionBuilderAtEnd(b, dispatch);
+    poll_between_regions(d);
+    LLVMValueRef number;
+    if (d->regions->sync == ND_SYNC_SCATTERED) {
+        number = choose_barrier(d);
+    } else {
+        number = nd_read_variable(c, frame->kept[ND_HAS_YIELDED_WORD]);
+        number = LLVMBuildSelect(b, LLVMBuildIsNull(b, number, ""),
+                                 nd_read_variable(c, frame->kept[ND_NEXT_REGION_WORD]), number, "");
+    }
+    LLVMValueRef choice = LLVMBuildSwitch(b, number, starts[0], 0);
+    for (size_t i = 1; i < count + yield_count; i++)
+        LLVMAddCase(choice, nd_i64(c, (int64_t)i), i < count ? starts[i] : after_yields);
 }
 
 static void emit_regions(driver *d) {
@@ -245,26 +279,21 @@ static void emit_regions(driver *d) {
     LLVMBasicBlockRef *starts = ND_NEW(&c->arena, LLVMBasicBlockRef, count), dispatch = NULL;
     for (size_t i = 0; i < count; i++)
         starts[i] = nd_new_block(c, "region");
-    if (d->regions->sync == ND_SYNC_SCATTERED)
+    if (d->regions->sync == ND_SYNC_SCATTERED || d->regions->yield_count)
         dispatch = nd_new_block(c, "dispatch");
     for (size_t word = 0; word < d->regions->state_words; word++)
         LLVMBuildStore(c->builder, nd_i64(c, 0), frame->kept[word]);
     for (unsigned i = 0; i < count; i++) {
         if (i)
             LLVMPositionBuilderAtEnd(c->builder, starts[i]);
-        LLVMBuildStore(c->builder, nd_i64(c, 0), frame->kept[0]);
+        LLVMBuildStore(c->builder, nd_i64(c, 0), frame->kept[ND_NEXT_REGION_WORD]);
         for (size_t word = 0; word < d->regions->state_words; word++)
             frame->state[word] = nd_read_variable(c, frame->kept[word]);
         emit_guarded_items(d, &d->plan->regions[i]);
         go_to_next_region(d, i, starts, dispatch);
     }
-    if (dispatch) {
-        LLVMPositionBuilderAtEnd(c->builder, dispatch);
-        poll_between_regions(d);
-        LLVMValueRef choice = LLVMBuildSwitch(c->builder, choose_barrier(d), starts[0], 0);
-        for (size_t i = 1; i < count; i++)
-            LLVMAddCase(choice, nd_i64(c, (int64_t)i), starts[i]);
-    }
+    if (dispatch)
+        emit_dispatch(d, starts, dispatch);
     LLVMPositionBuilderAtEnd(c->builder, starts[0]);
 }
 

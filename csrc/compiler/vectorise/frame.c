@@ -41,8 +41,8 @@ LLVMValueRef nd_answer(nd_frame *frame, int64_t query) {
         return nd_worker_word(frame, offsetof(nd_worker, private_memory));
     case ND_QUERY_SLOTS:
         return nd_worker_word(frame, offsetof(nd_worker, slots));
-    case ND_QUERY_RESUMED:
-        return nd_build_reinterpret(c, nd_worker_field(frame, offsetof(nd_worker, resumed)), c->i64);
+    case ND_QUERY_WORKER:
+        return nd_build_reinterpret(c, frame->worker, c->i64);
     case ND_QUERY_ITEM:
         return frame->item;
     case ND_QUERY_ITEM_COUNT:

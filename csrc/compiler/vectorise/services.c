@@ -25,8 +25,16 @@ bool nd_emit_service(nd_emitter *e, LLVMValueRef instruction) {
         emit_watch(e, instruction);
         return true;
     }
+    if (nd_calls(instruction, "__nd_report_trap")) {
+        call = (nd_call){.site = nd_add_site(e->c, instruction, (nd_site){.object = -1}), .service = ND_SERVICE_TRAP};
+        LLVMValueRef reason = LLVMBuildZExt(e->b, nd_shared_value(e, LLVMGetOperand(instruction, 0)), e->c->i64, "");
+        nd_serve(e, call, nd_mask_bits(e, e->mask), reason, NULL);
+        return true;
+    }
     if (nd_calls(instruction, "__nd_print"))
         call.service = ND_SERVICE_PRINT;
+    else if (nd_calls(instruction, "__nd_room_to_write"))
+        call.service = ND_SERVICE_ROOM_TO_WRITE;
     else if (nd_calls(instruction, "__nd_room"))
         call.service = ND_SERVICE_ROOM;
     else if (nd_calls(instruction, "__nd_address_space"))

@@ -4,13 +4,17 @@
 #include "base/clock.h"
 #include "base/numbers.h"
 #include "base/processor.h"
+#include "base/stack.h"
+#include "base/thread.h"
 #include "devices/cpu/chunks.h"
 #include "devices/cpu/run.h"
 #include "devices/cpu/slots.h"
 #include "devices/cpu/variants.h"
 #include "devices/cpu/watch/watch.h"
 
+#include <float.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum {
     SLOTS_ON_THE_STACK = 256,
@@ -23,6 +27,8 @@ enum {
     FRUGALITY = 4,
     HOPELESS = 2, // times as slow as the best code, at which code on trial hands over
     WATCHED_INSTRUCTION_NS = 10,
+    SMALL_FRAME_BYTES = 2 << 10, // that any thread has room for
+    SERVICE_STACK_BYTES = 64 << 10,
 };
 
 typedef struct {
@@ -30,6 +36,8 @@ typedef struct {
     double items;
     uint64_t deadline, now; // the caller's latest look at the clock
     atomic_bool is_pausing; // members take no more chunks
+    uint64_t most_members;  // that there is work for
+    bool needs_all;         // its groups may wait for each other, and each has a member
     double caller_units, caller_ns;
     nd_chunks chunks;
 } job;
@@ -71,7 +79,8 @@ static void run_chunks(job *j, nd_member *member, unsigned share) {
     while (!j->run.is_stopping && !j->is_pausing && nd_take_chunk(&j->chunks, &share, worker)) {
         if (follows_a_failure(&j->run, worker))
             continue;
-        member->has_failed = false;
+        member->gives_up = false;
+        memset(member->released, 0, sizeof member->released);
         unsigned mode = nd_enter_float_mode(j->run.kernel->module->flushes_denormals);
         j->run.code->run(worker);
         nd_restore_float_mode(mode);
@@ -85,8 +94,14 @@ static void run_chunks(job *j, nd_member *member, unsigned share) {
     }
 }
 
-static void work(void *context, unsigned number) {
-    job *j = context;
+typedef struct {
+    job *job;
+    unsigned number;
+} member_role;
+
+static void take_part(void *context) {
+    job *j = ((member_role *)context)->job;
+    unsigned number = ((member_role *)context)->number;
     const nd_code *code = j->run.code;
     nd_member member; // its arrays are large, and written before they are read
     member.shared.slots = j->run.slots;
@@ -94,6 +109,7 @@ static void work(void *context, unsigned number) {
     member.shared.local_memory = member.shared.private_memory = NULL;
     member.run = &j->run;
     member.is_caller = !number;
+    member.runaway = (nd_runaway){0};
     member.fault.kind = member.warning.kind = ND_FAULT_NONE;
     member.local_bytes = code->local_bytes + j->run.local_bytes;
     member.private_items = code->private_items ? code->private_items : group_size(&j->run);
@@ -114,6 +130,16 @@ static void work(void *context, unsigned number) {
         nd_return_scratch(scratch);
 }
 
+// A long kernel may spill more than a thread's stack can hold.
+static void work(void *context, unsigned number) {
+    member_role role = {context, number};
+    size_t bytes = role.job->run.code->stack_bytes;
+    if (bytes <= SMALL_FRAME_BYTES || bytes + SERVICE_STACK_BYTES <= nd_stack_room())
+        take_part(&role);
+    else if (bytes + SERVICE_STACK_BYTES > ND_LARGE_STACK_BYTES || !nd_call_on_large_stack(take_part, &role))
+        nd_stop_run(&role.job->run, ND_FAULT_RESOURCES);
+}
+
 static void idle(void *context) {
     nd_ask_if_interrupted(&((job *)context)->run, nd_now());
 }
@@ -122,7 +148,7 @@ static void idle(void *context) {
 static bool run_until(job *j, unsigned members, uint64_t patience_ns) {
     j->deadline = patience_ns ? j->now + patience_ns : UINT64_MAX;
     atomic_store_explicit(&j->is_pausing, false, memory_order_relaxed);
-    nd_team_run(&(nd_team_job){work, idle, j, ND_MIN(members, j->chunks.share_count)});
+    nd_team_run(&(nd_team_job){work, idle, j, (unsigned)ND_MIN(members, j->most_members), j->needs_all});
     return j->is_pausing && !j->run.is_stopping && nd_chunks_left(&j->chunks) > 0;
 }
 
@@ -148,8 +174,13 @@ static unsigned divide_work(job *j, double item_ns, unsigned most_members) {
         j->chunks.size[0] = code->row_length;
         j->chunks.size[1] = ND_DIVIDE_UP(launch->global_size[0], code->row_length);
     }
-    nd_cut_chunks(&j->chunks, &code->grain, code->counts_items ? ND_MAX_LANES : 1, chunks,
-                  members > 1 ? members : most_members);
+    j->most_members = members > 1 ? members : most_members;
+    // With one share, groups start in order, so each can wait for an earlier one.
+    nd_cut_chunks(&j->chunks, &code->grain, code->counts_items ? ND_MAX_LANES : 1, j->needs_all ? DBL_MAX : chunks,
+                  kernel->may_wait ? 1 : (unsigned)j->most_members);
+    if (j->needs_all)
+        j->most_members = members = most_members;
+    j->most_members = ND_MIN(j->most_members, j->chunks.total);
     return members;
 }
 
@@ -174,7 +205,9 @@ static bool switch_code(job *j, const nd_code *code) {
 static void execute(job *j, nd_variants *variants, nd_choice choice) {
     nd_run *run = &j->run;
     unsigned limit = run->launch->thread_limit, most_members = limit ? ND_MIN(limit, nd_team_size()) : nd_team_size();
-    most_members = choice.is_frugal ? ND_DIVIDE_UP(most_members, FRUGALITY) : most_members;
+    const uint64_t *counts = &run->slots[ND_QUERY_GROUP_COUNT];
+    j->needs_all = run->kernel->may_wait && counts[0] * counts[1] * counts[2] <= most_members;
+    most_members = choice.is_frugal && !j->needs_all ? ND_DIVIDE_UP(most_members, FRUGALITY) : most_members;
     run->code = choice.code;
     bool is_alone = divide_work(j, choice.item_ns, most_members) == 1;
     uint64_t start = j->now = run->asked_at = nd_now();
@@ -226,6 +259,7 @@ void nd_cpu_run(nd_cpu_program *program, size_t kernel, const nd_cpu_launch *lau
     job j; // most of its shares are never used
     j.items = (double)launch->global_size[0] * (double)launch->global_size[1] * (double)launch->global_size[2];
     j.caller_ns = j.caller_units = 0;
+    j.needs_all = false;
     if (j.items < 1)
         return;
 

@@ -10,9 +10,11 @@
 enum { ND_CPU_MAX_LOCAL_BYTES = 256 << 10, ND_CPU_MAX_PRIVATE_BYTES = 1 << 20, ND_CPU_PRINTF_BYTES = 1 << 20 };
 
 typedef struct {
-    void *address; // of a buffer or an image's first pixel (may be NULL), or of a value's or sampler's bytes
-    size_t size;   // in bytes: what may be accessed from `address`, or what a `local` pointer is given
-    size_t before; // bytes below `address` that may also be accessed, for a pointer into an SVM allocation
+    void *address;     // of a buffer or an image's first pixel (may be NULL), or of a value's or sampler's bytes
+    size_t size;       // in bytes: what may be accessed from `address`, or what a `local` pointer is given
+    size_t before;     // bytes below `address` that may also be accessed, for a pointer into an SVM allocation
+    bool is_read_only; // by the flags of its memory object
+    bool is_svm;
     uint64_t image[ND_IMAGE_FIELD_COUNT];
 } nd_cpu_argument;
 
@@ -29,6 +31,7 @@ typedef struct {
     const nd_cpu_memory *indirect;    // other memory that pointers found in memory may reach
     size_t indirect_count;
     unsigned thread_limit; // 0 for all
+    bool stops_at_a_fault; // and else all work-items finish, in spite of writes that are dropped
     // Called about every 20 ms, only on the thread that called nd_cpu_run. True stops the launch. May be NULL.
     bool (*interrupted)(void *context);
     void *context;

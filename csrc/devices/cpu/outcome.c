@@ -68,10 +68,6 @@ int64_t nd_element_at(const nd_run *run, const nd_object *object, uint64_t offse
 
 static void append_access(const nd_run *run, nd_fault *fault, const nd_incident *incident) {
     const nd_object *object = incident->object;
-    if (object && !strcmp(object->name, "__assertion")) { // what CUDA's assert overruns
-        append(fault, " fails an assertion");
-        return;
-    }
     append(fault, incident->kind == ND_FAULT_WRITE ? " writes " : " reads ");
     if (!object) {
         if (incident->address < 4096)
@@ -101,10 +97,14 @@ static void append_access(const nd_run *run, nd_fault *fault, const nd_incident 
     (void)snprintf(fault->argument, sizeof fault->argument, "%s", object->name);
     fault->index = nd_element_at(run, object, incident->offset);
     uint64_t count = size / (uint64_t)element;
-    if (fault->index >= 0 && (uint64_t)fault->index < count) // it starts inside, and is wider than an element
+    bool is_inside = fault->index >= 0 && (uint64_t)fault->index < count;
+    bool is_refused = is_inside && incident->kind == ND_FAULT_WRITE && object->is_read_only;
+    if (is_inside && !is_refused) // it starts inside, and is wider than an element
         fault->index = (int64_t)count;
     append(fault, "%s[%" PRId64 "], but %s ", object->name, fault->index, object->name);
-    if (is_null)
+    if (is_refused)
+        append(fault, "is read-only");
+    else if (is_null)
         append(fault, "is a null pointer");
     else
         append(fault, "has %" PRIu64 " element%s", count, count == 1 ? "" : "s");
@@ -158,6 +158,8 @@ static void describe(const nd_run *run, nd_fault *fault, const nd_incident *inci
     append_item(run, fault, incident->item, fault->work_item);
     if (incident->kind == ND_FAULT_DIVISION) {
         append(fault, " divides an integer by zero");
+    } else if (incident->kind == ND_FAULT_TRAP) {
+        append(fault, incident->is_assertion ? " fails an assertion" : " reaches a trap");
     } else if (incident->kind == ND_FAULT_BARRIER) {
         append_barrier(run, fault, incident);
     } else if (incident->kind == ND_FAULT_RACE && other) {
@@ -214,6 +216,6 @@ void nd_describe_outcome(nd_run *run, nd_cpu_outcome *outcome) {
         nd_describe_failure(outcome, ND_FAULT_RESOURCES, "%s ran out of memory", name);
     } else if (run->fault.kind) {
         describe(run, &outcome->fault, &run->fault);
-        outcome->failed = run->failed_item != UINT64_MAX;
+        outcome->failed = run->has_failed;
     }
 }

@@ -7,6 +7,10 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
+#define ND_EACH_LANE(lane, lanes)                                                                                      \
+    for (uint64_t lane, lane##_rest = (lanes); lane##_rest && ((lane) = (uint64_t)__builtin_ctzll(lane##_rest), true); \
+         lane##_rest &= lane##_rest - 1)
+
 // Something that a work-item did wrong, before it is put into words.
 typedef struct {
     nd_fault_kind kind; // ND_FAULT_NONE if nothing was
@@ -16,7 +20,7 @@ typedef struct {
     uint64_t offset, address;
     uint64_t other_item;       // that waits at another barrier or at none, or that came first in a race
     const nd_site *other_site; // its own, or where an uninitialised value was used
-    bool is_between_groups;
+    bool is_between_groups, is_assertion;
 } nd_incident;
 
 typedef struct {
@@ -32,7 +36,8 @@ typedef struct {
     uint64_t asked_at;  // when `interrupted` was last called
 
     atomic_bool is_stopping;
-    atomic_ullong failed_item; // the lowest, or else UINT64_MAX: there is no need to start those after it
+    atomic_bool has_failed;
+    atomic_ullong failed_item; // the lowest that ends the launch, or else UINT64_MAX: those after it need not start
     pthread_mutex_t lock;      // for all below
     nd_incident fault, warning;
     nd_fault_kind stopped_by;
@@ -42,10 +47,17 @@ typedef struct {
     struct nd_watch *watch; // NULL unless the kernel is watched
 } nd_run;
 
+// A work-item that keeps going out of range. The times count a member's bad accesses.
+typedef struct {
+    uint64_t item, now, first_seen, last_seen;
+} nd_runaway;
+
 typedef struct {
     nd_worker shared;
     nd_run *run;
-    bool is_caller, has_failed;
+    bool is_caller, gives_up; // the latter on its chunk, at the next poll
+    nd_runaway runaway;
+    uint32_t released[32]; // for each sub-group, who has passed a barrier but not yet run
     size_t local_bytes, private_bytes, private_items;
     nd_incident fault, warning;
 } nd_member;
@@ -61,6 +73,12 @@ void nd_stop_run(nd_run *run, nd_fault_kind reason);
 // Only on the calling thread.
 void nd_ask_if_interrupted(nd_run *run, uint64_t now);
 void nd_hand_in_incidents(nd_member *member);
+
+// Keeps the fault if it is the lowest so far, and ends the launch early.
+void nd_note_failure(nd_member *member, nd_incident fault);
+
+// scheduler.c. Sets the worker's `resumed` and `arrived`, and returns the barrier's number; 0 if the group is over.
+uint32_t nd_pick_barrier(nd_member *member, const nd_site *barriers, const uint32_t *awaited, const uint32_t *masks);
 
 // outcome.c
 // The index that the source would use for this offset in the object.

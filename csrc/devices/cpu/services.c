@@ -4,14 +4,12 @@
 #include "base/clock.h"
 #include "base/numbers.h"
 
+#include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum { ASKING_INTERVAL_NS = 20000000, MOST_PRINTED_WORDS = ND_CPU_PRINTF_BYTES };
-
-#define ND_EACH_LANE(lane, lanes)                                                                                      \
-    for (uint64_t lane, lane##_rest = (lanes); lane##_rest && ((lane) = (uint64_t)__builtin_ctzll(lane##_rest), true); \
-         lane##_rest &= lane##_rest - 1)
+enum { LONGEST_RUNAWAY = 1 << 26, LONGEST_RUNAWAY_PAUSE = 1 << 16 }; // in bad accesses
 
 uint64_t nd_linear_id(const nd_run *run, const uint64_t *global_id) {
     if (run->code->row_length)
@@ -34,11 +32,36 @@ static bool precedes(uint64_t item, const nd_incident *kept) {
     return !kept->kind || item < kept->item;
 }
 
-static void note_failure(nd_member *member, uint64_t item) {
+static void give_up_after(nd_member *member, uint64_t item) {
     unsigned long long lowest = member->run->failed_item;
-    member->has_failed = true;
+    member->gives_up = true;
     while (item < lowest && !atomic_compare_exchange_weak(&member->run->failed_item, &lowest, item))
         ;
+}
+
+static void fail(nd_member *member, uint64_t item, bool is_fatal) {
+    if (!member->run->has_failed)
+        member->run->has_failed = true;
+    if (is_fatal)
+        give_up_after(member, item);
+}
+
+void nd_note_failure(nd_member *member, nd_incident fault) {
+    fail(member, fault.item, true);
+    if (precedes(fault.item, &member->fault))
+        member->fault = fault;
+}
+
+// A loop such as `for (uint i = n; i >= 0; i--) x[i] = 0` would keep a launch that has failed from ever ending.
+static void look_for_runaway(nd_member *member, uint64_t item) {
+    nd_runaway *suspect = &member->runaway;
+    if (++suspect->now - suspect->last_seen > LONGEST_RUNAWAY_PAUSE)
+        *suspect = (nd_runaway){item, suspect->now, suspect->now, suspect->now};
+    if (item != suspect->item)
+        return;
+    suspect->last_seen = suspect->now;
+    if (suspect->now - suspect->first_seen > LONGEST_RUNAWAY)
+        give_up_after(member, item);
 }
 
 void nd_hand_in_incidents(nd_member *member) {
@@ -86,16 +109,22 @@ static uint64_t room_in_object(const nd_member *member, const nd_object *object,
     return room_within((address - start) % ND_ROUND_UP(object->size, 8), 0, object->size);
 }
 
-// A pointer whose origin is lost may point into any memory that the launch was given.
-static uint64_t room_at(const nd_member *member, uint64_t address) {
+static bool is_writable(const nd_run *run, size_t index) {
+    const nd_parameter *parameter = &run->kernel->signature->parameters[index];
+    return parameter->is_written || (parameter->kind == ND_PARAMETER_POINTER && !parameter->is_const &&
+                                     !run->launch->arguments[index].is_read_only);
+}
+
+// A pointer whose origin is lost may point into any memory that the launch was given, and write what is not read-only.
+static uint64_t room_at(const nd_member *member, uint64_t address, bool writes) {
     const nd_run *run = member->run;
     const nd_signature *signature = run->kernel->signature;
     uint64_t room = room_within(address, run->slots[ND_SLOT_DATA], run->kernel->module->data_size);
     ND_EACH (object, run->code->objects)
-        if (object->kind != ND_OBJECT_DATA && !room)
+        if (object->kind > ND_OBJECT_DATA && !room)
             room = room_in_object(member, object, address);
     for (size_t i = 0; i < signature->parameter_count; i++)
-        if (signature->parameters[i].kind == ND_PARAMETER_POINTER) {
+        if (signature->parameters[i].kind != ND_PARAMETER_SAMPLER && (!writes || is_writable(run, i))) {
             uint64_t found = room_in_object(member, &(nd_object){ND_OBJECT_PARAMETER, .parameter = i}, address);
             room = ND_MAX(room, found);
         }
@@ -126,7 +155,9 @@ const nd_object *nd_object_at(const nd_member *member, uint64_t address) {
 static void note_bad_access(nd_member *member, const nd_site *site, uint64_t item, uint64_t base, uint64_t offset) {
     const nd_code *code = member->run->code;
     if (site->writes)
-        note_failure(member, item);
+        fail(member, item, member->run->launch->stops_at_a_fault);
+    if (member->run->has_failed)
+        look_for_runaway(member, item);
     if (!precedes(item, &member->fault))
         return;
     nd_incident *fault = &member->fault;
@@ -190,75 +221,6 @@ static void print(nd_member *member, nd_call call, uint64_t lanes) {
     pthread_mutex_unlock(&run->lock);
 }
 
-static uint64_t item_in_group(const nd_member *member, uint64_t local_id) {
-    uint64_t id[3];
-    for (int d = 0; d < 3; d++) {
-        id[d] = member->shared.first_item[d] + local_id % member->shared.local_size[d];
-        local_id /= member->shared.local_size[d];
-    }
-    return nd_linear_id(member->run, id);
-}
-
-// 0 if all have finished.
-static uint32_t earliest_barrier(const uint32_t *awaited, uint64_t count) {
-    uint32_t least = UINT32_MAX;
-#pragma omp simd reduction(min : least)
-    for (uint64_t i = 0; i < count; i++)
-        least = ND_MIN(least, awaited[i] - 1);
-    return least + 1;
-}
-
-#define FOUR_BITS(first) 1U << (first), 2U << (first), 4U << (first), 8U << (first)
-
-static uint32_t resume_sub_groups(nd_worker *worker, const uint32_t *awaited, uint64_t count, uint32_t barrier) {
-    // A table, because the baseline instruction set cannot shift each lane by its own count.
-    static const uint32_t bits[ND_SUB_GROUP_SIZE] = {FOUR_BITS(0),  FOUR_BITS(4),  FOUR_BITS(8),  FOUR_BITS(12),
-                                                     FOUR_BITS(16), FOUR_BITS(20), FOUR_BITS(24), FOUR_BITS(28)};
-    for (uint64_t first = 0; first < count; first += ND_SUB_GROUP_SIZE) {
-        uint64_t size = ND_MIN(count - first, ND_SUB_GROUP_SIZE);
-        uint32_t lanes = 0;
-#pragma omp simd reduction(| : lanes)
-        for (uint64_t lane = 0; lane < size; lane++)
-            lanes |= bits[lane] & -(uint32_t)(awaited[first + lane] == barrier);
-        worker->resumed[first / ND_SUB_GROUP_SIZE] = lanes;
-    }
-    return barrier;
-}
-
-// Those at a sub-group's barrier go first, the earliest first. After that, all who are left must wait at one barrier.
-static uint64_t pick_barrier(nd_member *member, const nd_site *barriers, const uint32_t *awaited) {
-    nd_worker *worker = &member->shared;
-    uint64_t count = worker->local_size[0] * worker->local_size[1] * worker->local_size[2], first = count,
-             other = count;
-    uint32_t earliest = earliest_barrier(awaited, count);
-    if (!earliest)
-        return 0;
-    if (barriers[earliest - 1].is_sub_group_barrier)
-        return resume_sub_groups(worker, awaited, count, earliest);
-    earliest = UINT32_MAX;
-    for (uint64_t i = 0; i < count; i++) {
-        if (!awaited[i])
-            continue;
-        if (barriers[awaited[i] - 1].is_sub_group_barrier)
-            earliest = ND_MIN(earliest, awaited[i]);
-        else if (first == count)
-            first = i;
-        else if (other == count && awaited[i] != awaited[first])
-            other = i;
-    }
-    if (earliest != UINT32_MAX)
-        return resume_sub_groups(worker, awaited, count, earliest);
-    if (other == count)
-        return awaited[first];
-    uint64_t item = item_in_group(member, first);
-    note_failure(member, item);
-    if (precedes(item, &member->fault))
-        member->fault =
-            (nd_incident){ND_FAULT_BARRIER, item, &barriers[awaited[first] - 1],
-                          .other_item = item_in_group(member, other), .other_site = &barriers[awaited[other] - 1]};
-    return 0;
-}
-
 void nd_stop_run(nd_run *run, nd_fault_kind reason) {
     if (!atomic_exchange(&run->is_stopping, true))
         run->stopped_by = reason;
@@ -272,11 +234,14 @@ void nd_ask_if_interrupted(nd_run *run, uint64_t now) {
         nd_stop_run(run, ND_FAULT_INTERRUPTED);
 }
 
-// A kernel that has gone out of range may never end: it may be waiting for a value that it will not find.
+// A kernel that has gone wrong may never end: it may be waiting for a value that it will not find.
 static bool poll(nd_member *member) {
+    nd_run *run = member->run;
     if (member->is_caller)
-        nd_ask_if_interrupted(member->run, nd_now());
-    return member->run->is_stopping || member->has_failed;
+        nd_ask_if_interrupted(run, nd_now());
+    if (run->kernel->may_wait) // The awaited group's thread may need this core.
+        sched_yield();
+    return run->is_stopping || member->gives_up || (run->kernel->may_wait && run->failed_item != UINT64_MAX);
 }
 
 uint64_t nd_serve_kernel(nd_worker *worker, nd_call call, uint64_t lanes, uint64_t base, uint64_t room) {
@@ -284,9 +249,18 @@ uint64_t nd_serve_kernel(nd_worker *worker, nd_call call, uint64_t lanes, uint64
     const nd_site *sites = member->run->code->sites.items;
     switch (call.service) {
     case ND_SERVICE_ROOM:
+    case ND_SERVICE_ROOM_TO_WRITE:
+        ND_EACH_LANE (lane, lanes)
+            worker->data[lane] = room_at(member, worker->data[lane], call.service == ND_SERVICE_ROOM_TO_WRITE);
+        return 0;
     case ND_SERVICE_SPACE:
         ND_EACH_LANE (lane, lanes)
-            worker->data[lane] = (call.service == ND_SERVICE_ROOM ? room_at : space_of)(member, worker->data[lane]);
+            worker->data[lane] = space_of(member, worker->data[lane]);
+        return 0;
+    case ND_SERVICE_TRAP:
+        ND_EACH_LANE (lane, lanes)
+            nd_note_failure(member, (nd_incident){ND_FAULT_TRAP, item_in_lane(member, call, lane), &sites[call.site],
+                                                  .is_assertion = base == ND_TRAP_ASSERTION});
         return 0;
     case ND_SERVICE_PRINT:
         print(member, call, lanes);
@@ -300,7 +274,7 @@ uint64_t nd_serve_kernel(nd_worker *worker, nd_call call, uint64_t lanes, uint64
     case ND_SERVICE_POLL:
         return poll(member);
     case ND_SERVICE_RESUME:
-        return pick_barrier(member, &sites[call.site], (const uint32_t *)base);
+        return nd_pick_barrier(member, &sites[call.site], (const uint32_t *)base, (const uint32_t *)room);
     default:
         return access_lanes(member, call, lanes, base, room);
     }

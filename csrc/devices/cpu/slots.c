@@ -91,6 +91,7 @@ size_t nd_fill_slots(const nd_kernel_ir *kernel, const nd_cpu_launch *launch, ui
             own[ND_POINTER_BASE] = (uintptr_t)argument->address - argument->before;
             own[ND_POINTER_SIZE] = argument->size + argument->before;
             own[ND_POINTER_START] = argument->before;
+            slots[ND_SLOT_SHARED_WITH_HOST] |= argument->is_svm ? nd_overlap_bit(i) : 0;
         }
         if (parameter->kind == ND_PARAMETER_IMAGE)
             memcpy(own + ND_POINTER_SLOTS, argument->image, sizeof argument->image);

@@ -31,6 +31,7 @@ static void bound_by_allocation(cl_context context, nd_cpu_argument *argument) {
     nd_span span = nd_svm_find(context, argument->address);
     argument->before = span.start ? (size_t)((char *)argument->address - span.start) : 0;
     argument->size = span.size - argument->before;
+    argument->is_svm = true;
 }
 
 // The image fields are written only for an image, or lent to a sampler's flags.
@@ -38,10 +39,12 @@ static void translate(const nd_argument *argument, cl_context context, nd_cpu_ar
     result->address = argument->kind == ND_ARGUMENT_LOCAL ? NULL : argument->pointer;
     result->size = argument->size;
     result->before = 0;
+    result->is_read_only = result->is_svm = false;
     if (argument->kind == ND_ARGUMENT_MEMORY) {
         cl_mem memory = argument->memory;
         result->address = memory ? memory->host : NULL;
         result->size = memory ? memory->size : 0;
+        result->is_read_only = memory && memory->flags & CL_MEM_READ_ONLY;
         if (memory && memory->type != CL_MEM_OBJECT_BUFFER)
             describe_image(&memory->image, result->image);
         else if (memory && memory->is_svm)
@@ -74,6 +77,7 @@ static void run_with(cl_device_id device, const nd_command *command, const nd_po
         .indirect = indirect,
         .indirect_count = command->argument_count - count,
         .thread_limit = device->parent ? device->compute_units : 0,
+        .stops_at_a_fault = range->stops_at_a_fault,
         .interrupted = poll ? poll->interrupted : NULL,
         .context = poll ? poll->context : NULL,
         .inspection = range->inspection,

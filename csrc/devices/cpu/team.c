@@ -102,33 +102,57 @@ __attribute__((constructor)) static void watch_for_forks(void) {
     pthread_atfork(NULL, NULL, forget_team);
 }
 
-static void await_members(const nd_team_job *job) {
-    if (spin_while(&team.joined, 0, false))
+static void await_members(const nd_team_job *job, const atomic_uint *working) {
+    if (spin_while(working, 0, false))
         return;
-    while (team.joined) {
+    while (*working) {
         if (job->idle)
             job->idle(job->context);
         nanosleep(&(struct timespec){.tv_nsec = NAP_NS}, NULL);
     }
 }
 
+// Threads that stand in for the team for one job.
+typedef struct {
+    const nd_team_job *job;
+    atomic_uint latest_member, working;
+} substitutes;
+
+static void *substitute(void *context) {
+    substitutes *s = context;
+    s->job->work(s->job->context, ++s->latest_member);
+    s->working--;
+    return NULL;
+}
+
+static void run_without_team(const nd_team_job *job) {
+    substitutes s = {.job = job};
+    for (unsigned member = 1; job->needs_all && member < job->members; member++) {
+        s.working++;
+        s.working -= !nd_start_thread(substitute, &s, 0);
+    }
+    job->work(job->context, 0);
+    if (s.working)
+        await_members(job, &s.working);
+}
+
 void nd_team_run(const nd_team_job *job) {
     if (job->members < 2 || nd_team_size() < 2 || atomic_exchange(&team.is_taken, true)) {
-        job->work(job->context, 0);
+        run_without_team(job);
         return;
     }
     if (!team.is_started)
-        team.is_started = nd_start_thread(lead, 0);
+        team.is_started = nd_start_thread(lead, NULL, 0);
     unsigned awake = team.members;
     team.job = job;
     team.members = job->members;
     team.joined += OPEN;
     team.generation++;
     // Those whom the last job had no use for sleep on, unless this one has.
-    if (team.sleepers && (job->members > awake || team.sleepers + job->members > nd_team_size()))
+    if (team.sleepers && (job->needs_all || job->members > awake || team.sleepers + job->members > nd_team_size()))
         syscall(SYS_futex, &team.generation, FUTEX_WAKE_PRIVATE, INT_MAX, NULL, NULL, 0);
     job->work(job->context, 0);
     team.joined -= OPEN;
-    await_members(job);
+    await_members(job, &team.joined);
     team.is_taken = false;
 }

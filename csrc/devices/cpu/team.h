@@ -16,7 +16,9 @@ typedef struct {
     void (*idle)(void *context); // called often while the caller waits for the others; may be NULL
     void *context;
     unsigned members; // at most this many
+    bool needs_all;   // members wait for each other, so all of them must come while the caller works
 } nd_team_job;
 
-// Returns when every member that joined is done. If the team is busy with another job, the caller works alone.
+// Returns when every member that joined is done. If the team is busy with another job, the caller works alone,
+// or if the job needs all its members, with threads that are started for it.
 void nd_team_run(const nd_team_job *job);

@@ -256,7 +256,7 @@ static void report(nd_watch *watch, const nd_site *site, uint64_t address, uint6
     nd_report(watch, (nd_incident){ND_FAULT_RACE, nd_global_id_of(watch, watch->group, watch->item), site, object,
                                    object ? nd_offset_in(watch->member, object, address) : 0, address,
                                    nd_global_id_of(watch, other_group, item_of(other)), site_of(watch, other),
-                                   other_group != watch->group});
+                                   .is_between_groups = other_group != watch->group});
 }
 
 static void synchronise(nd_watch *watch, const nd_site *site) {

@@ -21,6 +21,8 @@ typedef struct nd_watch {
 
     uint64_t arrivals;
     bool has_arrived[ND_MAX_GROUP_SIZE];
+    uint32_t
+        passing[ND_MAX_GROUP_SIZE / ND_SUB_GROUP_SIZE]; // lanes that have yet to go on from a barrier that is ordered
 
     struct nd_races *races;
 

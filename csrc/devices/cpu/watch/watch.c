@@ -76,12 +76,16 @@ static void start_phase(nd_watch *watch, const nd_site *barrier) {
 }
 
 static void pass_barrier(nd_watch *watch, const nd_site *barrier, uint32_t lanes) {
-    if (!barrier->is_sub_group_barrier) {
+    if (barrier->barrier == ND_BARRIER_GROUP) {
         if (watch->arrivals && watch->has_arrived[watch->item])
             start_phase(watch, barrier);
-    } else if (watch->is_checking && (lanes & -lanes) == 1U << watch->item % ND_SUB_GROUP_SIZE) {
-        nd_order_lanes(watch, lanes);
+        return;
     }
+    // Lanes in different branches may pass together, and then the lowest need not be the first.
+    uint32_t *passing = &watch->passing[watch->item / ND_SUB_GROUP_SIZE], own = 1U << watch->item % ND_SUB_GROUP_SIZE;
+    if (watch->is_checking && !(*passing & own))
+        nd_order_lanes(watch, *passing = lanes);
+    *passing &= ~own;
 }
 
 // The usual case, in which there are no taints to look up or to leave.
@@ -183,7 +187,7 @@ void nd_end_watch(nd_run *run) {
     nd_watch *watch = run->watch;
     if (watch->finding.kind) {
         run->fault = run->fault.kind ? run->fault : watch->finding;
-        run->failed_item = 0;
+        run->has_failed = true;
     }
     nd_end_races(watch);
     nd_end_taints(watch);
