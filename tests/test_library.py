@@ -163,6 +163,13 @@ def test_sorting_through_buckets(name, monkeypatch):
         ("u1", 256, (0, 256)),
         ("u1", 7, None),
         ("i8", [-(2**62), 0, 2**62 + 1, 2**62 + 2], None),
+        ("i8", 9, None),
+        ("u8", 1000, None),
+        ("i1", 700, (-300.5, 100.25)),
+        ("i2", [-1e9, -1e8, -0.5, 3, 3, 1e5, np.inf], None),
+        ("u1", 3, (300, 400)),
+        ("u1", 3, (-9, -1)),
+        ("f", [-1e300, -1e39, 1e-50, 0.1, 1e300], None),
     ],
 )
 def test_histograms(each_layout, dtype, bins, limits):
@@ -173,6 +180,15 @@ def test_histograms(each_layout, dtype, bins, limits):
         x = np.concatenate([x, edges, *beside, np.full(int(limits is not None), np.nan, dtype)])
     for ours, numpys in zip(nd.histogram(x, bins, limits), np.histogram(x, bins, limits), strict=True):
         assert_array_equal(ours, numpys, strict=True)
+
+
+@pytest.mark.parametrize(
+    ("dtype", "middle"), [("i8", 2**53), ("i8", -(2**60)), ("i8", 2**63 - 5000), ("u8", 2**64 - 5000)]
+)
+def test_a_histogram_rounds_large_integers_as_numpy_does(dtype, middle):
+    x = np.array(range(middle - 5000, middle + 5000), dtype)
+    for edges in np.unique(x.astype(float)), np.unique(x.astype(float))[1:-1:2]:
+        assert_array_equal(nd.histogram(x, edges)[0], np.histogram(x.astype(float), edges)[0])
 
 
 @pytest.mark.parametrize("device", nd.devices()[1:], ids=lambda device: device.name)
