@@ -1,8 +1,10 @@
 """Buffers and their views."""
 
 import gc
+import mmap
 import threading
 import weakref
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -213,3 +215,15 @@ def test_a_mapping_describes_itself():
     with mapping:
         assert repr(mapping) == "<ndrange.Mapping shape=(3,) dtype=float32>"
     assert repr(mapping) == "<ndrange.Mapping that has ended>"
+
+
+@pytest.mark.parametrize("size", [1 << 20, 1 << 24, 1 << 28])
+def test_a_new_buffer_takes_no_memory_until_it_is_used(size):
+    def resident():
+        return int(Path("/proc/self/statm").read_text().split()[1]) * mmap.PAGESIZE
+
+    nd.zeros(1)
+    before = resident()
+    buffers = [nd.zeros(size, np.uint8) for _ in range((1 << 28) // size)]
+    assert resident() - before < 1 << 26
+    assert not np.asarray(buffers[-1][-4096:]).any()

@@ -5,3 +5,6 @@
 
 // Returns NULL for want of memory. The caller later frees `*block`. `alignment` is a power of two, at least 16.
 void *nd_allocate_data(size_t size, size_t alignment, void **block);
+
+// Makes such memory read as zero. Pages that the process has not used yet stay so, for whichever thread needs them.
+void nd_clear_data(void *data, size_t size);

@@ -68,6 +68,8 @@ void *nd_svm_allocate(cl_context context, size_t size, size_t alignment) {
     if (!added)
         return NULL;
     added->span = (nd_span){nd_allocate_data(size + 1, ND_MAX(alignment, ND_ALIGNMENT), &added->block), size};
+    if (added->span.start)
+        nd_clear_data(added->span.start, size);
     nd_lock();
     void *start = added->span.start && tsearch(added, &context->svm, compare_spans) ? added->span.start : NULL;
     nd_unlock();

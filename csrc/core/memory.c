@@ -63,7 +63,10 @@ cl_int nd_memory_create(cl_context context, cl_mem_object_type type, cl_mem_flag
     }
     (*result)->host = host;
     (*result)->block = block;
-    (*result)->starts_blank = context->is_mixed && !(flags & (CL_MEM_USE_HOST_PTR | CL_MEM_COPY_HOST_PTR));
+    if (!(flags & (CL_MEM_USE_HOST_PTR | CL_MEM_COPY_HOST_PTR))) {
+        nd_clear_data(host, size);
+        (*result)->starts_blank = context->is_mixed && type == CL_MEM_OBJECT_BUFFER;
+    }
     return CL_SUCCESS;
 }
 

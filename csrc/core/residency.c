@@ -193,13 +193,32 @@ static holders first_gap(nd_extent *extent, holders wanted) {
     return found;
 }
 
+// Bytes that nothing has written count as valid everywhere, so a device's new copy must read as zero too.
+static cl_int make_replica(cl_mem root, cl_device_id device, nd_replica **made) {
+    bool has_blanks = false;
+    nd_lock();
+    for (size_t i = 0; i < root->residency->count; i++)
+        has_blanks |= root->residency->stretches[i].holders & bit_of(device);
+    nd_unlock();
+    ND_TRY(device->remote->allocate(device, root, made));
+    if (!has_blanks)
+        return CL_SUCCESS;
+    cl_uint4 zeros = {0};
+    nd_argument pattern = {ND_ARGUMENT_VALUE, .pointer = &zeros,
+                           .size = ND_MIN(root->size & -root->size, sizeof zeros)};
+    cl_int status = device->remote->fill(device, *made, 0, root->size, &pattern);
+    if (status != CL_SUCCESS)
+        device->remote->release(device, *made);
+    return status;
+}
+
 cl_int nd_replica_of(cl_mem root, cl_device_id device, nd_replica **replica) {
     ND_TRY(track(root));
     nd_residency *residency = root->residency;
     if ((*replica = residency->copies[device->location].replica))
         return CL_SUCCESS;
     nd_replica *made;
-    ND_TRY(device->remote->allocate(device, root, &made));
+    ND_TRY(make_replica(root, device, &made));
     nd_lock();
     if (!residency->copies[device->location].replica) {
         residency->copies[device->location].device = device;

@@ -228,3 +228,27 @@ TEST(a_kernel_follows_pointers_into_declared_svm) {
     cl_event after_free = launch(queue, kernel, 1, NULL);
     CHECK(clWaitForEvents(1, &after_free) != CL_SUCCESS);
 }
+
+static bool is_zero(const char *bytes, size_t size) {
+    return !bytes[0] && !memcmp(bytes, bytes + 1, size - 1);
+}
+
+TEST(new_memory_reads_as_zero) {
+    for (size_t turn = 0; turn < 24; turn++) {
+        size_t rows = (size_t)1 << turn / 4 * 2, size = rows * 3001;
+        cl_image_desc shape = {CL_MEM_OBJECT_IMAGE2D, .image_width = 3001, .image_height = rows};
+        cl_mem buffer = MAKE(clCreateBuffer, context, turn % 2 ? CL_MEM_ALLOC_HOST_PTR : 0, size, NULL);
+        cl_mem image = MAKE(clCreateImage, context, 0, &(cl_image_format){CL_R, CL_UNORM_INT8}, &shape, NULL);
+        char *bytes[] = {
+            clSVMAlloc(context, 0, size, 0),
+            MAKE(clEnqueueMapBuffer, queue, buffer, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0, size, 0, NULL, NULL),
+            MAKE(clEnqueueMapImage, queue, image, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, zeros, (size_t[]){3001, rows, 1},
+                 &(size_t){0}, NULL, 0, NULL, NULL)};
+        for (size_t i = 0; i < 3; i++) {
+            CHECK(is_zero(bytes[i], size));
+            memset(bytes[i], 0x5A, size);
+        }
+        clSVMFree(context, bytes[0]);
+        OK(clReleaseMemObject(buffer) | clReleaseMemObject(image));
+    }
+}
