@@ -6,6 +6,13 @@
 #include <Python.h>
 #include <structmember.h>
 
+// The headers of 3.12 and later take no reference in these, though the module must also run on 3.11.
+#undef Py_RETURN_NONE
+#undef Py_RETURN_TRUE
+#undef Py_RETURN_FALSE
+#undef Py_RETURN_NOTIMPLEMENTED
+#undef Py_RETURN_RICHCOMPARE
+
 #define NPY_NO_DEPRECATED_API NPY_1_25_API_VERSION
 #define NPY_TARGET_VERSION NPY_1_25_API_VERSION
 #define PY_ARRAY_UNIQUE_SYMBOL nd_numpy_api

@@ -82,7 +82,7 @@ static PyObject *context_add_device(nd_py_context *self, PyObject *handle) {
     cl_device_id device;
     if (!nd_convert_handle(handle, &device) || !nd_check(ndrange_add_device(self->handle, device)))
         return NULL;
-    Py_RETURN_NONE;
+    return Py_NewRef(Py_None);
 }
 
 PyType_Spec nd_context_spec = {
