@@ -48,6 +48,10 @@ ND_API cl_mem ndrange_create_view(cl_mem buffer, cl_mem_flags flags, size_t offs
 // command on another driver's device then uploads the object each time, and downloads what it may have written.
 ND_API cl_int ndrange_expose(cl_mem memory);
 
+// An exposed CL_MEM_USE_HOST_PTR buffer. It allocates nothing, so it may be larger than the device's memory, as a
+// mapped file can be.
+ND_API cl_mem ndrange_share(cl_context context, cl_mem_flags flags, size_t size, void *host, cl_int *error);
+
 // Lives as long as the kernel. NULL for an invalid one.
 ND_API const nd_signature *ndrange_kernel_signature(cl_kernel kernel);
 
@@ -74,6 +78,9 @@ typedef struct {
 // clWaitForEvents and clFinish. `poll` may be NULL.
 ND_API cl_int ndrange_wait(cl_uint count, const cl_event *events, const nd_poll *poll);
 ND_API cl_int ndrange_finish(cl_command_queue queue, const nd_poll *poll);
+
+// Waits for every command that the context's queues hold now, except those that a user event holds back.
+ND_API cl_int ndrange_drain(cl_context context, const nd_poll *poll);
 
 typedef enum {
     ND_ARGUMENT_VALUE,   // `size` bytes at `pointer`, read during the call

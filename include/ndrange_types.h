@@ -18,6 +18,8 @@ typedef enum {
     ND_TYPE_ARRAY,
     ND_TYPE_STRUCT,
     ND_TYPE_UNION,
+    ND_TYPE_COMPLEX, // two elements
+    ND_TYPE_OPAQUE,  // only its size is told: __bf16, a number of over 64 bits, a vector of bits, ...
 } nd_type_kind;
 
 typedef struct nd_type nd_type;
@@ -35,7 +37,8 @@ struct nd_type {
     size_t size, alignment;
     size_t count; // of elements or fields
     const nd_type *element;
-    const nd_field *fields;
+    const nd_field *fields; // a bit-field appears as an unnamed, opaque one of no size
+    size_t spare_bits;      // of an integer's storage, which a _BitInt leaves unused
 };
 
 typedef enum { ND_PARAMETER_VALUE, ND_PARAMETER_POINTER, ND_PARAMETER_IMAGE, ND_PARAMETER_SAMPLER } nd_parameter_kind;
@@ -52,7 +55,7 @@ typedef struct {
     const nd_type *type; // of the value, or of what a pointer points to
     bool is_const, is_restrict, is_volatile;
     bool is_read, is_written;      // what the code may do through it, whatever its qualifiers say
-    bool may_be_written_by_vendor; // whose compiler may take other branches of `#if` than ours did
+    bool may_be_written_by_vendor; // whose compiler may take other branches than ours did
 } nd_parameter;
 
 typedef struct {

@@ -2,6 +2,7 @@
 
 import array
 import ctypes
+import inspect
 import mmap
 
 import numpy as np
@@ -360,3 +361,207 @@ def test_a_vector_takes_its_components_in_order_and_no_number_comes_from_under_a
         store(nd.zeros(4, np.int32), out, global_size=1)
     with pytest.raises(TypeError, match="needs an integer, but got MaskedArray"):
         ints.add(out, np.ma.array(3, mask=True), global_size=1)
+
+
+NEEDS_VERSIONS = pytest.mark.skipif(np.lib.NumpyVersion(np.__version__) < "2.1.0", reason="needs DLPack 1.0")
+
+
+class Versioned(Tensor):
+    """Also speaks DLPack 1.0. Like PyArrow, it gives read-only memory in the older form too, which cannot say so."""
+
+    def __init__(self, data, is_writable=True):
+        super().__init__(data)
+        self.view = data.view()
+        self.view.flags.writeable = is_writable
+
+    def __dlpack__(self, max_version=None, **options):
+        return self.view.__dlpack__(max_version=max_version, **options) if max_version else self.data.__dlpack__()
+
+
+@NEEDS_VERSIONS
+def test_what_dlpack_marks_read_only_is_never_written(ints, launch, queue):
+    data, out = np.int32([4, 5, 6]), np.zeros(3, np.int32)
+    frozen = Versioned(data, is_writable=False)
+    for write in [
+        lambda: launch(ints.iota, frozen, global_size=3),
+        lambda: launch(ints.iota, nd.Buffer(frozen), global_size=3),
+        lambda: queue.fill(frozen, 1),
+        lambda: queue.copy(frozen, out),
+    ]:
+        with pytest.raises(ValueError, match="read-only"):
+            write()
+    launch(ints.copy, frozen, Versioned(out), global_size=3)
+    assert data.tolist() == out.tolist() == [4, 5, 6]
+
+
+class Growing:
+    """Like a PyTorch tensor, it gives up its memory when resized, unless an ndarray has been made of that."""
+
+    def __init__(self):
+        self.data, self.is_fixed = np.zeros(4, np.int32), False
+
+    def __dlpack__(self, **options):
+        return self.data.__dlpack__(**options)
+
+    def __array__(self):
+        self.is_fixed = True
+        return self.data[:]
+
+    def resize(self, size):
+        if self.is_fixed:
+            raise RuntimeError("the storage is not resizable")
+        self.data.resize(size, refcheck=False)
+
+
+@pytest.mark.parametrize("use", ["launch", "copy", "fill", "Buffer"])
+def test_a_tensor_cannot_be_resized_under_a_pending_command(ints, queue, gate, use):
+    tensor = Growing()
+    {
+        "launch": lambda: ints.add(tensor, 3, global_size=4, queue=queue, after=gate),
+        "copy": lambda: queue.copy(tensor, np.full(4, 3, np.int32), after=gate),
+        "fill": lambda: queue.fill(tensor, 3, after=gate),
+        "Buffer": lambda: ints.add(nd.Buffer(tensor), 3, global_size=4, queue=queue, after=gate),
+    }[use]()
+    with pytest.raises(RuntimeError, match="not resizable"):
+        tensor.resize(1 << 20)
+    gate.complete()
+    queue.finish()
+    assert tensor.data.tolist() == [3] * 4
+
+
+def test_a_blocking_launch_holds_a_tensor_only_against_other_threads(run_python):
+    run_python(f"""
+import threading
+{inspect.getsource(Growing)}
+kernel, tensor = nd.kernel("kernel void k(global int *x) {{ *x += 1; }}"), Growing()
+kernel(tensor, global_size=1)
+assert not tensor.is_fixed
+threading.Thread(target=threading.Event().wait, daemon=True).start()
+kernel(tensor, global_size=1)
+assert tensor.is_fixed and tensor.data[0] == 2""")
+
+
+def test_a_read_only_file_may_be_larger_than_memory(ints, tmp_path):
+    with open(tmp_path / "sparse", "wb") as file:
+        file.seek(nd.device("cpu").max_mem_alloc_size // 4 * 4)
+        file.write(np.int32(9).tobytes())
+    mapped, out = np.memmap(tmp_path / "sparse", np.int32, "r"), np.zeros(1, np.int32)
+    nd.kernel("kernel void k(global int *x, long i, global int *out) { *out = x[i]; }")(
+        mapped, mapped.size - 1, out, global_size=1
+    )
+    (tmp_path / "sparse").unlink()
+    assert out[0] == 9
+
+
+@pytest.mark.parametrize(("real", "dtype", "other"), [("float", "c8", "c16"), ("double", "c16", "c8")])
+def test_complex_numbers(real, dtype, other):
+    program = nd.Program(f"""
+    typedef struct {{ char tag; {real} _Complex z, row[2]; }} S;
+    kernel void add(global {real} _Complex *z, {real} _Complex c) {{ z[get_global_id(0)] += c; }}
+    kernel void field(global S *all, S one) {{ all->z = one.z + one.row[1]; }}""")
+    for c in 3, 0.5, 2 + 1j, np.complex64(1j), np.array(4 - 2j):
+        z = np.array([1 + 1j, 9, -2j], dtype)
+        program.add(z[::2], c, global_size=2)
+        assert z.tolist() == [1 + 1j + c, 9, -2j + c]
+    for wrong in other, "f4", "f8", "i8", f"V{z.itemsize}":
+        with pytest.raises(TypeError, match=f"'z'.*needs {z.dtype}"):
+            program.add(np.zeros((4, 2), wrong), 1, global_size=1)
+    for wrong in "1", None, np.ones(3):
+        with pytest.raises(TypeError, match="'c'"):
+            program.add(z, wrong, global_size=1)
+    records = np.zeros(1, np.dtype([("tag", "i1"), ("z", dtype), ("row", dtype, 2)], align=True))
+    assert program.dtype("S") == records.dtype
+    program.field(records, (0, 1 + 2j, 3j), global_size=1)
+    assert records["z"] == 1 + 5j
+    pairs = np.dtype([("tag", "i1"), ("z", z.real.dtype, 2), ("row", dtype, 2)], align=True)
+    with pytest.raises(TypeError, match="layout of S"):
+        program.field(np.zeros(1, pairs), records, global_size=1)
+
+
+def test_complex_integers_are_pairs():
+    kernel = nd.kernel("kernel void k(global int _Complex *z, int _Complex c) { z[1] += c; }")
+    z = np.ones((2, 2), np.int32)
+    kernel(z, (2, 3), global_size=1)
+    kernel(z, 10, global_size=1)
+    assert z.tolist() == [[1, 1], [13, 4]]
+    for arguments in (np.ones(2, np.complex64), 1), (np.ones((2, 3), np.int32), 1), (z, 0.5j):
+        with pytest.raises(TypeError):
+            kernel(*arguments, global_size=1)
+
+
+@pytest.mark.parametrize("wrap", [np.asarray, nd.Buffer])
+@pytest.mark.parametrize(
+    ("declaration", "fitting", "others"),
+    [
+        ("float p[][3]", [(4, 3), (2, 2, 3), (12,), (0, 3)], [(3, 4), (2, 6), (6, 1), (4,), ()]),
+        ("float (*p)[2][3]", [(5, 2, 3), (2, 3), (5, 6)], [(5, 3, 2), (4, 3), (2, 4, 3)]),
+        ("float4 (*p)[2]", [(3, 2, 4), (3, 8)], [(2, 3, 4), (3, 4, 2)]),
+    ],
+)
+def test_the_rows_of_an_array_must_be_the_pointers(wrap, declaration, fitting, others):
+    kernel = nd.kernel(f"kernel void k(global {declaration}, global int *calls) {{ ++*calls; }}")
+    calls = np.zeros(1, np.int32)
+    for shape in fitting:
+        kernel(wrap(np.zeros(shape, np.float32)), calls, global_size=1)
+    for shape in others:
+        with pytest.raises(TypeError, match="'p'.*needs (rows of )?shape"):
+            kernel(wrap(np.zeros(shape, np.float32)), calls, global_size=1)
+    assert calls == len(fitting)
+
+
+def test_the_rows_of_a_field_must_be_the_structs():
+    kernel = nd.kernel("typedef struct { int m[2][3]; } S; kernel void k(global S *s) { s->m[1][0] = 1; }")
+    right = np.zeros(1, [("m", "i4", (2, 3))])
+    kernel(right, global_size=1)
+    assert right["m"][0, 1, 0] == 1
+    with pytest.raises(TypeError, match="layout of S"):
+        kernel(np.zeros(1, [("m", "i4", (3, 2))]), global_size=1)
+
+
+@pytest.mark.parametrize(
+    ("name", "least", "most"),
+    [
+        ("_BitInt(7)", -64, 63),
+        ("unsigned _BitInt(20)", 0, 2**20 - 1),
+        ("_BitInt(63)", -(2**62), 2**62 - 1),
+    ],
+)
+def test_integers_that_numpy_lacks(name, least, most):
+    program = nd.Program(f"""
+    kernel void store(global long *out, {name} n) {{ *out = n; }}
+    kernel void first(global long *out, global {name} *p) {{ *out = *p; }}""")
+    out = np.zeros(1, np.int64)
+    for value in least, most, 5:
+        program.store(out, value, global_size=1)
+        assert out[0] == value
+    for value in least - 1, most + 1:
+        with pytest.raises(OverflowError, match="'n'.*cannot hold"):
+            program.store(out, value, global_size=1)
+    for dtype in "i1", "u4", "i8":
+        with pytest.raises(TypeError, match="'p'.*which NumPy lacks") as caught:
+            program.first(out, np.zeros(16, dtype), global_size=1)
+    program.first(out, np.int64([9, 0]).view(str(caught.value).split('"')[1]), global_size=1)
+    assert out[0] == 9
+
+
+@pytest.mark.parametrize(("name", "size"), [("long long", 16), ("unsigned _BitInt(128)", 16)])
+def test_other_types_are_taken_only_as_bytes(name, size):
+    kernel = nd.kernel(f"typedef struct {{ {name} n; }} S; kernel void k(global {name} *p, S s) {{ *p = s.n; }}")
+    out, value = np.zeros(1, f"V{size}"), np.void(bytes(range(size)))
+    kernel(out, (value,), global_size=1)
+    assert out[0] == value
+    for arguments in (out, (1,)), (out.view("f2"), (value,)), (out.view("i2"), (value,)):
+        with pytest.raises(TypeError, match="which NumPy lacks"):
+            kernel(*arguments, global_size=1)
+
+
+def test_a_struct_with_bit_fields_has_its_other_fields_checked():
+    source = "struct S { int n; unsigned a : 3, b : 5; }; __global__ void k(S *s, S one) { s->n = one.n; }"
+    kernel = nd.kernel(source, language="cuda")
+    records = np.zeros(2, kernel.program.dtype("S"))
+    records["n"][1] = 4
+    kernel(records, records[1], grid=1, block=1)
+    assert records["n"][0] == 4
+    for arguments in (records, ()), (records, (1, 2, 3)), (np.zeros(1, "f4,f4"), records[1]):
+        with pytest.raises(TypeError):
+            kernel(*arguments, grid=1, block=1)

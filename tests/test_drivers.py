@@ -146,9 +146,9 @@ def test_work_on_the_cpu_loads_no_driver_and_carries_over(run_on_mock):
         assert (view == 2).all()""")
 
 
-def test_launches_that_nobody_can_ask_about(mock_driver, tmp_path):
+def test_the_calls_of_a_c_program_that_reach_the_driver(mock_driver, tmp_path):
     program = build(tmp_path / "tests", FOLDER / "c/harness.c", FOLDER / "c/on_mock.c", mock_driver)
-    for name in "unseen_launches_cost_no_events", "the_failure_of_an_unseen_launch_is_told":
+    for name in subprocess.check_output([program], text=True).split():
         subprocess.run([program, name], env=environment(OCL_ICD_VENDORS=mock_driver), timeout=60, check=True)
 
 
@@ -263,3 +263,35 @@ def test_after_fork_the_gpu_recommends_spawn_and_the_cpu_works(run_on_mock):
         assert os.wait()[1] == 0
         add(ones, on_gpu, global_size=N, device="gpu")
         assert (on_gpu.get() == 2).all()""")
+
+
+def test_only_what_is_forwarded_is_advertised(run_python, mock_driver):
+    code = """
+        gpu = nd.device("gpu")
+        assert set(gpu.extensions) == {"cl_khr_subgroups", "cl_khr_int64_base_atomics"}
+        assert list(gpu.opencl_c_features) == ["__opencl_c_images"]
+        assert gpu.version.startswith("OpenCL 1.2 ") and gpu.opencl_c_version.startswith("OpenCL C 1.2 ")"""
+    run_python(code, env=environment(OCL_ICD_VENDORS=mock_driver, MOCK_BOASTS=1))
+
+
+def test_the_library_needs_no_doubles(run_python, mock_driver):
+    code = """
+        for x in np.arange(-50, 950, dtype=np.int32) ** 3, np.linspace(-1, 2, 1000, dtype=np.float32):
+            for bins in 7, [-1e3, 0.1, 0.5, 1e6]:
+                assert (nd.histogram(x, bins, device="gpu")[0] == np.histogram(x, bins)[0]).all()
+        assert (nd.sort(-x.astype(float), device="gpu") == -x[::-1]).all()
+        assert np.isclose(nd.scan(x, device="gpu")[-1], x.sum())"""
+    run_python(code, env=environment(OCL_ICD_VENDORS=mock_driver, MOCK_BOASTS=1))
+
+
+def test_an_argument_that_is_only_read_is_not_downloaded(run_on_mock):
+    run_on_mock("""
+        kernel = nd.kernel('''
+            int second(global int *p) { return p[1]; }
+            kernel void k(global int *x, global int *y) {
+                global int *row = x + get_global_id(0);
+                if (x && row < x + 9) *y = second(row++) + vload2(0, x).y + ((global int2 *)x)->x + *row;
+            }''')
+        y = np.zeros(1, np.int32)
+        kernel(ones, y, global_size=1, device="gpu")
+        assert y == 4 and mock.moved()[1] == 4""")

@@ -5,6 +5,7 @@ import gc
 import itertools
 import os
 import signal
+import subprocess
 import sys
 import threading
 import time
@@ -180,21 +181,58 @@ def test_launches_and_refusals_leak_no_references(saxpy, queue):
     assert later_blocks - blocks < 250
 
 
-def test_exit_with_work_pending(run_python):
-    result = run_python("""
+SPIN = "spin = nd.kernel('kernel void spin(volatile global int *x) { while (!x[0]) x[1] = 1; }')"
+
+
+def test_exit_waits_for_no_user_event_and_no_daemon(run_python):
+    result = run_python(f"""
         import threading
-        program = nd.Program('''
-            kernel void spin(volatile global int *x) { while (!x[0]) x[1] = 1; }
-            kernel void speak() { printf("last words"); }''')
-        program.speak(global_size=1, queue=nd.Queue())
-        program.spin(np.zeros(2, np.int32), global_size=1, queue=nd.Queue(), after=[nd.UserEvent()])
-        program.spin(np.zeros(4, np.int32)[::2], global_size=4096, queue=nd.Queue())
+        {SPIN}
+        speak = nd.kernel('kernel void speak() {{ printf("last words"); }}')
+        for queue in nd.Queue(), nd.Queue(out_of_order=True):
+            held = spin(np.zeros(2, np.int32), global_size=1, queue=queue, after=[nd.UserEvent()])
+            spin(np.zeros(2, np.int32), global_size=1, queue=nd.Queue(), after=[held])
+            speak(global_size=1, queue=queue)
         flags = np.zeros(2, np.int32)
-        threading.Thread(target=lambda: program.spin(flags, global_size=1), daemon=True).start()
+        threading.Thread(target=lambda: spin(flags, global_size=1), daemon=True).start()
         while not flags[1]:
             pass
     """)
     assert (result.stdout, result.stderr) == ("last words", "")
+
+
+def test_exit_waits_for_what_can_still_run(run_python, tmp_path):
+    run_python(f"""
+        import threading
+        {SPIN}
+        flags, out, context = np.zeros(2, np.int32), np.memmap("out", np.int32, "w+", shape=4), nd.Context()
+        queue = nd.Queue()
+        spin(flags, global_size=1, queue=queue)
+        nd.Queue(context=context).fill(out[1:2], 5)
+        nd.Queue().fill(out[::2], 7, after=queue.marker())
+        release = threading.Timer(1, flags.fill, [1])
+        release.daemon = True
+        release.start()
+    """)
+    assert np.fromfile(tmp_path / "out", np.int32).tolist() == [7, 5, 7, 0]
+
+
+@pytest.mark.parametrize("ending", ["atexit.register(print, flush=True)", "print(flush=True); time.sleep(100)"])
+def test_one_ctrl_c_cancels_what_is_pending_at_exit(ending):
+    code = f"""import atexit, time, numpy as np, ndrange as nd
+{SPIN}
+for queue in 2 * [nd.Queue()] + [nd.Queue()]:
+    spin(np.zeros(4, np.int32)[::2], global_size=4096, queue=queue)
+{ending}"""
+    with subprocess.Popen([sys.executable, "-c", code], stdout=subprocess.PIPE, stderr=subprocess.PIPE) as child:
+        try:
+            child.stdout.readline()
+            with pytest.raises(subprocess.TimeoutExpired):
+                child.wait(0.3)
+            child.send_signal(signal.SIGINT)
+            assert b"KeyboardInterrupt" in child.communicate(timeout=60)[1]
+        finally:
+            child.kill()
 
 
 def test_a_fault_that_nobody_waited_for_is_shown_at_exit(run_python):

@@ -206,3 +206,8 @@ def test_maths_functions():
 def test_any_line_ending_and_any_iterable_of_options(newline):
     source = "\ufeff// doubles\n#define TIMES \\\n    *\nint f(int x) { return x TIMES N; }\n".replace("\n", newline)
     assert nd.ufunc(source, options=iter(["-DN=2"]))(np.int32(4)) == 8
+
+
+def test_complex_types_are_complex_numbers():
+    turn = nd.ufunc("double _Complex turn(double _Complex z, double x) { return z * x + 1; }")
+    assert turn([1j, 2 - 1j], 3).tolist() == [1 + 3j, 7 - 3j]

@@ -1,5 +1,6 @@
 """Every installed driver's devices, such as PoCL's: alone, and in one context with the CPU."""
 
+import contextlib
 import threading
 
 import numpy as np
@@ -269,13 +270,43 @@ def test_a_kernel_that_only_the_driver_can_compile(device):
         kernel(x, y, 3, global_size=4)
 
 
-@pytest.mark.parametrize("step", [1, 2])
-def test_a_write_that_only_the_driver_compiles_comes_back(device, step):
-    source = """kernel void k(global int *x) {
-    #ifndef __NDRANGE__
-        x[get_global_id(0)] = 7;
-    #endif
-    }"""
-    x = np.zeros(step * N, np.int32)
-    nd.kernel(source)(x[::step], global_size=N, device=device)
-    assert (x[::step] == 7).all()
+# Each writes 7 to x[i] as a driver compiles it, and nothing as we do. Only our front end defines __NDRANGE__.
+HIDDEN_WRITES = {
+    "#if": ("", "\n#ifndef __NDRANGE__\n x[i] = 7;\n#endif\n"),
+    "#if and const": ("const", "\n#ifndef __NDRANGE__\n ((global int *)x)[i] = 7;\n#endif\n"),
+    "if": ("", "if (IS_DRIVER) x[i] = 7;"),
+    "if and const": ("const", "if (IS_DRIVER) ((global int *)x)[i] = 7;"),
+    "call": ("", "IS_DRIVER && set(x + i);"),
+    "builtin": ("", "switch (IS_DRIVER) { case 1: atomic_add(&x[i], 7); }"),
+    "copy": ("", "global int *p = 0; for (int n = 0; n < IS_DRIVER; n++) { p = x; p[i] += 7; }"),
+    "struct": ("", "struct { global int *p; } s = {x}; if (IS_DRIVER) s.p[i] = 7;"),
+}
+
+
+@pytest.mark.parametrize("spelling", HIDDEN_WRITES)
+def test_a_write_that_only_the_driver_compiles_comes_back(device, spelling):
+    qualifier, statement = HIDDEN_WRITES[spelling]
+    kernel = nd.kernel(f"""
+    #define QUOTE(text) #text
+    #define EXPAND(text) QUOTE(text)
+    #define IS_DRIVER (sizeof(EXPAND(__NDRANGE__)) == sizeof("__NDRANGE__"))
+    int set(global int *p) {{ return *p = 7; }}
+    kernel void k(global {qualifier} int *x) {{ int i = get_global_id(0); {statement} }}""")
+    for x in np.zeros(N, np.int32), np.zeros(2 * N, np.int32)[::2], nd.zeros(N, np.int32):
+        kernel(x, global_size=N)
+        assert not np.array(x).any()
+        kernel(x, global_size=N, device=device)
+        assert (np.array(x) == 7).all()
+    frozen = np.frombuffer(bytes(4 * N), np.int32)
+    with contextlib.nullcontext() if qualifier else pytest.raises(ValueError, match="written.*read-only"):
+        kernel(frozen, global_size=N, device=device)
+    assert not frozen.any()
+
+
+@pytest.mark.parametrize("size", [N, N + 1])
+def test_a_new_buffer_reads_as_zero(program, device, size):
+    nd.Queue(device)
+    buffer = nd.empty(size, np.int32)
+    buffer[:2].set(np.int32([5, 6]))
+    program.add(buffer, 1, global_size=N, device=device)
+    assert buffer.get().tolist() == [6, 7] + [1] * (N - 2) + [0] * (size - N)

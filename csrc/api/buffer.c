@@ -28,6 +28,18 @@ cl_mem clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void 
     return clCreateBufferWithProperties(context, NULL, flags, size, host_ptr, error);
 }
 
+static cl_int share(cl_context context, cl_mem_flags flags, size_t size, void *host, cl_mem *result) {
+    ND_CHECK(context, ND_CONTEXT);
+    ND_REQUIRE(size, CL_INVALID_BUFFER_SIZE, "a buffer cannot be empty");
+    ND_TRY(nd_memory_create(context, CL_MEM_OBJECT_BUFFER, flags | CL_MEM_USE_HOST_PTR, size, host, result));
+    (*result)->exposures = 1;
+    return CL_SUCCESS;
+}
+
+cl_mem ndrange_share(cl_context context, cl_mem_flags flags, size_t size, void *host, cl_int *error) {
+    ND_RETURN_CREATED(cl_mem, error, share, context, flags, size, host);
+}
+
 static cl_int create_view(cl_mem buffer, cl_mem_flags flags, size_t offset, size_t size, cl_mem *result) {
     ND_CHECK(buffer, ND_MEMORY);
     ND_REQUIRE(buffer->type == CL_MEM_OBJECT_BUFFER, CL_INVALID_MEM_OBJECT, "only a buffer can have views");

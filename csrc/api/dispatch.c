@@ -39,7 +39,7 @@
     X(clWaitForEvents)
 // clang-format on
 
-const cl_icd_dispatch nd_dispatch = {ENTRY_POINTS(ENTRY)};
+const cl_icd_dispatch nd_dispatch = {.clGetKernelSubGroupInfoKHR = clGetKernelSubGroupInfo, ENTRY_POINTS(ENTRY)};
 
 void *clGetExtensionFunctionAddress(const char *name) {
 #define NAMED(function)                                                                                                \
@@ -50,13 +50,26 @@ void *clGetExtensionFunctionAddress(const char *name) {
         const char *name;
         void *address;
     } functions[] = {
+        {"clGetKernelSubGroupInfoKHR", (void *)clGetKernelSubGroupInfo},
         NAMED(clIcdGetPlatformIDsKHR),
         NAMED(clGetPlatformInfo), // ocl-icd asks for it before it has a platform
-        NAMED(ndrange_last_error),     NAMED(ndrange_error_name),      NAMED(ndrange_cpu_device),
-        NAMED(ndrange_add_device),     NAMED(ndrange_create_view),     NAMED(ndrange_kernel_signature),
-        NAMED(ndrange_program_type),   NAMED(ndrange_take_outcome),    NAMED(ndrange_wait),
-        NAMED(ndrange_finish),         NAMED(ndrange_enqueue),         NAMED(ndrange_run),
-        NAMED(ndrange_all_devices),    NAMED(ndrange_driver_problems), NAMED(ndrange_expose),
+        NAMED(ndrange_last_error),
+        NAMED(ndrange_error_name),
+        NAMED(ndrange_cpu_device),
+        NAMED(ndrange_add_device),
+        NAMED(ndrange_create_view),
+        NAMED(ndrange_kernel_signature),
+        NAMED(ndrange_program_type),
+        NAMED(ndrange_take_outcome),
+        NAMED(ndrange_wait),
+        NAMED(ndrange_finish),
+        NAMED(ndrange_enqueue),
+        NAMED(ndrange_run),
+        NAMED(ndrange_all_devices),
+        NAMED(ndrange_driver_problems),
+        NAMED(ndrange_expose),
+        NAMED(ndrange_drain),
+        NAMED(ndrange_share),
     };
     for (size_t i = 0; name && i < ND_COUNT(functions); i++)
         if (!strcmp(functions[i].name, name))

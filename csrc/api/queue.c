@@ -119,6 +119,11 @@ cl_int clFlush(cl_command_queue queue) {
     return CL_SUCCESS;
 }
 
+cl_int ndrange_drain(cl_context context, const nd_poll *poll) {
+    ND_CHECK(context, ND_CONTEXT);
+    return nd_wait_for_context(context, poll);
+}
+
 cl_int ndrange_finish(cl_command_queue queue, const nd_poll *poll) {
     ND_CHECK(queue, ND_QUEUE);
     return nd_wait_for_queue(queue, poll);

@@ -87,6 +87,7 @@ void nd_flush(cl_command_queue queue);
 // These run on the calling thread the commands that they wait for. They take valid handles.
 cl_int nd_wait_for_events(cl_uint count, const cl_event *events, const nd_poll *poll);
 cl_int nd_wait_for_queue(cl_command_queue queue, const nd_poll *poll);
+cl_int nd_wait_for_context(cl_context context, const nd_poll *poll);
 
 // NULL for want of memory.
 cl_event nd_user_event_create(cl_context context);

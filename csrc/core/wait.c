@@ -1,4 +1,5 @@
 // Waiting, which mostly means running the awaited commands on the waiting thread.
+#include "base/numbers.h"
 #include "core/scheduler.h"
 
 #define POLL_INTERVAL (20 * ND_MILLISECOND)
@@ -176,6 +177,35 @@ cl_int nd_wait_for_queue(cl_command_queue queue, const nd_poll *poll) {
     nd_lock();
     waiter waiter = {.poll = poll, .whole_queue = {NULL, queue, nd_scheduler.newest}};
     pursue(waiter.whole_queue, &waiter);
+    nd_scheduler_unlock();
+    return waiter.is_interrupted ? refuse_interrupted() : CL_SUCCESS;
+}
+
+// A command waits only for older ones and for user events. So once none up to a number is ready or running, user
+// events hold back all the rest.
+static cl_event any_unblocked(cl_context context, uint64_t newest) {
+    nd_event_list *stages[] = {&nd_scheduler.due, &nd_scheduler.fresh, &nd_scheduler.running};
+    cl_event event;
+    for (size_t i = 0; i < ND_COUNT(stages); i++)
+        TAILQ_FOREACH (event, stages[i], in_stage)
+            if (event->context == context && event->number <= newest)
+                return event;
+    return NULL;
+}
+
+cl_int nd_wait_for_context(cl_context context, const nd_poll *poll) {
+    cl_event event;
+    waiter waiter = {.poll = poll, .events = &event, .event_count = 1};
+    nd_lock();
+    for (uint64_t newest = nd_scheduler.newest; (event = any_unblocked(context, newest));) {
+        nd_retain(event);
+        if (waiter.is_interrupted)
+            cancel(goal_of(event));
+        pursue(goal_of(event), &waiter);
+        nd_scheduler_unlock();
+        nd_release(event);
+        nd_lock();
+    }
     nd_scheduler_unlock();
     return waiter.is_interrupted ? refuse_interrupted() : CL_SUCCESS;
 }

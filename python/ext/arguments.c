@@ -61,12 +61,12 @@ static bool check_elements(const nd_py_parameter *parameter, const nd_operand *o
     if (type->kind == ND_TYPE_SIGNED && type->size == 1 && (PyBytes_Check(given) || PyByteArray_Check(given)))
         return true;
     nd_py_memory *memory = nd_operand_memory(operand);
-    PyArrayObject *array = (PyArrayObject *)operand->object;
-    Py_ssize_t axes = memory ? PyTuple_Size(memory->shape) : PyArray_NDIM(array);
-    Py_ssize_t last_extent = axes == 0 ? 1
-                             : memory  ? PyLong_AsSsize_t(PyTuple_GetItem(memory->shape, axes - 1))
-                                       : PyArray_DIM(array, (int)axes - 1);
-    return nd_check_pointee(parameter->subject, type, dtype, last_extent, axes <= 1);
+    if (!memory) {
+        PyArrayObject *array = (PyArrayObject *)operand->object;
+        return nd_check_pointee(parameter->subject, type, dtype, (nd_shape){PyArray_DIMS(array), PyArray_NDIM(array)});
+    }
+    npy_intp extents[NPY_MAXDIMS];
+    return nd_check_pointee(parameter->subject, type, dtype, nd_read_shape(memory->shape, extents));
 }
 
 static bool check_memory_object(const nd_py_kernel *kernel, const nd_py_parameter *parameter, nd_py_memory *memory) {
@@ -85,21 +85,46 @@ static bool check_memory_object(const nd_py_kernel *kernel, const nd_py_paramete
     return true;
 }
 
+// Our own compiler saw no write. A `const` parameter is taken at its word for memory that could not take one.
+static bool allow_for_vendor_writes(const nd_py_parameter *parameter, nd_operand *operand) {
+    bool is_frozen = nd_operand_is_read_only(operand);
+    operand->written = !is_frozen && !(operand->staging && nd_may_overlap_itself((PyArrayObject *)operand->object));
+    return operand->written || parameter->declared->is_const ||
+           nd_refuse(PyExc_ValueError, parameter->subject,
+                     "may be written as the driver compiles it, but the array %s. Declare it const, or pass a .copy()",
+                     is_frozen ? "is read-only" : "overlaps itself");
+}
+
+// Only a memory object can tell the device that not even a stray pointer may write it.
+static bool bind_array(const nd_py_kernel *kernel, nd_operand *operand, nd_argument *argument) {
+    if (!nd_operand_is_read_only(operand) || !operand->size) {
+        *argument = (nd_argument){ND_ARGUMENT_HOST, .pointer = operand->bytes, .size = operand->size};
+        return true;
+    }
+    cl_int status;
+    operand->guard =
+        ndrange_share(kernel->cpu_queue->context, CL_MEM_READ_ONLY, operand->size, operand->bytes, &status);
+    *argument = (nd_argument){ND_ARGUMENT_MEMORY, .memory = operand->guard};
+    return nd_check(status);
+}
+
 static bool bind_memory(nd_bound_arguments *bound, const nd_py_kernel *kernel, const nd_py_parameter *parameter,
                         PyObject *given, nd_argument *argument) {
     const nd_parameter *declared = parameter->declared;
     bool is_image = declared->kind == ND_PARAMETER_IMAGE;
-    bool written = is_image               ? declared->access != ND_ACCESS_READ_ONLY
-                   : bound->is_for_vendor ? declared->may_be_written_by_vendor
-                                          : declared->is_written;
+    bool written = is_image ? declared->access != ND_ACCESS_READ_ONLY : declared->is_written;
     nd_operand *operand = &bound->operands[bound->operand_count++];
-    if (!nd_operand_open(operand, parameter->subject, given, written, parameter->alignment))
+    if (!nd_operand_open(operand, parameter->subject, given,
+                         (nd_need){written, bound->is_queued, parameter->alignment}))
+        return false;
+    if (bound->is_for_vendor && declared->may_be_written_by_vendor && !written &&
+        !allow_for_vendor_writes(parameter, operand))
         return false;
     nd_py_memory *memory = nd_operand_memory(operand);
     if (memory)
         *argument = (nd_argument){ND_ARGUMENT_MEMORY, .memory = memory->handle};
-    else
-        *argument = (nd_argument){ND_ARGUMENT_HOST, .pointer = operand->bytes, .size = operand->size};
+    else if (!bind_array(kernel, operand, argument))
+        return false;
     bound->has_staging |= operand->staging != NULL;
     bound->has_memory_objects |= memory != NULL;
     return (!memory || check_memory_object(kernel, parameter, memory)) &&

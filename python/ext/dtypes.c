@@ -6,8 +6,15 @@ static bool is_record(const nd_type *type) {
     return type->kind == ND_TYPE_STRUCT || type->kind == ND_TYPE_UNION;
 }
 
+// NumPy has no complex halves or integers, so those are taken as vectors of two.
+static bool has_lanes(const nd_type *type) {
+    if (type->kind == ND_TYPE_COMPLEX)
+        return type->element->kind != ND_TYPE_FLOAT || type->element->size < sizeof(float);
+    return type->kind == ND_TYPE_VECTOR;
+}
+
 static bool is_repeated(const nd_type *type) {
-    return type->kind == ND_TYPE_VECTOR || type->kind == ND_TYPE_ARRAY;
+    return has_lanes(type) || type->kind == ND_TYPE_ARRAY;
 }
 
 // OpenCL pads a vector of three, and CUDA does not.
@@ -16,7 +23,11 @@ static size_t stored_count(const nd_type *type) {
 }
 
 static char numpy_kind(const nd_type *scalar) {
+    if (scalar->spare_bits)
+        return 'V';
     switch (scalar->kind) {
+    case ND_TYPE_COMPLEX:
+        return 'c';
     case ND_TYPE_BOOL:
         return 'b';
     case ND_TYPE_SIGNED:
@@ -40,7 +51,7 @@ const nd_type *nd_innermost_type(const nd_type *type) {
 size_t nd_scalar_alignment(const nd_type *type) {
     type = nd_innermost_type(type);
     if (!is_record(type))
-        return type->size ? type->size : 1;
+        return type->alignment ? type->alignment : 1;
     size_t largest = 1;
     for (size_t i = 0; i < type->count; i++) {
         size_t alignment = nd_scalar_alignment(type->fields[i].type);
@@ -132,7 +143,7 @@ static bool is_made_of(PyArray_Descr *dtype, const nd_type *scalar) {
     dtype = without_subarray(dtype);
     if (is_record(scalar))
         return nd_dtype_matches(dtype, scalar);
-    if (dtype->kind == 'c')
+    if (dtype->kind == 'c' && scalar->kind != ND_TYPE_COMPLEX)
         return scalar->kind == ND_TYPE_FLOAT && item_size(dtype) == 2 * scalar->size;
     if (!PyDataType_HASFIELDS(dtype))
         return dtype->kind == numpy_kind(scalar) && item_size(dtype) == scalar->size;
@@ -161,8 +172,45 @@ static bool fields_match(PyArray_Descr *dtype, const nd_type *type, size_t base)
     return true;
 }
 
+nd_shape nd_read_shape(PyObject *tuple, npy_intp extents[NPY_MAXDIMS]) {
+    nd_shape shape = {extents, (int)PyTuple_Size(tuple)};
+    for (int axis = 0; axis < shape.axis_count; axis++)
+        extents[axis] = PyLong_AsSsize_t(PyTuple_GetItem(tuple, axis));
+    return shape;
+}
+
+static const nd_type *without_extents(const nd_type *type) {
+    while (type->kind == ND_TYPE_ARRAY)
+        type = type->element;
+    return type;
+}
+
+// Whether so many bytes are one of the array's rows, at some depth, or no more than an element.
+static bool is_part_of(const nd_type *type, size_t bytes) {
+    for (; type->kind == ND_TYPE_ARRAY; type = type->element)
+        if (type->size == bytes)
+            return true;
+    return bytes <= type->size;
+}
+
+// Whether the last axes make up one of the array type, and none cuts across its rows. Flat data need only be whole.
+static bool rows_match(const nd_type *type, size_t bytes, nd_shape shape) {
+    if (type->kind != ND_TYPE_ARRAY || !type->size)
+        return true;
+    if (shape.axis_count == 1 && is_part_of(type, bytes))
+        return bytes * (size_t)shape.extents[0] % type->size == 0;
+    for (int axis = shape.axis_count; bytes != type->size; bytes *= (size_t)shape.extents[axis])
+        if (!is_part_of(type, bytes) || axis-- == 0)
+            return false;
+    return true;
+}
+
 bool nd_dtype_matches(PyArray_Descr *dtype, const nd_type *type) {
     size_t size = item_size(dtype);
+    npy_intp extents[NPY_MAXDIMS];
+    const PyArray_ArrayDescr *subarray = PyDataType_SUBARRAY(dtype);
+    if (subarray && !rows_match(type, item_size(subarray->base), nd_read_shape(subarray->shape, extents)))
+        return false;
     if (is_record(type))
         return size == type->size && PyDataType_HASFIELDS(dtype) && fields_match(dtype, type, 0);
     bool lacks_only_padding = type->kind == ND_TYPE_VECTOR && size == type->count * type->element->size;
@@ -177,7 +225,11 @@ static bool refuse_dtype(PyObject *subject, const nd_type *scalar, PyArray_Descr
         nd_refuse(PyExc_TypeError, subject,
                   "needs the layout of %s, %S, but the array has %S. Make it with dtype=kernel.program.dtype(\"%s\")",
                   scalar->name, wanted, given, scalar->name);
-    else if (given->kind == 'c')
+    else if (wanted->kind == 'V')
+        nd_refuse(PyExc_TypeError, subject,
+                  "needs %s, which NumPy lacks, but the array has %S. Pass its bytes with .view(\"V%zu\")",
+                  scalar->name, given, scalar->size);
+    else if (given->kind == 'c' && wanted->kind != 'c')
         nd_refuse(PyExc_TypeError, subject,
                   "needs %S, but the array has %S. Declare complex64 as float2 and complex128 as double2", wanted,
                   given);
@@ -189,15 +241,13 @@ static bool refuse_dtype(PyObject *subject, const nd_type *scalar, PyArray_Descr
     return false;
 }
 
-bool nd_check_pointee(PyObject *subject, const nd_type *type, PyArray_Descr *dtype, Py_ssize_t last_extent, bool flat) {
-    while (type->kind == ND_TYPE_ARRAY)
-        type = type->element;
+static bool check_element(PyObject *subject, const nd_type *type, PyArray_Descr *dtype, nd_shape shape) {
     if (type->kind == ND_TYPE_VOID)
         return true;
     const nd_type *scalar = nd_innermost_type(type);
-    bool is_byte = scalar->size == 1 && (scalar->kind == ND_TYPE_SIGNED || scalar->kind == ND_TYPE_UNSIGNED);
+    bool is_byte = scalar->size == 1 && strchr("iu", numpy_kind(scalar));
     bool is_text_or_mask = is_byte && (dtype->kind == 'S' || dtype->kind == 'b');
-    if (type->kind != ND_TYPE_VECTOR)
+    if (!has_lanes(type))
         return is_text_or_mask || nd_dtype_matches(dtype, type) || refuse_dtype(subject, scalar, dtype);
 
     if (!is_text_or_mask && !is_made_of(dtype, scalar))
@@ -206,9 +256,10 @@ bool nd_check_pointee(PyObject *subject, const nd_type *type, PyArray_Descr *dty
         return true;
     if (PyDataType_HASFIELDS(dtype))
         return refuse_dtype(subject, scalar, dtype);
-    size_t row = (size_t)last_extent * item_size(dtype), lanes = row / scalar->size;
+    size_t last_extent = shape.axis_count ? (size_t)shape.extents[shape.axis_count - 1] : 1;
+    size_t row = last_extent * item_size(dtype), lanes = row / scalar->size;
     if (type->count != stored_count(type))
-        return row == type->size || (flat && row == 0) ||
+        return row == type->size || (shape.axis_count == 1 && row == 0) ||
                nd_refuse(PyExc_TypeError, subject,
                          "needs shape (n, 4), but the last axis has %zu values: in memory a %s is padded to 4 "
                          "components. Add a fourth column, or declare a pointer to %s and use vload3 and vstore3",
@@ -217,6 +268,23 @@ bool nd_check_pointee(PyObject *subject, const nd_type *type, PyArray_Descr *dty
            nd_refuse(PyExc_TypeError, subject,
                      "needs shape (n, %zu), but the last axis has %zu values, which is not a whole number of %s",
                      type->count, lanes, type->name);
+}
+
+static bool refuse_rows(PyObject *subject, const nd_type *type, PyArray_Descr *dtype, nd_shape shape) {
+    PyArray_Descr *wanted = nd_dtype_of(type);
+    PyObject *given = wanted ? PyArray_IntTupleFromIntp(shape.axis_count, shape.extents) : NULL;
+    if (given)
+        nd_refuse(PyExc_TypeError, subject,
+                  "needs rows of shape %S, but the array has shape %S and dtype %S. Reshape it, or declare other rows",
+                  PyDataType_SUBARRAY(wanted)->shape, given, dtype);
+    Py_XDECREF(given);
+    Py_XDECREF((PyObject *)wanted);
+    return false;
+}
+
+bool nd_check_pointee(PyObject *subject, const nd_type *type, PyArray_Descr *dtype, nd_shape shape) {
+    return check_element(subject, without_extents(type), dtype, shape) &&
+           (rows_match(type, item_size(dtype), shape) || refuse_rows(subject, type, dtype, shape));
 }
 
 bool nd_is_swapped(PyArray_Descr *dtype) {

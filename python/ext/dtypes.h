@@ -3,7 +3,7 @@
 
 #include "extension.h"
 
-// A vector is a subarray, of four where it has three components.
+// A vector is a subarray, of four where it has three components. A number that NumPy lacks is raw bytes.
 PyArray_Descr *nd_dtype_of(const nd_type *type);
 
 // What is left of `type` without its array extents and vector lanes.
@@ -15,8 +15,16 @@ size_t nd_scalar_alignment(const nd_type *type);
 // Whether an item of `dtype` is laid out as one `type`, byte order aside.
 bool nd_dtype_matches(PyArray_Descr *dtype, const nd_type *type);
 
-// Raises unless an array of `dtype`, whose last axis has `last_extent` items, can stand behind a pointer to `type`.
-bool nd_check_pointee(PyObject *subject, const nd_type *type, PyArray_Descr *dtype, Py_ssize_t last_extent, bool flat);
+typedef struct {
+    const npy_intp *extents;
+    int axis_count;
+} nd_shape;
+
+// `tuple` is a valid shape.
+nd_shape nd_read_shape(PyObject *tuple, npy_intp extents[NPY_MAXDIMS]);
+
+// Raises unless such an array can stand behind a pointer to `type`.
+bool nd_check_pointee(PyObject *subject, const nd_type *type, PyArray_Descr *dtype, nd_shape shape);
 
 // Whether any part of an item is stored in the other byte order.
 bool nd_is_swapped(PyArray_Descr *dtype);

@@ -131,11 +131,12 @@ PyObject *nd_call_kernel(nd_py_kernel *self, PyObject *arguments, PyObject *give
     PyObject *result = NULL;
     nd_bound_arguments bound;
     bound.is_for_vendor = queue->device != self->cpu_queue->device;
+    bound.is_queued = keywords.queue && !launch->inspection.trace && !launch->inspection.explanation;
     launch->kernel = self->handle;
     launch->argument_count = (cl_uint)self->signature->parameter_count;
     if (nd_bind_arguments(&bound, self, arguments, keywords.shared) && nd_parse_range(self, &keywords, launch)) {
         launch->arguments = bound.arguments;
-        if (keywords.queue && !launch->inspection.trace && !launch->inspection.explanation)
+        if (bound.is_queued)
             result = submit(self, queue, launch, &bound, keywords.after);
         else if (run(queue, launch, &bound, keywords.after))
             result = Py_NewRef(Py_None);

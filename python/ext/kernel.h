@@ -44,7 +44,7 @@ typedef struct {
     nd_argument *arguments;
     nd_operand *operands;
     size_t operand_count;
-    bool is_for_vendor; // set before binding
+    bool is_for_vendor, is_queued; // set before binding
     bool has_staging, has_memory_objects;
     void *heap;
     nd_argument inline_arguments[ND_INLINE_ARGUMENTS];

@@ -29,19 +29,21 @@ static void memory_dealloc(nd_py_memory *self) {
 }
 
 static PyObject *finish_creating(nd_py_memory *self, cl_int status) {
-    if (status == CL_SUCCESS && self->array && self->size) // NumPy needs no mapping to use its own memory
-        status = ndrange_expose(self->handle);
     if (!nd_check(status))
         Py_CLEAR(self);
     return (PyObject *)self;
+}
+
+static cl_mem_flags access_of(const nd_py_memory *self) {
+    return self->read_only ? CL_MEM_READ_ONLY : CL_MEM_READ_WRITE;
 }
 
 // On the host's memory if `self->host` is set.
 static PyObject *create_buffer(nd_py_memory *self) {
     cl_int status;
     if (self->size > 0) {
-        self->handle =
-            clCreateBuffer(self->context, self->host ? CL_MEM_USE_HOST_PTR : 0, self->size, self->host, &status);
+        self->handle = self->host ? ndrange_share(self->context, access_of(self), self->size, self->host, &status)
+                                  : clCreateBuffer(self->context, 0, self->size, NULL, &status);
         return finish_creating(self, status);
     }
     // Only a view may be empty.
@@ -101,6 +103,28 @@ static PyObject *memory_share(PyObject *type, PyObject *arguments) {
     return self ? create_buffer(self) : NULL;
 }
 
+// Unlike a copy into a new buffer, this spares clearing it first. The array is contiguous and not empty.
+static PyObject *memory_copy_of(PyObject *type, PyObject *arguments) {
+    nd_py_context *context;
+    PyArrayObject *array;
+    PyObject *shape;
+    if (!PyArg_ParseTuple(arguments, "O!O!O!", nd_context_type, &context, &PyArray_Type, &array, &PyTuple_Type, &shape))
+        return NULL;
+    nd_py_memory *self =
+        memory_create(type, context->handle, PyArray_DESCR(array), shape, (size_t)PyArray_NBYTES(array));
+    PyObject *pin = self ? nd_pin_array((PyObject *)array) : NULL;
+    if (!pin) {
+        Py_XDECREF((PyObject *)self);
+        return NULL;
+    }
+    cl_int status;
+    PyThreadState *thread = PyEval_SaveThread();
+    self->handle = clCreateBuffer(self->context, CL_MEM_COPY_HOST_PTR, self->size, PyArray_DATA(array), &status);
+    PyEval_RestoreThread(thread);
+    Py_DECREF(pin);
+    return finish_creating(self, status);
+}
+
 static PyObject *memory_share_as_image(PyObject *type, PyObject *arguments) {
     static const struct {
         const char *name;
@@ -126,8 +150,10 @@ static PyObject *memory_share_as_image(PyObject *type, PyObject *arguments) {
     image.image_type = kinds[kind].type;
     self->image_type = kinds[kind].name;
     cl_int status;
-    self->handle = clCreateImage(self->context, CL_MEM_USE_HOST_PTR, &format, &image, self->host, &status);
-    return finish_creating(self, status);
+    self->handle =
+        clCreateImage(self->context, access_of(self) | CL_MEM_USE_HOST_PTR, &format, &image, self->host, &status);
+    // NumPy needs no mapping to use its own memory.
+    return finish_creating(self, self->handle ? ndrange_expose(self->handle) : status);
 }
 
 static PyObject *memory_slice(nd_py_memory *self, PyObject *arguments) {
@@ -155,7 +181,10 @@ static PyObject *memory_wait(nd_py_memory *self, PyObject *arguments) {
 
 static PyObject *memory_import_array(PyObject *Py_UNUSED(nothing), PyObject *arguments) {
     PyObject *subject, *object;
-    return PyArg_ParseTuple(arguments, "UO", &subject, &object) ? (PyObject *)nd_import_array(subject, object) : NULL;
+    int is_lasting = true;
+    if (!PyArg_ParseTuple(arguments, "UO|p", &subject, &object, &is_lasting))
+        return NULL;
+    return (PyObject *)nd_import_array(subject, object, is_lasting);
 }
 
 // `_export()` gives an ndarray, and either None or a better format than the array's own, which lives as long as it.
@@ -176,6 +205,7 @@ static PyObject *memory_image_type(nd_py_memory *self, void *Py_UNUSED(closure))
 
 static PyMethodDef memory_methods[] = {
     {"_allocate", memory_allocate, METH_VARARGS | METH_CLASS, NULL},
+    {"_copy_of", memory_copy_of, METH_VARARGS | METH_CLASS, NULL},
     {"_share", memory_share, METH_VARARGS | METH_CLASS, NULL},
     {"_share_as_image", memory_share_as_image, METH_VARARGS | METH_CLASS, NULL},
     {"_import_array", memory_import_array, METH_VARARGS | METH_STATIC, NULL},

@@ -1,5 +1,6 @@
 #include "operands.h"
 
+#include "dlpack.h"
 #include "dtypes.h"
 #include "errors.h"
 
@@ -23,28 +24,7 @@ static PyObject *import_buffer(PyObject *object) {
     return array;
 }
 
-static PyObject *import_dlpack(PyObject *subject, PyObject *object) {
-    PyObject *array = ND_CALL_NUMPY("from_dlpack", "(O)", object);
-    if (!array) {
-        nd_report cause = {0};
-        nd_report_catch(&cause);
-        nd_refuse(PyExc_TypeError, subject, "needs memory on the CPU, but DLPack could not share the object's: %S",
-                  cause.first);
-        Py_DECREF(cause.first);
-        return NULL;
-    }
-    // NumPy makes read-only whatever came by the unversioned protocol, by which only writable memory may be exported.
-    if (!PyArray_ISWRITEABLE((PyArrayObject *)array)) {
-        PyObject *capsule = PyObject_CallMethod(object, "__dlpack__", NULL);
-        if (capsule)
-            PyArray_ENABLEFLAGS((PyArrayObject *)array, NPY_ARRAY_WRITEABLE);
-        Py_XDECREF(capsule);
-        PyErr_Clear();
-    }
-    return array;
-}
-
-static PyObject *import_other(PyObject *subject, PyObject *object) {
+static PyObject *import_other(PyObject *subject, PyObject *object, bool is_lasting) {
     if (PyArray_Check(object)) {
         int masked = is_masked(object);
         if (masked > 0)
@@ -56,7 +36,7 @@ static PyObject *import_other(PyObject *subject, PyObject *object) {
     if (!is_number && PyObject_CheckBuffer(object))
         return import_buffer(object);
     if (!is_number && PyObject_HasAttrString(object, "__dlpack__"))
-        return import_dlpack(subject, object);
+        return nd_import_dlpack(subject, object, is_lasting);
     bool is_convertible = PyList_Check(object) || PyTuple_Check(object) || PyObject_HasAttrString(object, "__array__");
     nd_refuse_type(subject, "an array or a Buffer", object,
                    is_number        ? ". Check the order of the arguments"
@@ -65,9 +45,9 @@ static PyObject *import_other(PyObject *subject, PyObject *object) {
     return NULL;
 }
 
-PyArrayObject *nd_import_array(PyObject *subject, PyObject *object) {
+PyArrayObject *nd_import_array(PyObject *subject, PyObject *object, bool is_lasting) {
     PyArrayObject *array =
-        (PyArrayObject *)(PyArray_CheckExact(object) ? Py_NewRef(object) : import_other(subject, object));
+        (PyArrayObject *)(PyArray_CheckExact(object) ? Py_NewRef(object) : import_other(subject, object, is_lasting));
     if (array && PyDataType_REFCHK(PyArray_DESCR(array))) {
         nd_refuse(PyExc_TypeError, subject,
                   "cannot take an array of dtype %S, which holds references to objects. Convert it with .astype()",
@@ -127,15 +107,15 @@ static bool open_memory(nd_operand *operand, PyObject *subject, nd_py_memory *me
     return !(operand->written && memory->read_only) || refuse_read_only(subject);
 }
 
-bool nd_operand_open(nd_operand *operand, PyObject *subject, PyObject *object, bool written, size_t alignment) {
-    *operand = (nd_operand){.written = written};
+bool nd_operand_open(nd_operand *operand, PyObject *subject, PyObject *object, nd_need need) {
+    *operand = (nd_operand){.written = need.written};
     if (!PyArray_CheckExact(object) && PyObject_TypeCheck(object, nd_memory_type))
         return open_memory(operand, subject, (nd_py_memory *)object);
-    PyArrayObject *array = nd_import_array(subject, object);
+    PyArrayObject *array = nd_import_array(subject, object, need.is_lasting);
     if (!array)
         return false;
     operand->object = (PyObject *)array;
-    if (written && !PyArray_ISWRITEABLE(array))
+    if (need.written && !PyArray_ISWRITEABLE(array))
         return refuse_read_only(subject);
     size_t size = (size_t)PyArray_ITEMSIZE(array);
     for (int axis = 0; axis < PyArray_NDIM(array); axis++)
@@ -144,7 +124,7 @@ bool nd_operand_open(nd_operand *operand, PyObject *subject, PyObject *object, b
     operand->size = operand->span.size = size;
     PyArray_Descr *dtype = PyArray_DESCR(array);
     bool is_native = dtype->byteorder == '=' || !nd_is_swapped(dtype);
-    bool is_aligned = ((uintptr_t)operand->bytes & (alignment - 1)) == 0;
+    bool is_aligned = ((uintptr_t)operand->bytes & (need.alignment - 1)) == 0;
     return (PyArray_IS_C_CONTIGUOUS(array) && is_native && is_aligned) || !size || stage(operand, subject, array);
 }
 
@@ -152,6 +132,9 @@ void nd_operand_close(nd_operand *operand) {
     if (operand->staging)
         free(operand->staging);
     operand->staging = NULL;
+    if (operand->guard)
+        clReleaseMemObject(operand->guard);
+    operand->guard = NULL;
     Py_CLEAR(operand->pin);
     Py_CLEAR(operand->object);
 }

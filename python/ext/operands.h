@@ -15,21 +15,33 @@ typedef struct {
     PyObject *object; // owned: an ndarray, or a Memory if `span.root` is set
     PyObject *pin;    // owned, or NULL
     nd_staging *staging;
-    void *bytes; // of an array or its staged copy
+    cl_mem guard; // owned, or NULL: a read-only buffer on `bytes`
+    void *bytes;  // of an array or its staged copy
     size_t size;
     nd_span span;
     bool written;
 } nd_operand;
 
+// What a command asks of its memory.
+typedef struct {
+    bool written;
+    bool is_lasting;  // it goes on after the call returns
+    size_t alignment; // an array that lacks it, or is not contiguous and native, is staged
+} nd_need;
+
 // Wraps `object` without a copy. Raises, beginning with `subject`, unless it is memory that may be used so.
-// `alignment` is what the command needs: an array that lacks it, or is not contiguous and native, is staged.
-bool nd_operand_open(nd_operand *operand, PyObject *subject, PyObject *object, bool written, size_t alignment);
+bool nd_operand_open(nd_operand *operand, PyObject *subject, PyObject *object, nd_need need);
 
 // Drops all but the span. Needs the GIL, and may run any Python code.
 void nd_operand_close(nd_operand *operand);
 
 static inline nd_py_memory *nd_operand_memory(const nd_operand *operand) {
     return operand->span.root ? (nd_py_memory *)operand->object : NULL;
+}
+
+static inline bool nd_operand_is_read_only(const nd_operand *operand) {
+    nd_py_memory *memory = nd_operand_memory(operand);
+    return memory ? memory->read_only : !PyArray_ISWRITEABLE((PyArrayObject *)operand->object);
 }
 
 PyArray_Descr *nd_operand_dtype(const nd_operand *operand);
@@ -45,7 +57,7 @@ nd_span nd_span_of(const nd_py_memory *memory);
 bool nd_spans_overlap(const nd_span *a, const nd_span *b);
 
 // An ndarray on the memory of an ndarray, a buffer-protocol object or a CPU DLPack object.
-PyArrayObject *nd_import_array(PyObject *subject, PyObject *object);
+PyArrayObject *nd_import_array(PyObject *subject, PyObject *object, bool is_lasting);
 
 // While the result lives, NumPy will not resize the array that owns this one's memory, even with `refcheck=False`.
 PyObject *nd_pin_array(PyObject *array);

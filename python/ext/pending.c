@@ -3,9 +3,6 @@
 #include "errors.h"
 #include "signals.h"
 
-// At exit, unfinished commands get this many polls, about half a second, before they are cancelled.
-enum { EXIT_GRACE_POLLS = 25 };
-
 // A flush wakes a thread, which takes longer than a command on less memory than this does. The library starts such a
 // command within two milliseconds, unless a wait has run it by then.
 enum { WORTH_FLUSHING_BYTES = 256 << 10 };
@@ -366,27 +363,33 @@ bool nd_wait_for_span(const nd_span *span, bool written) {
     return conclude(targets);
 }
 
-static bool is_out_of_time(void *polls) {
-    return ++*(size_t *)polls > EXIT_GRACE_POLLS;
+// Whether a script is ending because of a Ctrl-C. At a prompt, the last exception may be long past.
+static bool was_interrupted(void) {
+    PyObject *last = PySys_GetObject("last_value");
+    return last && !PySys_GetObject("ps1") && PyErr_GivenExceptionMatches(last, PyExc_KeyboardInterrupt);
 }
 
 static PyObject *shut_down(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(nothing)) {
     PyObject *targets = select_events(is_on_queue, NULL);
     if (!targets)
         return NULL;
-    size_t polls = 0;
-    for (Py_ssize_t i = PyList_Size(targets); i-- > 0;) {
-        nd_py_event *event = event_at(targets, i);
-        // One wait covers an in-order queue. Another for each command that a user event holds back would add up.
-        bool is_covered = event->queue->in_order && event->queue->visit == UINT64_MAX;
-        event->queue->visit = UINT64_MAX;
-        if (!is_covered)
-            ndrange_wait(1, &event->handle, &(nd_poll){is_out_of_time, &polls});
+    bool cancels = was_interrupted();
+    cl_context context = NULL;
+    for (Py_ssize_t i = 0; i < PyList_Size(targets); i++) {
+        if (context == event_at(targets, i)->queue->context)
+            continue;
+        context = event_at(targets, i)->queue->context;
+        nd_waiter waiter;
+        const nd_poll *poll = nd_begin_wait(&waiter);
+        waiter.raised = cancels;
+        ndrange_drain(context, poll);
+        nd_end_wait(&waiter);
+        cancels = waiter.raised;
     }
     return conclude(targets) ? Py_NewRef(Py_None) : NULL;
 }
 
 PyMethodDef nd_pending_functions[] = {
-    {"shut_down", shut_down, METH_NOARGS, "Finishes or cancels the commands that are pending when Python exits."},
+    {"shut_down", shut_down, METH_NOARGS, "Waits for the pending commands that can still run, as Python exits."},
     {0},
 };

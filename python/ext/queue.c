@@ -85,7 +85,7 @@ static PyObject *submit_named(nd_py_queue *self, const char *name, nd_command co
 
 static bool open_operand(nd_operand *operand, const char *name, PyObject *object, bool written) {
     PyObject *subject = PyUnicode_FromString(name);
-    bool opened = subject && nd_operand_open(operand, subject, object, written, 1);
+    bool opened = subject && nd_operand_open(operand, subject, object, (nd_need){written, true, 1});
     Py_XDECREF(subject);
     return opened;
 }
@@ -96,7 +96,7 @@ static PyObject *queue_copy(nd_py_queue *self, PyObject *arguments) {
         return NULL;
     nd_operand ends[2] = {0};
     PyObject *subject = PyUnicode_FromString("copy: dst");
-    if (subject && nd_operand_open(&ends[0], subject, to, true, 1) &&
+    if (subject && nd_operand_open(&ends[0], subject, to, (nd_need){true, true, 1}) &&
         open_operand(&ends[1], "copy: src", from, false) && check_copy(subject, &ends[0], &ends[1])) {
         nd_operand details[2] = {ends[0], ends[1]};
         nd_command command = {.operands = ends, .operand_count = 2, .enqueue = enqueue_copy, .details = details};

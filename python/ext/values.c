@@ -39,7 +39,7 @@ static bool convert_integer(PyObject *subject, const nd_type *type, PyObject *va
     if (!integer)
         return refuse_non_number(subject, "an integer", value);
     bool is_signed = type->kind == ND_TYPE_SIGNED;
-    uint64_t most = type->kind == ND_TYPE_BOOL ? 1 : UINT64_MAX >> (64 - 8 * type->size + is_signed);
+    uint64_t most = type->kind == ND_TYPE_BOOL ? 1 : UINT64_MAX >> (64 - 8 * type->size + type->spare_bits + is_signed);
     uint64_t bits = is_signed ? (uint64_t)PyLong_AsLongLong(integer) : PyLong_AsUnsignedLongLong(integer);
     Py_DECREF(integer);
     if ((bits == UINT64_MAX && PyErr_Occurred()) || (is_signed && (int64_t)bits < 0 ? ~bits : bits) > most)
@@ -106,7 +106,7 @@ static bool convert_parts(PyObject *subject, const nd_type *type, PyObject *part
 static bool convert_vector(PyObject *subject, const nd_type *type, PyObject *value, char *bytes) {
     if (PySequence_Check(value) && !PyUnicode_Check(value) && !PyObject_TypeCheck(value, nd_memory_type))
         return convert_parts(subject, type, value, bytes);
-    if (is_complex(value)) {
+    if (is_complex(value) && nd_innermost_type(type->element)->kind != ND_TYPE_COMPLEX) {
         PyObject *pair =
             Py_BuildValue("NN", PyObject_GetAttrString(value, "real"), PyObject_GetAttrString(value, "imag"));
         bool converted = pair && convert_parts(subject, type, pair, bytes);
@@ -114,9 +114,11 @@ static bool convert_vector(PyObject *subject, const nd_type *type, PyObject *val
         return converted;
     }
     size_t size = type->element->size;
+    if (!type->count)
+        return nd_refuse_type(subject, "an empty sequence", value, "");
     if (!nd_convert_value(subject, type->element, value, bytes))
         return false;
-    for (size_t i = 1; i < type->count; i++)
+    for (size_t i = 1; i < type->count && type->kind != ND_TYPE_COMPLEX; i++) // a real number has no imaginary part
         memcpy(bytes + i * size, bytes, size);
     return true;
 }
@@ -127,7 +129,7 @@ static bool convert_record(PyObject *subject, const nd_type *type, PyObject *val
     if (!array)
         return false;
     PyArray_Descr *dtype = PyArray_DESCR(array);
-    bool converted = nd_check_pointee(subject, type, dtype, 1, true);
+    bool converted = nd_check_pointee(subject, type, dtype, (nd_shape){0});
     if (converted && (PyArray_SIZE(array) != 1 || nd_is_swapped(dtype)))
         converted = nd_refuse(PyExc_TypeError, subject, "needs one %s in native byte order, but got %zd of %S",
                               type->name, PyArray_SIZE(array), dtype);
@@ -148,6 +150,13 @@ bool nd_convert_value(PyObject *subject, const nd_type *type, PyObject *value, c
     switch (type->kind) {
     case ND_TYPE_FLOAT:
         return convert_real(subject, type, value, bytes);
+    case ND_TYPE_VOID:
+    case ND_TYPE_OPAQUE:
+        if (type->size && (PyArray_Check(value) || PyArray_IsScalar(value, Void)))
+            return convert_record(subject, type, value, bytes);
+        return nd_refuse(PyExc_TypeError, subject, "has a %s, which NumPy lacks. Pass %s", type->name,
+                         type->size ? "its bytes as an np.void" : "a record of program.dtype(name)");
+    case ND_TYPE_COMPLEX:
     case ND_TYPE_VECTOR:
     case ND_TYPE_ARRAY:
         memset(bytes, 0, type->size);

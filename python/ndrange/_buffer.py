@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Self, SupportsIndex, TypeAlias
 
 import numpy as np
 
+from . import _platform
 from ._memory import Memory
 from ._platform import Context, Device, context_or_default
 from ._queue import default_queue
@@ -58,8 +59,8 @@ class Buffer(Memory):
         return Buffer, (self.get(),)
 
 
-def empty(shape: Shape, dtype: DTypeLike = np.float32, *, context: Context | None = None) -> Buffer:
-    """Return a Buffer that owns its memory, which holds anything to begin with."""
+def zeros(shape: Shape, dtype: DTypeLike = np.float32, *, context: Context | None = None) -> Buffer:
+    """Return a Buffer that owns its memory, which is all zero."""
     context = context_or_default(context)
     item = np.empty(0, dtype)  # NumPy gives strings a length, and makes axes of a subarray
     if item.dtype.hasobject or not item.dtype.isnative:
@@ -71,17 +72,17 @@ def empty(shape: Shape, dtype: DTypeLike = np.float32, *, context: Context | Non
     return Buffer._allocate(context, item.dtype, extents, size)._in(context)
 
 
-def zeros(shape: Shape, dtype: DTypeLike = np.float32, *, context: Context | None = None) -> Buffer:
-    """Return a Buffer that owns its memory, which is all zero."""
-    buffer = empty(shape, dtype, context=context)
-    default_queue(buffer.context)._fill(buffer, b"\0", None).wait()
-    return buffer
+def empty(shape: Shape, dtype: DTypeLike = np.float32, *, context: Context | None = None) -> Buffer:
+    """The same as `zeros`, since every new Buffer reads as zero."""
+    return zeros(shape, dtype, context=context)
 
 
 def to_device(array: Any, device: str | Device = "cpu", *, context: Context | None = None) -> Buffer:
     """Return a Buffer on `device` that owns a copy of `array`, in C order and native byte order."""
-    source = Buffer._import_array("to_device", array)
+    source = Buffer._import_array("to_device", array, False)
     queue = default_queue(context_or_default(context), device)
+    if queue.device == _platform.device() and source.nbytes and source.flags.c_contiguous and source.dtype.isnative:
+        return Buffer._copy_of(queue.context, source, source.shape)._in(queue.context)
     buffer = empty(source.shape, source.dtype.newbyteorder("="), context=context)
     queue.copy(buffer, source, blocking=True)
     return buffer

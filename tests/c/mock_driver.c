@@ -1,5 +1,6 @@
 // A driver for the tests: PoCL, dressed up as a GPU of OpenCL 1.2 with memory of its own, which counts and can fail.
 // MOCK_ICD=2 makes it a driver of cl_khr_icd 2.0, and MOCK_ICD=broken one with only half of that.
+// MOCK_BOASTS makes its device one of OpenCL 2.0, with features that cannot be forwarded and without 64-bit floats.
 #define CL_TARGET_OPENCL_VERSION 300
 #define CL_USE_DEPRECATED_OPENCL_1_1_APIS
 #define CL_USE_DEPRECATED_OPENCL_1_2_APIS
@@ -51,6 +52,18 @@ static cl_int device_ids(cl_platform_id self, cl_device_type type, cl_uint room,
 }
 
 static cl_int device_info(cl_device_id device, cl_device_info name, size_t capacity, void *value, size_t *size) {
+    switch (getenv("MOCK_BOASTS") ? name : 0) {
+    case CL_DEVICE_VERSION:
+        return ANSWER_TEXT("OpenCL 2.0 mock");
+    case CL_DEVICE_OPENCL_C_VERSION:
+        return ANSWER_TEXT("OpenCL C 2.0");
+    case CL_DEVICE_EXTENSIONS:
+        return ANSWER_TEXT(
+            "cl_khr_subgroups cl_ext_atomic_counters_32 cl_khr_icd_unloadable cl_khr_int64_base_atomics");
+    case CL_DEVICE_OPENCL_C_FEATURES:
+        return ANSWER(cl_name_version[3], {0, "__opencl_c_pipes"}, {0, "__opencl_c_images"},
+                      {0, "__opencl_c_device_enqueue"});
+    }
     switch (name) {
     case CL_DEVICE_NAME:
         return ANSWER_TEXT("Mock GPU");
@@ -75,6 +88,21 @@ static cl_context create_context(const cl_context_properties *properties, cl_uin
     return pocl->clCreateContext(NULL, count, devices, notify, data, error);
 }
 
+static cl_program take_source(cl_context context, cl_uint count, const char **parts, const size_t *sizes,
+                              cl_int *error) {
+    *error = CL_INVALID_VALUE;
+    for (cl_uint i = 0; i < count && getenv("MOCK_BOASTS"); i++)
+        if (strstr(parts[i], "double"))
+            return NULL;
+    return pocl->clCreateProgramWithSource(context, count, parts, sizes, error);
+}
+
+static cl_int sub_group_info(cl_kernel kernel, cl_device_id device, cl_kernel_sub_group_info name, size_t input_size,
+                             const void *input, size_t capacity, void *value, size_t *size) {
+    (void)kernel, (void)device, (void)name, (void)input_size;
+    return ANSWER(size_t, *(const size_t *)input / 4);
+}
+
 static cl_int build(cl_program program, cl_uint count, const cl_device_id *devices, const char *options,
                     void (*notify)(cl_program, void *), void *data) {
     return strstr(options, "CL3.0") ? CL_INVALID_BUILD_OPTIONS
@@ -83,7 +111,11 @@ static cl_int build(cl_program program, cl_uint count, const cl_device_id *devic
 
 static cl_mem create_buffer(cl_context context, cl_mem_flags flags, size_t size, void *host, cl_int *error) {
     *error = CL_MEM_OBJECT_ALLOCATION_FAILURE;
-    cl_mem made = is_full ? NULL : pocl->clCreateBuffer(context, flags, size, host, error);
+    void *litter = host ? NULL : memset(malloc(size), 0x5A, size); // as a GPU's memory may hold
+    cl_mem made = is_full  ? NULL
+                  : litter ? pocl->clCreateBuffer(context, flags | CL_MEM_COPY_HOST_PTR, size, litter, error)
+                           : pocl->clCreateBuffer(context, flags, size, host, error);
+    free(litter);
     live_buffers += made != NULL;
     return made;
 }
@@ -163,7 +195,7 @@ static void *address_for_platform(cl_platform_id self, const char *wanted) {
     if (!strcmp(wanted, #name))                                                                                        \
         return (void *)table.name;
     FORWARDED(OFFER)
-    return NULL;
+    return !strcmp(wanted, "clGetKernelSubGroupInfoKHR") ? (void *)sub_group_info : NULL;
 }
 
 static cl_int set_dispatch_data(cl_platform_id self, void *data) {
@@ -179,6 +211,8 @@ static void fill_table(void) {
     table.clGetDeviceIDs = device_ids;
     table.clGetDeviceInfo = device_info;
     table.clCreateContext = create_context;
+    table.clGetExtensionFunctionAddressForPlatform = address_for_platform;
+    table.clCreateProgramWithSource = take_source;
     table.clBuildProgram = build;
     table.clCreateBuffer = create_buffer;
     table.clCreateSubBuffer = create_sub_buffer;

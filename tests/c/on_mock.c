@@ -1,6 +1,7 @@
 // Tests that are linked against mock_driver.c, to see which calls reach a driver.
 #include "harness.h"
 
+#include <CL/cl_icd.h>
 #include <stdatomic.h>
 
 extern atomic_long launch_events, waits_on_events, is_held, crashes_next_launch;
@@ -55,4 +56,16 @@ TEST(the_failure_of_an_unseen_launch_is_told) {
     is_held = 0;
     OK(clFinish(queue));
     EQUAL(complaints, 3);
+}
+
+TEST(the_function_of_the_sub_group_extension_is_forwarded) {
+    start_counting();
+    is_held = 0;
+    const cl_icd_dispatch *table = *(const cl_icd_dispatch **)count;
+    __typeof__(&clGetKernelSubGroupInfo) ways[] = {
+        table->clGetKernelSubGroupInfoKHR,
+        clGetExtensionFunctionAddressForPlatform(INFO(cl_platform_id, clGetDeviceInfo, device, CL_DEVICE_PLATFORM),
+                                                 "clGetKernelSubGroupInfoKHR")};
+    for (size_t i = 0, local = 20; i < 2; i++)
+        EQUAL(INFO(size_t, ways[i], count, device, CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE, sizeof local, &local), 5);
 }

@@ -87,27 +87,57 @@ static void count_local_variables(nd_frontend *f, LLVMValueRef value, nd_map *se
     }
 }
 
-// Errs on the side of yes: comments count too.
-static bool has_conditional(nd_text text) {
-    for (const char *at = text.bytes; (at = memchr(at, '#', text.size - (size_t)(at - text.bytes)));) {
+// What the preprocessor may have kept from us. These tests of the text err on the side of yes: comments count too.
+typedef struct {
+    bool has_choices; // a conditional, or a name that is pasted together
+    bool drops_const;
+} hidden_code;
+
+static bool has_choices(const char *text) {
+    for (const char *at = text; (at = strchr(at, '#'));) {
         at += 1 + strspn(at + 1, " \t");
-        if (!strncmp(at, "if", 2) || *at == '\\' || *at == '/')
+        if (!strncmp(at, "if", 2) || (*at && strchr("\\/#", *at)))
             return true;
+    }
+    return strstr(text, "%:") || strstr(text, "?\?=");
+}
+
+// A cast to a pointer that is not spelled as const or as one into other memory than global.
+static bool drops_const(const char *text) {
+    const char *open = NULL;
+    for (const char *at = text; (at = strpbrk(at, "(*")); at++) {
+        if (*at == '(') {
+            open = at;
+        } else if (open && at[1 + strspn(at + 1, " \t")] == ')') {
+            size_t length = (size_t)(at - open);
+            if (!memmem(open, length, "const", 5) && !memmem(open, length, "local", 5) &&
+                !memmem(open, length, "private", 7))
+                return true;
+            open = NULL;
+        }
     }
     return false;
 }
 
-static bool has_any_conditional(const nd_program *program) {
-    bool found = false;
-    ND_EACH (unit, program->units) {
-        found |= has_conditional(unit->source);
-        ND_EACH (file, unit->files)
-            found |= has_conditional(file->text);
+static void scan_text(hidden_code *hidden, nd_text text) {
+    for (const char *at = text.bytes; at < text.bytes + text.size; at += strlen(at) + 1) {
+        hidden->has_choices |= has_choices(at);
+        hidden->drops_const |= drops_const(at);
     }
-    return found;
 }
 
-static void describe_kernel(nd_frontend *f, LLVMValueRef kernel, nd_signature *signature, bool has_conditionals) {
+static hidden_code find_hidden_code(const nd_program *program) {
+    hidden_code hidden = {0};
+    ND_EACH (unit, program->units) {
+        scan_text(&hidden, unit->source);
+        scan_text(&hidden, (nd_text){unit->options, strlen(unit->options)});
+        ND_EACH (file, unit->files)
+            scan_text(&hidden, file->text);
+    }
+    return hidden;
+}
+
+static void describe_kernel(nd_frontend *f, LLVMValueRef kernel, nd_signature *signature, hidden_code hidden) {
     nd_map local_variables = {.arena = &f->scratch};
     ND_EACH_INSTRUCTION_OF (instruction, kernel) {
         if (LLVMIsAAllocaInst(instruction))
@@ -133,14 +163,16 @@ static void describe_kernel(nd_frontend *f, LLVMValueRef kernel, nd_signature *s
     }
     for (size_t i = 0; i < signature->parameter_count; i++) {
         nd_parameter *parameter = (nd_parameter *)&signature->parameters[i];
-        bool is_writable =
-            parameter->kind == ND_PARAMETER_POINTER && parameter->space == ND_SPACE_GLOBAL && !parameter->is_const;
-        parameter->may_be_written_by_vendor = parameter->is_written || (has_conditionals && is_writable);
+        bool is_global = parameter->kind == ND_PARAMETER_POINTER && parameter->space == ND_SPACE_GLOBAL;
+        bool may_hide_write = hidden.has_choices && (!parameter->is_const || hidden.drops_const);
+        // It arrives holding what the syntax tree says.
+        parameter->may_be_written_by_vendor =
+            parameter->is_written || (is_global && (parameter->may_be_written_by_vendor || may_hide_write));
     }
 }
 
 void nd_describe_kernels(nd_frontend *f) {
-    bool has_conditionals = has_any_conditional(f->program);
+    hidden_code hidden = find_hidden_code(f->program);
     for (size_t i = 0; i < f->kernels.count; i++)
-        describe_kernel(f, f->kernels.items[i], &f->program->declarations.kernels.items[i], has_conditionals);
+        describe_kernel(f, f->kernels.items[i], &f->program->declarations.kernels.items[i], hidden);
 }

@@ -1,5 +1,6 @@
 // Kernel signatures and struct layouts, from Clang's syntax tree.
 #include "compiler/llvm/clang_parts.h"
+#include "compiler/llvm/clang_writes.h"
 
 #pragma GCC diagnostic ignored "-Wnonnull" // GCC misjudges how Clang's headers reach a class's bases
 
@@ -55,9 +56,6 @@ class Collector {
 
     void describe_fields(const RecordDecl &record, nd_type &description) {
         description.kind = record.isUnion() ? ND_TYPE_UNION : ND_TYPE_STRUCT;
-        // NumPy has no bit-fields, so only the size is told of a struct with one.
-        if (llvm::any_of(record.fields(), [](const FieldDecl *field) { return field->isBitField(); }))
-            return;
         const auto *cxx = dyn_cast<CXXRecordDecl>(&record);
         nd_field *fields = ND_NEW(arena, nd_field, record.getNumFields() + (cxx ? cxx->getNumBases() : 0));
         description.fields = fields;
@@ -69,8 +67,10 @@ class Collector {
                              static_cast<size_t>(ast.getASTRecordLayout(cxx).getBaseClassOffset(parent).getQuantity()),
                              describe(base.getType())};
         }
+        static const nd_type bit_field = {ND_TYPE_OPAQUE, "bit-field", 0, 1, 0, nullptr, nullptr, 0};
         for (const FieldDecl *field : record.fields())
-            *fields++ = {keep(field->getName()), ast.getFieldOffset(field) / CHAR_BIT, describe(field->getType())};
+            *fields++ = {field->isBitField() ? "" : keep(field->getName()), ast.getFieldOffset(field) / CHAR_BIT,
+                         field->isBitField() ? &bit_field : describe(field->getType())};
         description.count = fields - description.fields;
         if (record.hasAttr<AnnotateAttr>() && ast.getSourceManager().isInSystemHeader(record.getLocation())) {
             description.kind = ND_TYPE_VECTOR; // one of CUDA's
@@ -96,13 +96,17 @@ class Collector {
             description.size = ast.getTypeSizeInChars(type).getQuantity();
             description.alignment = ast.getTypeAlignInChars(type).getQuantity();
         }
-        if (const auto *vector = type->getAs<VectorType>()) {
+        if (const auto *vector = type->getAs<VectorType>(); vector && !type->isExtVectorBoolType()) {
             description.kind = ND_TYPE_VECTOR;
             description.count = vector->getNumElements();
             description.element = describe(vector->getElementType());
-        } else if (const ConstantArrayType *array = ast.getAsConstantArrayType(type)) {
+        } else if (const auto *complex = type->getAs<ComplexType>()) {
+            description.kind = ND_TYPE_COMPLEX;
+            description.count = 2;
+            description.element = describe(complex->getElementType());
+        } else if (const ArrayType *array = ast.getAsArrayType(type)) {
             description.kind = ND_TYPE_ARRAY;
-            description.count = array->getZExtSize();
+            description.count = isa<ConstantArrayType>(array) ? cast<ConstantArrayType>(array)->getZExtSize() : 0;
             description.element = describe(array->getElementType());
         } else if (type->isPointerType()) {
             description.kind = ND_TYPE_POINTER;
@@ -111,10 +115,13 @@ class Collector {
             describe_fields(*record->getDefinition(), description);
         } else if (type->isBooleanType()) {
             description.kind = ND_TYPE_BOOL;
-        } else if (type->isIntegerType()) {
+        } else if (type->isIntegerType() && description.size <= sizeof(uint64_t)) {
             description.kind = type->isSignedIntegerType() ? ND_TYPE_SIGNED : ND_TYPE_UNSIGNED;
-        } else if (type->isRealFloatingType()) {
+            description.spare_bits = description.size * CHAR_BIT - ast.getIntWidth(type);
+        } else if (type->isRealFloatingType() && !type->isBFloat16Type() && description.size <= sizeof(double)) {
             description.kind = ND_TYPE_FLOAT;
+        } else if (!type->isIncompleteType()) {
+            description.kind = ND_TYPE_OPAQUE;
         }
         if (!record)
             description.name = keep(plain_name(type, description));
@@ -194,6 +201,11 @@ class Collector {
 
     void add_kernel(const FunctionDecl &function) {
         nd_signature kernel = describe_kernel(function, function.getName(), {});
+        for (const VarDecl *variable : nd_find_written_pointers(function))
+            if (const auto *parameter = dyn_cast<ParmVarDecl>(variable);
+                parameter && parameter->getDeclContext() == &function)
+                const_cast<nd_parameter &>(kernel.parameters[parameter->getFunctionScopeIndex()])
+                    .may_be_written_by_vendor = true;
         SmallVector<std::string> attributes;
         for (const Attr *attribute : function.attrs()) {
             if (const auto *required = dyn_cast<ReqdWorkGroupSizeAttr>(attribute)) {

@@ -3,8 +3,10 @@
 #include "devices/passthrough/lane.h"
 #include "devices/passthrough/launch.h"
 #include "devices/passthrough/memory.h"
+#include "devices/passthrough/offers.h"
 #include "devices/passthrough/program.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -15,35 +17,6 @@ static const nd_device_property fixed_properties[] = {
     ND_PROPERTY_VALUES(CL_DEVICE_SVM_CAPABILITIES, cl_bitfield, 0),
     ND_ABSENT_PROPERTIES,
 };
-
-// Extensions that need nothing of the API have one of these in their names.
-static const char *const forwarded_extensions[] = {
-    "_fp16",
-    "_fp64",
-    "_atomic",
-    "_byte_addressable_store",
-    "_3d_image_writes",
-    "_khr_depth_images",
-    "_khr_subgroup",
-    "_khr_icd",
-    "_dot_product",
-    "_extended_bit_ops",
-    "_expect_assume",
-    "_async_",
-    "_device_uuid",
-    "_pci_bus_info",
-    "_pragma_unroll",
-    "_compiler_options",
-    "_attribute_query",
-    "_intel_subgroups",
-};
-
-static bool is_forwarded(const char *extension) {
-    for (size_t i = 0; i < ND_COUNT(forwarded_extensions); i++)
-        if (strstr(extension, forwarded_extensions[i]))
-            return true;
-    return false;
-}
 
 // Terminated, for the caller to free; NULL if there is no answer.
 static char *ask_at_length(const nd_vendor *vendor, cl_device_info name, size_t *size) {
@@ -62,7 +35,9 @@ static char *ask_at_length(const nd_vendor *vendor, cl_device_info name, size_t 
 static char *list_extensions(const nd_vendor *vendor) {
     char *names = ask_at_length(vendor, CL_DEVICE_EXTENSIONS, &(size_t){0}), *end = names, *rest = names;
     for (const char *name; (name = strsep(&rest, " "));) {
-        if (!is_forwarded(name))
+        cl_name_version extension = {0};
+        (void)snprintf(extension.name, sizeof extension.name, "%s", name);
+        if (!nd_forwards_extension(vendor, &extension))
             continue;
         size_t length = strlen(name);
         if (end != names)
@@ -74,13 +49,25 @@ static char *list_extensions(const nd_vendor *vendor) {
     return names;
 }
 
-static nd_device_property list_versioned_extensions(const nd_vendor *vendor) {
+static nd_device_property filter(const nd_vendor *vendor, cl_device_info name,
+                                 bool (*is_forwarded)(const nd_vendor *, const cl_name_version *)) {
     size_t size = 0, count = 0;
-    cl_name_version *all = (cl_name_version *)ask_at_length(vendor, CL_DEVICE_EXTENSIONS_WITH_VERSION, &size);
+    cl_name_version *all = (cl_name_version *)ask_at_length(vendor, name, &size);
     for (size_t i = 0; all && i < size / sizeof *all; i++)
-        if (is_forwarded(all[i].name))
+        if (is_forwarded(vendor, &all[i]))
             all[count++] = all[i];
-    return (nd_device_property){CL_DEVICE_EXTENSIONS_WITH_VERSION, count * sizeof *all, all};
+    return (nd_device_property){name, count * sizeof *all, all};
+}
+
+// Version 2 promises shared virtual memory, pipes and queues on the device, so the most that holds is 1.2.
+static nd_device_property state_version(const nd_vendor *vendor, cl_device_info name, const char *prefix) {
+    char *theirs = ask_at_length(vendor, name, &(size_t){0}), *ours;
+    if (theirs && !strncmp(theirs, prefix, strlen(prefix)) && theirs[strlen(prefix)] == '2' &&
+        asprintf(&ours, "%s1.2 (%s)", prefix, theirs) >= 0) {
+        free(theirs);
+        theirs = ours;
+    }
+    return (nd_device_property)ND_PROPERTY_TEXT(name, theirs);
 }
 
 static void read_limits(const nd_vendor *vendor, nd_device_limits *limits) {
@@ -153,7 +140,7 @@ static const nd_remote remote = {
     .fill = nd_vendor_fill,
 };
 
-enum { OWN_PROPERTIES = 4 };
+enum { OWN_PROPERTIES = 8 };
 
 typedef struct {
     nd_vendor vendor;
@@ -181,7 +168,11 @@ static cl_int examine(state *state) {
         {CL_DEVICE_TYPE, sizeof state->limits.type, &state->limits.type},
         ND_PROPERTY_TEXT(CL_DEVICE_NAME, state->name),
         ND_PROPERTY_TEXT(CL_DEVICE_EXTENSIONS, extensions),
-        list_versioned_extensions(vendor),
+        filter(vendor, CL_DEVICE_EXTENSIONS_WITH_VERSION, nd_forwards_extension),
+        filter(vendor, CL_DEVICE_OPENCL_C_FEATURES, nd_forwards_feature),
+        filter(vendor, CL_DEVICE_OPENCL_C_ALL_VERSIONS, nd_forwards_language),
+        state_version(vendor, CL_DEVICE_VERSION, "OpenCL "),
+        state_version(vendor, CL_DEVICE_OPENCL_C_VERSION, "OpenCL C "),
     };
     memcpy(mempcpy(state->properties, own, sizeof own), fixed_properties, sizeof fixed_properties);
     return CL_SUCCESS;

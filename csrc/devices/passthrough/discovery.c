@@ -70,6 +70,13 @@ static cl_int read_table(void *library, cl_platform_id platform, cl_icd_dispatch
     if (version >= 210) {
         ND_DRIVER_CALLS_OF_2_1(TAKE)
     }
+    // Before 2.1 it belonged to an extension.
+    if (!cl->clGetKernelSubGroupInfo) {
+        TAKE(clGetExtensionFunctionAddressForPlatform)
+        if (cl->clGetExtensionFunctionAddressForPlatform)
+            cl->clGetKernelSubGroupInfo =
+                cl->clGetExtensionFunctionAddressForPlatform(platform, "clGetKernelSubGroupInfoKHR");
+    }
     return CL_SUCCESS;
 }
 

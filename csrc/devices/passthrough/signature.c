@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define SCALAR(kind, name, size) {ND_TYPE_##kind, name, size, size, 0, NULL, NULL}
+#define SCALAR(kind, name, size) {ND_TYPE_##kind, name, size, size, 0, NULL, NULL, 0}
 
 static const nd_type scalars[] = {
     SCALAR(SIGNED, "char", 1), SCALAR(UNSIGNED, "uchar", 1), SCALAR(SIGNED, "short", 2), SCALAR(UNSIGNED, "ushort", 2),
@@ -28,7 +28,7 @@ static const nd_type *find_type(nd_arena *arena, const char *spelling) {
         if (*rest || (lanes != 2 && lanes != 4 && lanes != 8 && lanes != 16))
             continue;
         nd_type *vector = ND_NEW(arena, nd_type, 1);
-        *vector = (nd_type){ND_TYPE_VECTOR, name, lanes * scalar->size, lanes * scalar->size, count, scalar, NULL};
+        *vector = (nd_type){ND_TYPE_VECTOR, name, lanes * scalar->size, lanes * scalar->size, count, scalar, NULL, 0};
         return vector;
     }
     return &unknown;

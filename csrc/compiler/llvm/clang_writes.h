@@ -1,0 +1,13 @@
+// Which pointers the source writes through, on any branch.
+#pragma once
+
+#include <llvm/ADT/DenseSet.h>
+
+namespace clang {
+class FunctionDecl;
+class VarDecl;
+} // namespace clang
+
+// The variables of a kernel and its callees through which it may write. Unlike the generated code, the syntax tree
+// still has the branches that constants rule out for us, and that another compiler's constants may not.
+llvm::DenseSet<const clang::VarDecl *> nd_find_written_pointers(const clang::FunctionDecl &kernel);
