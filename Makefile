@@ -1,12 +1,13 @@
-# make demo     install into a virtual environment and run a kernel
-# make test     install likewise and run every test
-# make wheel    the self-contained manylinux wheel, in dist/
-# make dev      build in place, incrementally
-# make check    make dev, then test the checkout: make check ARGS="tests/test_buffers.py -x"
-# make sanitize the C tests under AddressSanitizer with UBSan, and under ThreadSanitizer
-# make fuzz     libFuzzer on each of our parsers: make fuzz FUZZ_SECONDS=600
-# make lint     formatters, linters and the type checker
-# make format   apply the formatters
+# make demo       install into a virtual environment and run a kernel
+# make test       install likewise and run every test
+# make wheel      the self-contained manylinux wheel, in dist/
+# make test-wheel make wheel, install it, and run every test against it
+# make dev        build in place, incrementally
+# make check      make dev, then test the checkout: make check ARGS="tests/test_buffers.py -x"
+# make sanitize   the C tests under AddressSanitizer with UBSan, and under ThreadSanitizer
+# make fuzz       libFuzzer on each of our parsers: make fuzz FUZZ_SECONDS=600
+# make lint       formatters, linters and the type checker
+# make format     apply the formatters
 
 PYTHON ?= python3
 VENV ?= .venv
@@ -31,7 +32,7 @@ FUZZERS := $(patsubst tests/c/fuzz/%.c,build/fuzz/%,$(wildcard tests/c/fuzz/*.c)
 FUZZED := csrc/base/arena.c csrc/base/fork.c csrc/base/options.c csrc/compiler/cache/store.c tests/c/sanitized/stack.c \
 	$(patsubst %,csrc/compiler/frontend/%.c,binary frontend options printf_format program)
 
-.PHONY: demo test install wheel dev check sanitize fuzz lint format toolchain clean
+.PHONY: demo test install wheel test-wheel dev check sanitize fuzz lint format toolchain clean
 
 demo: install
 	$(BIN)/python -m ndrange demo
@@ -45,6 +46,11 @@ install: $(BIN)/python
 wheel: $(BIN)/python
 	$(BIN)/python -m pip install --quiet 'auditwheel>=6.4'
 	$(BIN)/python -m toolchain.manylinux
+
+# The wheel has conda-forge's LLVM, which is another release than Debian's.
+test-wheel: wheel $(VENV)/.development
+	$(BIN)/python -m pip install --quiet --force-reinstall --no-deps "$$(ls -t dist/*.whl | head -n 1)"
+	$(PYTEST)
 
 dev: $(VENV)/.development
 	$(BIN)/python setup.py --quiet build_ext --inplace
