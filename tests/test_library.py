@@ -172,6 +172,7 @@ def test_sorting_through_buckets(name, monkeypatch):
         ("f", [-1e300, -1e39, 1e-50, 0.1, 1e300], None),
     ],
 )
+@pytest.mark.filterwarnings("ignore:overflow encountered in cast")
 def test_histograms(each_layout, dtype, bins, limits):
     x = values(dtype, 20_011)
     if x.dtype.kind == "f":

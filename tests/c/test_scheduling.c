@@ -283,3 +283,23 @@ TEST(the_process_exits_with_work_pending) {
     launch(queue, kernel_on(INCREMENT, &value, 1), 1, MAKE(clCreateUserEvent, context));
     AWAIT(flags[1]);
 }
+
+static void count_call(void *calls) {
+    ++*(atomic_int *)calls;
+}
+
+TEST(draining_runs_all_that_no_user_event_holds_back) {
+    atomic_int free_calls = 0, held_calls = 0;
+    cl_command_queue unordered = queue_with(CL_QUEUE_PROPERTIES, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
+    cl_event gate = MAKE(clCreateUserEvent, context), last = NULL;
+    call(unordered, count_call, &held_calls, gate);
+    for (int i = 0; i < 50; i++)
+        last = call(i % 2 ? queue : unordered, count_call, &free_calls, last);
+    call(queue, count_call, &held_calls, gate);
+    call(queue, count_call, &held_calls, NULL);
+    OK(ndrange_drain(context, NULL));
+    EQUAL(free_calls, 50);
+    EQUAL(held_calls, 0);
+    OK(clSetUserEventStatus(gate, CL_COMPLETE) | ndrange_drain(context, NULL));
+    EQUAL(held_calls, 3);
+}
