@@ -194,7 +194,7 @@ def test_a_correct_kernel_gives_the_same_result_and_no_report(name):
 
 @pytest.mark.parametrize("seed", range(4))
 def test_a_random_kernel_gives_the_same_bits_and_no_report(seed):
-    case = generate(seed, without=["aggregates", "swaps", "locks"])
+    case = generate(seed)
     kernel = build(case, "-w -cl-opt-disable")
     with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
         assert _difference(_launch(kernel, case), _launch(partial(kernel, debug=True), case)) is None

@@ -7,7 +7,7 @@ from fuzzing.case import Statement
 from fuzzing.checking import ORACLE, Checker, ways_for
 from fuzzing.kernels import generate
 
-WITHOUT = ["cuda", "goto", "aggregates", "swaps", "locks"]
+WITHOUT = ["cuda"]
 
 
 @pytest.fixture(scope="module")

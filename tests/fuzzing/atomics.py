@@ -59,7 +59,7 @@ class Atomics(Statements):
     def simple_forms(self):
         forms = [self.atomic] + [self.atomic] * 4 * ("swaps" in self.features)
         forms += [self.insert] * 2 * ("swaps" in self.features)
-        return super().simple_forms() + forms + [self.lock] * 8 * ("locks" in self.features and self.turns <= 4)
+        return super().simple_forms() + forms + [self.lock] * 24 * ("locks" in self.features and self.turns <= 4)
 
     def any_update(self):
         return self.rng.choice(["atomic_add", *(UPDATES if "swaps" in self.features else ATOMICS)])
