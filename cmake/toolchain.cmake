@@ -74,7 +74,7 @@ set(no_environment ${PROJECT_BINARY_DIR}/libnoenv-ndrange.so)
 add_custom_command(OUTPUT ${no_environment}
     COMMAND ${CMAKE_C_COMPILER} -shared -fPIC -nostdlib -O2 -s -Wl,-soname,libnoenv-ndrange.so,-z,noexecstack
         ${CMAKE_CURRENT_LIST_DIR}/no_environment.c -o ${no_environment}
-    COMMAND ${PATCHELF} --remove-rpath ${no_environment}
+    COMMAND ${PATCHELF} --set-rpath $ORIGIN ${no_environment} # over the folder that conda's compiler adds
     DEPENDS ${CMAKE_CURRENT_LIST_DIR}/no_environment.c
     VERBATIM)
 set(environment_imports getenv secure_getenv environ _environ __environ)
