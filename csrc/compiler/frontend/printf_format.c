@@ -4,22 +4,27 @@
 #include "base/numbers.h"
 #include "compiler/frontend/printf_record.h"
 
+#include "builtins/format.h"
+
 #include <locale.h>
 #include <stdarg.h>
 #include <string.h>
 
-enum { WIDEST_FIELD = 4096 };
-
 // The arguments of a record that are yet to be printed.
 typedef struct {
-    const uint64_t *tag_words, *values;
+    const uint64_t *tag_words, *values, *end;
     size_t next;
 } arguments;
 
 typedef struct {
+    unsigned kind, component_count;
+    const uint64_t *words;
+} argument;
+
+typedef struct {
     char flags[sizeof "-+ #0"];
-    int width, precision; // the latter is negative if there is none
-    unsigned bits;        // that the length modifier allows an integer
+    int width, precision; // negative for the flag '-', and for none
+    unsigned bits;
     char letter;
 } conversion;
 
@@ -27,54 +32,27 @@ static unsigned tag_at(const uint64_t *tag_words, size_t index) {
     return (uint8_t)(tag_words[index / ND_PRINTF_TAGS_PER_WORD] >> index % ND_PRINTF_TAGS_PER_WORD * 8);
 }
 
-static unsigned component_count(unsigned tag) {
-    return tag % ND_PRINTF_KIND_STEP + 1;
+// False if there is none left, or it was cut short.
+static bool take_argument(arguments *rest, argument *taken) {
+    unsigned tag = tag_at(rest->tag_words, rest->next);
+    *taken = (argument){tag / ND_PRINTF_KIND_STEP, tag % ND_PRINTF_KIND_STEP + 1, rest->values};
+    size_t length = taken->component_count, room = (size_t)(rest->end - rest->values);
+    if (taken->kind == ND_PRINTF_TEXT)
+        for (length++; length <= room && rest->values[length - 1] >> 56;)
+            length++;
+    if (!tag || length > room)
+        return false;
+    rest->values += length;
+    rest->next++;
+    return true;
 }
 
-static const char *string_at(const nd_module *module, uint64_t address) {
-    uint64_t offset = address - (uintptr_t)module->data;
-    bool is_inside = offset < module->data_size && memchr(module->data + offset, '\0', module->data_size - offset);
-    return is_inside ? module->data + offset : NULL;
-}
-
-static int parse_number(const char **text) {
-    int number = 0;
-    for (; **text >= '0' && **text <= '9'; ++*text)
-        number = ND_MIN(number * 10 + (**text - '0'), WIDEST_FIELD);
-    return number;
-}
-
-static unsigned parse_length(const char **text) {
-    static const struct {
-        char name[3];
-        unsigned bits;
-    } lengths[] = {{"hh", 8}, {"hl", 32}, {"h", 16}, {"ll", 64}, {"l", 64}, {"z", 64}, {"t", 64}, {"j", 64}};
-    for (size_t i = 0; i < ND_COUNT(lengths); i++)
-        if (!strncmp(*text, lengths[i].name, strlen(lengths[i].name))) {
-            *text += strlen(lengths[i].name);
-            return lengths[i].bits;
-        }
-    return 32;
-}
-
-// Parses what follows a '%', up to the conversion's letter.
-static conversion parse_conversion(const char **text) {
-    conversion c = {.precision = -1};
-    for (; **text && strchr("-+ #0", **text); ++*text)
-        if (!strchr(c.flags, **text))
-            c.flags[strlen(c.flags)] = **text;
-    c.width = parse_number(text);
-    if (**text == '.') {
-        ++*text;
-        c.precision = parse_number(text);
-    }
-    if (**text == 'v') {
-        ++*text;
-        parse_number(text);
-    }
-    c.bits = parse_length(text);
-    c.letter = **text;
-    return c;
+// NULL if the argument is not a string. The host is little-endian, so a copy's words hold its bytes in order.
+static const char *string_of(const nd_module *module, const argument *a) {
+    if (a->kind == ND_PRINTF_TEXT)
+        return *a->words ? (const char *)(a->words + a->component_count) : NULL;
+    uint64_t offset = *a->words - (uintptr_t)module->data, size = module->data_size;
+    return offset < size && memchr(module->data + offset, '\0', size - offset) ? module->data + offset : NULL;
 }
 
 // The variable arguments are the width, the precision and the value.
@@ -91,9 +69,11 @@ static int64_t sign_extend(uint64_t word, unsigned bits) {
     return (int64_t)(word << (64 - bits)) >> (64 - bits);
 }
 
-static void print_component(const nd_module *module, const conversion *c, unsigned kind, uint64_t word, FILE *output) {
+static void print_component(const nd_module *module, const conversion *c, const argument *a, uint64_t word,
+                            FILE *output) {
+    unsigned kind = a->kind;
     bool is_real = kind >= ND_PRINTF_DOUBLE;
-    unsigned bits = is_real ? 64 : 8U << (ND_MAX(kind, ND_PRINTF_INT8) - ND_PRINTF_INT8);
+    unsigned bits = kind >= ND_PRINTF_INT64 ? 64 : 8U << (ND_MAX(kind, ND_PRINTF_INT8) - ND_PRINTF_INT8);
     double real = (double)sign_extend(word, bits);
     if (is_real) {
         memcpy(&real, &word, sizeof real);
@@ -113,62 +93,77 @@ static void print_component(const nd_module *module, const conversion *c, unsign
         (void)snprintf(text, sizeof text, "0x%llx", (unsigned long long)word);
         print_with(output, c, "", 's', c->width, -1, text);
     } else if (c->letter == 's') {
-        const char *string = string_at(module, word);
-        print_with(output, c, "", 's', c->width, c->precision, string ? string : word ? "(not a literal)" : "(null)");
+        const char *string = string_of(module, a);
+        print_with(output, c, "", 's', c->width, c->precision, string ? string : word ? "(not a string)" : "(null)");
     } else {
         print_with(output, c, "", c->letter, c->width, c->precision, real);
     }
 }
 
-static void print_argument(const nd_module *module, const conversion *c, arguments *rest, FILE *output) {
-    unsigned tag = tag_at(rest->tag_words, rest->next++);
-    for (unsigned i = 0; i < component_count(tag); i++) {
+// A width or precision, which may be the next argument. False if that is missing.
+static bool take_field(arguments *rest, int *field) {
+    argument a;
+    if (*field != ND_FROM_ARGUMENT)
+        return true;
+    if (!take_argument(rest, &a))
+        return false;
+    int64_t value = a.kind <= ND_PRINTF_INT64 ? sign_extend(*a.words, 32) : 0;
+    *field = (int)ND_MAX(ND_MIN(value, ND_LONGEST_FIELD), -ND_LONGEST_FIELD);
+    return true;
+}
+
+// False if the conversion is unknown, or lacks an argument.
+static bool print_conversion(const nd_module *module, const nd_conversion *read, arguments *rest, FILE *output) {
+    conversion c = {.width = read->width, .precision = read->precision, .bits = read->bits, .letter = read->letter};
+    for (int i = 1; i <= read->flag_count; i++)
+        if (!strchr(c.flags, read->start[i]))
+            c.flags[strlen(c.flags)] = read->start[i];
+    argument a;
+    if (!read->argument_count || !take_field(rest, &c.width) || !take_field(rest, &c.precision) ||
+        !take_argument(rest, &a))
+        return false;
+    for (unsigned i = 0; i < a.component_count; i++) {
         if (i)
             (void)fputc(',', output);
-        print_component(module, c, tag / ND_PRINTF_KIND_STEP, *rest->values++, output);
+        print_component(module, &c, &a, a.words[i], output);
     }
+    return true;
 }
 
-// A conversion that is unknown, or has no argument left, is printed as it stands.
-static void print_record(const nd_module *module, const char *format, arguments rest, FILE *output) {
-    for (const char *percent = strchr(format, '%'); percent; percent = strchr(format, '%')) {
-        (void)fwrite(format, 1, (size_t)(percent - format), output);
-        format = percent + 1;
-        conversion c = parse_conversion(&format);
-        format += c.letter != '\0';
+// A null format prints nothing, and a conversion that cannot be printed stays as it stands.
+static void print_record(const nd_module *module, arguments rest, FILE *output) {
+    argument first;
+    const char *format = take_argument(&rest, &first) ? string_of(module, &first) : NULL;
+    while (format && *format) {
+        nd_conversion c = nd_next_conversion(format);
+        (void)fwrite(format, 1, (size_t)(c.start - format), output);
         if (c.letter == '%')
             (void)fputc('%', output);
-        else if (c.letter && strchr("diouxXcpsfFeEgGaA", c.letter) && tag_at(rest.tag_words, rest.next))
-            print_argument(module, &c, &rest, output);
-        else
-            (void)fwrite(percent, 1, (size_t)(format - percent), output);
+        else if (!print_conversion(module, &c, &rest, output))
+            (void)fwrite(c.start, 1, (size_t)(c.end - c.start), output);
+        format = c.end;
     }
-    (void)fputs(format, output);
 }
 
-// Returns the record's length in words, or 0 if it was cut short.
-static size_t measure_record(const uint64_t *words, size_t count, arguments *found) {
-    size_t value_count = 0;
-    for (size_t i = 0; 1 + i / ND_PRINTF_TAGS_PER_WORD < count; i++) {
-        unsigned tag = tag_at(words + 1, i);
-        if (!tag) {
-            size_t head = 2 + i / ND_PRINTF_TAGS_PER_WORD;
-            *found = (arguments){.tag_words = words + 1, .values = words + head};
-            return head + value_count <= count ? head + value_count : 0;
-        }
-        value_count += component_count(tag);
+// Returns where the record ends, or NULL if it was cut short.
+static const uint64_t *find_record(const uint64_t *words, const uint64_t *end, arguments *found) {
+    const uint64_t *last_tags = words;
+    while (last_tags < end && *last_tags >> 56)
+        last_tags++;
+    if (last_tags == end)
+        return NULL;
+    arguments rest = *found = (arguments){.tag_words = words, .values = last_tags + 1, .end = end};
+    for (argument a; take_argument(&rest, &a);) {
     }
-    return 0;
+    return tag_at(words, rest.next) ? NULL : rest.values;
 }
 
 void nd_printf_format(const nd_module *module, const uint64_t *words, size_t count, FILE *output) {
     // The application's locale may write a decimal comma.
     locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0), previous = uselocale(plain);
     arguments found;
-    for (size_t length; (length = measure_record(words, count, &found)) != 0; words += length, count -= length) {
-        const char *format = string_at(module, words[0]);
-        print_record(module, format ? format : "(printf's format is not a literal)\n", found, output);
-    }
+    for (const uint64_t *end = words + count; (words = find_record(words, end, &found));)
+        print_record(module, found, output);
     uselocale(previous);
     if (plain)
         freelocale(plain);

@@ -1,7 +1,7 @@
 // The words that one call of printf gives to __nd_print:
-//   the address of the format;
-//   a tag byte for each argument and then a zero byte, packed eight to a word, lowest first;
+//   a tag byte for each argument, the format first, and then a zero byte, packed eight to a word, lowest first;
 //   a word for each component of each argument: an integer or address extended with zeros, or the bits of a double.
+// The address of an ND_PRINTF_TEXT is followed by a copy of the string, up to a word whose highest byte is zero.
 // So a record's length is known without reading its format.
 #pragma once
 
@@ -13,5 +13,6 @@ enum {
     ND_PRINTF_INT16,
     ND_PRINTF_INT32,
     ND_PRINTF_INT64,
+    ND_PRINTF_TEXT,
     ND_PRINTF_DOUBLE,
 };

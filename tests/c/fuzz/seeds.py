@@ -23,8 +23,9 @@ SEEDS = {
     "binary": [b"ndrange\0" + numbers(1, 2, 0, 1) + UNIT, b"ndrange\0" + numbers(1, 1, 3, 2) + UNIT * 2],
     "cache": [bytes(400), bytes(200) + b"name\0file.cl\0\x7fELF"],
     "printf": [
-        b"%-8.3d %#v2hlx %s %e %c %p %%\n" + numbers(DATA, 0x401050403130, 1, 2, 3, DATA + 7, 1 << 62, 65, 9),
-        b"%f\0text\n" + numbers(DATA, 0x50, 0x7FF8 << 48, DATA + 3, 0),
+        b"%-8.3d %#v2hlx %s %e %c %p %%\n" + numbers(0x40106040313040, DATA, 1, 2, 3, DATA + 7, 1 << 62, 65, 9),
+        b"%f\0text\n" + numbers(0x6040, DATA, 0x7FF8 << 48, 0x40, DATA + 3),
+        b"\n" + numbers(0x50303050, 1) + b"%*.*s\0\0\0" + numbers(9, 3, 1) + b"a long text\0\0\0\0\0",
     ],
 }
 
