@@ -8,7 +8,7 @@ target_link_libraries(pack_builtins PRIVATE llvm_shared)
 
 ask(clang_resources ${CLANG} -print-resource-dir)
 set(opencl_header ${clang_resources}/include/opencl-c-base.h)
-set(cuda_prelude prelude.h threads.h atomics.h maths.h) # in the order in which a source reads them
+set(cuda_prelude prelude.h threads.h atomics.h maths.h intrinsics.h) # in the order in which a source reads them
 list(TRANSFORM cuda_prelude PREPEND ${PROJECT_SOURCE_DIR}/kernels/cuda/)
 set(include_cuda_prelude)
 foreach(part IN LISTS cuda_prelude)

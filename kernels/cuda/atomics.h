@@ -1,37 +1,50 @@
 // Atomics. Programs build locks from exchanges, so those keep an order.
 #pragma clang force_cuda_host_device begin
 
-// clang-format off
-#define ND_ATOMIC(T, name, ...)                                                                                        \
-    ND_IF_NAMED(name, name##_block)(                                                                                   \
-        inline T name(T *p, T x) { __VA_ARGS__; }                                                                      \
-        inline T name##_block(T *p, T x) { return name(p, x); })
-// clang-format on
-#define ND_FETCH(T, name, operation) ND_ATOMIC(T, name, return __atomic_fetch_##operation(p, x, __ATOMIC_RELAXED))
-#define ND_INTEGER_ATOMICS(T)                                                                                          \
-    ND_FETCH(T, atomicAdd, add)                                                                                        \
-    ND_FETCH(T, atomicSub, sub)                                                                                        \
-    ND_FETCH(T, atomicMin, min)                                                                                        \
-    ND_FETCH(T, atomicMax, max)                                                                                        \
-    ND_FETCH(T, atomicAnd, and)                                                                                        \
-    ND_FETCH(T, atomicOr, or)                                                                                          \
-    ND_FETCH(T, atomicXor, xor)                                                                                        \
-    ND_ATOMIC(T, atomicExch, return __atomic_exchange_n(p, x, __ATOMIC_SEQ_CST))                                       \
-    inline T atomicCAS(T *p, T expected, T x) {                                                                        \
-        return __sync_val_compare_and_swap(p, expected, x);                                                            \
-    }
-ND_INTEGER_ATOMICS(int)
-ND_INTEGER_ATOMICS(uint)
-ND_INTEGER_ATOMICS(long long)
-ND_INTEGER_ATOMICS(unsigned long long)
-ND_FETCH(float, atomicAdd, add)
-ND_FETCH(double, atomicAdd, add)
-ND_ATOMIC(float, atomicExch, return __builtin_bit_cast(float, atomicExch((int *)p, __builtin_bit_cast(int, x))))
+// An overload that CUDA has beats a template of the user's. One that only we have gives way to it.
+#define ND_STANDARD(T, name, ...) ND_FUNCTION T name(T *p, __VA_ARGS__)
+#define ND_EXTRA(T, name, ...)                                                                                         \
+    template <class P> typename __cl::only_if<__is_same(P, T *), T>::type name(P p, __VA_ARGS__)
 
-#define ND_WRAPPING(name, next)                                                                                        \
-    ND_ATOMIC(uint, name,                                                                                              \
-              for (uint old = __atomic_load_n(p, __ATOMIC_RELAXED), seen;;                                             \
-                   old = seen) if ((seen = atomicCAS(p, old, next)) == old) return old)
+// clang-format off
+#define ND_ATOMIC(Head, T, name, body, ...)                                                                            \
+    ND_IF_NAMED(name, name)(Head(T, name, __VA_ARGS__) { body; })                                                      \
+    ND_IF_NAMED(name##_block, name##_system)(                                                                          \
+        Head(T, name##_block, __VA_ARGS__) { body; }                                                                   \
+        Head(T, name##_system, __VA_ARGS__) { body; })
+// clang-format on
+#define ND_FETCH(Head, T, name, operation)                                                                             \
+    ND_ATOMIC(Head, T, name, return __atomic_fetch_##operation(p, x, __ATOMIC_RELAXED), T x)
+#define ND_SWAP(Head, T)                                                                                               \
+    ND_ATOMIC(Head, T, atomicCAS, return __sync_val_compare_and_swap(p, expected, x), T expected, T x)
+#define ND_INTEGER_ATOMICS(T, Adding, Subtracting)                                                                     \
+    ND_FETCH(Adding, T, atomicAdd, add)                                                                                \
+    ND_FETCH(Subtracting, T, atomicSub, sub)                                                                           \
+    ND_FETCH(ND_STANDARD, T, atomicMin, min)                                                                           \
+    ND_FETCH(ND_STANDARD, T, atomicMax, max)                                                                           \
+    ND_FETCH(ND_STANDARD, T, atomicAnd, and)                                                                           \
+    ND_FETCH(ND_STANDARD, T, atomicOr, or)                                                                             \
+    ND_FETCH(ND_STANDARD, T, atomicXor, xor)                                                                           \
+    ND_ATOMIC(Adding, T, atomicExch, return __atomic_exchange_n(p, x, __ATOMIC_SEQ_CST), T x)                          \
+    ND_SWAP(Adding, T)
+ND_INTEGER_ATOMICS(int, ND_STANDARD, ND_STANDARD)
+ND_INTEGER_ATOMICS(uint, ND_STANDARD, ND_STANDARD)
+ND_INTEGER_ATOMICS(long long, ND_EXTRA, ND_EXTRA)
+ND_INTEGER_ATOMICS(unsigned long long, ND_STANDARD, ND_EXTRA)
+ND_SWAP(ND_STANDARD, ushort)
+ND_FETCH(ND_STANDARD, float, atomicAdd, add)
+ND_FETCH(ND_STANDARD, double, atomicAdd, add)
+ND_ATOMIC(ND_STANDARD, float, atomicExch,
+          return __builtin_bit_cast(float, __atomic_exchange_n((int *)p, __builtin_bit_cast(int, x), __ATOMIC_SEQ_CST)),
+          float x)
+
+#define ND_UPDATE(next)                                                                                                \
+    for (uint old = __atomic_load_n(p, __ATOMIC_RELAXED);;)                                                            \
+        if (uint seen = __sync_val_compare_and_swap(p, old, next); seen != old)                                        \
+            old = seen;                                                                                                \
+        else                                                                                                           \
+            return old
+#define ND_WRAPPING(name, next) ND_ATOMIC(ND_STANDARD, uint, name, ND_UPDATE(next), uint x)
 ND_WRAPPING(atomicInc, old >= x ? 0 : old + 1)
 ND_WRAPPING(atomicDec, old == 0 || old > x ? x : old - 1)
 

@@ -65,7 +65,7 @@ typedef int int32_t;
 typedef long int64_t, ptrdiff_t, intptr_t;
 
 // Parsing every definition here would take most of a build. So ND_IF_NAMED(a, b)(code) drops the code unless the source
-// holds one of the two words, as frontend/cuda.c tells by defining `__named_word` as ND_NAMED.
+// holds one of the words, as frontend/cuda.c tells by defining `__named_word` as ND_NAMED.
 #define ND_KEEP(...) __VA_ARGS__
 #define ND_DROP(...)
 #define ND_NAMED , ND_KEEP,
@@ -73,20 +73,18 @@ typedef long int64_t, ptrdiff_t, intptr_t;
 #define ND_CHOOSE(...) ND_SECOND(__VA_ARGS__, ND_DROP, )
 #define ND_IF_NAMED(a, b) ND_CHOOSE(ND_ANY_WORD __named_##a __named_##b)
 
-// What this file itself refers to.
+// What these headers themselves refer to.
 #define __named_uint3 ND_NAMED
-#define __named_isfinite ND_NAMED
-#define __named_isinf ND_NAMED
-#define __named_isnan ND_NAMED
-#define __named___clzll ND_NAMED
+
+// A template gives way to a plain function with the same parameters, so a source may bring its own.
+#define ND_FUNCTION template <int = 0>
+#define ND_FORMULA(Result, name, parameters, ...)                                                                      \
+    ND_IF_NAMED(name, name)(ND_FUNCTION Result name parameters { return __VA_ARGS__; })
 
 #pragma clang force_cuda_host_device begin
 
-// A label is the mangled name of an OpenCL C builtin.
+// A label is the mangled name of an OpenCL C builtin, to which frontend/cuda.c adds ND_BUILTIN_PREFIX.
 namespace __cl {
-float sincos(float, float *) __asm__("_Z6sincosfPU3AS4f");
-double sincos(double, double *) __asm__("_Z6sincosdPU3AS4d");
-
 template <bool, class T> struct only_if {};
 template <class T> struct only_if<true, T> {
     typedef T type;

@@ -15,6 +15,10 @@ static int compare_names(const void *key, const void *entry) {
     return strcmp(q->name, q->pack + ((const nd_builtin_entry *)entry)->name_offset);
 }
 
+static const char *without_prefix(const char *name) {
+    return strncmp(name, ND_BUILTIN_PREFIX, strlen(ND_BUILTIN_PREFIX)) ? name : name + strlen(ND_BUILTIN_PREFIX);
+}
+
 // Empty if no builtin has this name.
 static nd_text find_shard(const char *name) {
     for (const char *start = nd_builtin_packs;;) {
@@ -30,7 +34,7 @@ static nd_text find_shard(const char *name) {
 }
 
 bool nd_is_builtin(const char *name) {
-    return find_shard(name).size != 0;
+    return find_shard(without_prefix(name)).size != 0;
 }
 
 static void link_shard(nd_frontend *f, nd_text shard) {
@@ -51,7 +55,17 @@ static void check_calls(nd_frontend *f, LLVMValueRef function) {
             nd_frontend_error(f, call, "this call does not match the builtin '%s'", nd_name_of(function));
 }
 
+// The user's functions are gone by now, so their names are free.
+static void drop_prefixes(nd_frontend *f) {
+    for (LLVMValueRef function = LLVMGetFirstFunction(f->ir); function; function = LLVMGetNextFunction(function)) {
+        const char *name = without_prefix(nd_name_of(function));
+        if (name != nd_name_of(function))
+            LLVMReplaceAllUsesWith(function, nd_declare(f, name, LLVMGlobalGetValueType(function)));
+    }
+}
+
 void nd_link_builtins(nd_frontend *f) {
+    drop_prefixes(f);
     // Linking replaces declarations and adds new ones, so each round works from names.
     for (;;) {
         nd_strings missing = {0};

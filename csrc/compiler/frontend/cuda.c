@@ -14,7 +14,7 @@ void nd_add_cuda_arguments(nd_frontend *f, nd_strings *arguments) {
     static const char *const words[] = {
         "-triple", "spirv64", "-x", "cuda", "-fcuda-is-device", "-std=c++17", "-fgnuc-version=4.2.1", "-fdeclspec",
         "-fno-builtin", "-fno-rtti", "-fno-threadsafe-statics", "-fno-strict-return", "-ffp-contract=on",
-        "-ftemplate-depth=256", "-Wno-register", "-I", HEADER_DIRECTORY,
+        "-fno-strict-float-cast-overflow", "-ftemplate-depth=256", "-Wno-register", "-I", HEADER_DIRECTORY,
     };
     // clang-format on
     for (size_t i = 0; i < ND_COUNT(words); i++)
@@ -49,7 +49,9 @@ void nd_add_cuda_prelude(nd_frontend *f, const nd_unit *unit, const nd_options *
     ND_EACH (directive, options->directives)
         is_known &= list_words(arena, (nd_text){*directive, strlen(*directive)}, prelude);
     ND_PUSH(arena, *prelude, is_known ? "#define ND_ANY_WORD\n" : "#define ND_ANY_WORD ND_NAMED\n");
+    ND_PUSH(arena, *prelude, "#define __asm__(label) __asm__(\"" ND_BUILTIN_PREFIX "\" label)\n");
     ND_PUSH(arena, *prelude, nd_cuda_prelude);
+    ND_PUSH(arena, *prelude, "#undef __asm__\n");
 }
 
 static bool is_listed(const char *name, const char *list) {
@@ -103,13 +105,6 @@ static void access_directly(nd_frontend *f, LLVMValueRef access) {
         LLVMSetOperand(access, 0, LLVMBuildPointerCast(f->builder, value, type, ""));
 }
 
-// As in OpenCL C. Shifting further would give a value that LLVM may assume anything of.
-static void wrap_count(nd_frontend *f, LLVMValueRef shift) {
-    LLVMTypeRef type = LLVMTypeOf(shift);
-    LLVMSetOperand(shift, 1,
-                   LLVMBuildAnd(f->builder, LLVMGetOperand(shift, 1), nd_constant(type, nd_bits(type) - 1), ""));
-}
-
 void nd_normalise_cuda(nd_frontend *f, LLVMModuleRef module) {
     LLVMSetTarget(module, "spir64");
     LLVMSetDataLayout(module, SPIR64_LAYOUT);
@@ -119,8 +114,8 @@ void nd_normalise_cuda(nd_frontend *f, LLVMModuleRef module) {
             nd_build_before(f, instruction);
             if (opcode == LLVMLoad || opcode == LLVMStore)
                 access_directly(f, instruction);
-            else if (opcode == LLVMShl || opcode == LLVMLShr || opcode == LLVMAShr)
-                wrap_count(f, instruction);
+            else
+                nd_define_cuda_arithmetic(f, instruction);
         }
 }
 

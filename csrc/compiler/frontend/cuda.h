@@ -14,6 +14,9 @@ const nd_text *nd_cuda_header(const char *path);
 // For a module fresh from Clang.
 void nd_normalise_cuda(nd_frontend *f, LLVMModuleRef module);
 
+// Replaces a shift, or a conversion to an integer, at the builder's position. Ignores other instructions.
+void nd_define_cuda_arithmetic(nd_frontend *f, LLVMValueRef instruction);
+
 // For the CUDA kernels among `f->kernels`, once their own functions are inlined.
 void nd_complete_cuda_kernels(nd_frontend *f);
 

@@ -3,6 +3,10 @@
 
 #include <stdint.h>
 
+// A builtin may be declared with this before its name. No function of the user's can then be taken for it, since no
+// identifier holds a dot.
+#define ND_BUILTIN_PREFIX "builtin."
+
 // Offsets count from the start of the pack.
 typedef struct {
     uint32_t name_offset;

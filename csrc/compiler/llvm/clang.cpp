@@ -162,11 +162,14 @@ std::unique_ptr<llvm::Module> compile(const nd_clang_job &job, llvm::LLVMContext
     preprocessor.getBuiltinInfo().initializeBuiltins(preprocessor.getIdentifierTable(), compiler.getLangOpts());
 
     compiler.createASTContext();
-    std::unique_ptr<CodeGenerator> generator = CreateLLVMCodeGen(compiler, job.name, context);
+    std::unique_ptr<ASTConsumer> consumer = CreateLLVMCodeGen(compiler, job.name, context);
+    auto *generator = static_cast<CodeGenerator *>(consumer.get());
     generator->Initialize(compiler.getASTContext());
-    std::unique_ptr<ASTConsumer> guard = nd_guard_sizes(compiler.getASTContext(), *generator);
-    Sema sema(preprocessor, compiler.getASTContext(), *guard);
     bool is_cuda = compiler.getLangOpts().CUDA;
+    if (is_cuda)
+        consumer = nd_rewrite_cuda_shifts(compiler.getASTContext(), std::move(consumer));
+    std::unique_ptr<ASTConsumer> guard = nd_guard_sizes(compiler.getASTContext(), *consumer);
+    Sema sema(preprocessor, compiler.getASTContext(), *guard);
     nd_enforce_limits(preprocessor, is_cuda ? nd_host_code_watcher(compiler.getDiagnostics()) : BuiltinRevealer(sema));
     compiler.getDiagnosticClient().BeginSourceFile(compiler.getLangOpts(), &preprocessor);
     ParseAST(sema);

@@ -29,6 +29,10 @@ std::unique_ptr<clang::ASTConsumer> nd_guard_sizes(clang::ASTContext &ast, clang
 // An `on_token` that makes CUDA's host code a fatal error.
 std::function<void(const clang::Token &)> nd_host_code_watcher(clang::DiagnosticsEngine &diagnostics);
 
+// Gives shifts by constants past the width a GPU's results, and passes declarations on to `next`.
+std::unique_ptr<clang::ASTConsumer> nd_rewrite_cuda_shifts(clang::ASTContext &ast,
+                                                           std::unique_ptr<clang::ASTConsumer> next);
+
 struct nd_cuda_kernel {
     const clang::FunctionDecl *function;
     std::string name;                              // such as "reduce<float>"

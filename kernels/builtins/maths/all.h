@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common.h"
+#include "directed.h"
 #include "exponential.h"
 #include "geometric.h"
 #include "hyperbolic.h"
