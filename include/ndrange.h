@@ -59,6 +59,11 @@ ND_API const nd_signature *ndrange_kernel_signature(cl_kernel kernel);
 // rebuilt or released.
 ND_API const nd_type *ndrange_program_type(cl_program program, const char *name);
 
+// clBuildProgram for the CPU device. If `other` is a CUDA program that is built for it, the two share each `__device__`
+// variable that agrees in name and size, as do all that share with either. So a source can be built again with more
+// instances of its templates. The programs may be released in any order.
+ND_API cl_int ndrange_build_sharing(cl_program program, const char *options, cl_program other);
+
 // A queue property, followed by CL_TRUE. The faults, warnings and printf output of the queue's kernels then go only to
 // ndrange_take_outcome, and not to the context's callback, stderr or stdout.
 #define ND_QUEUE_KEEP_OUTCOMES 0x4E44

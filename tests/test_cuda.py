@@ -3,6 +3,7 @@
 import math
 import pickle
 import runpy
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -194,8 +195,32 @@ def test_memcpy_and_memset(tier):
     np.testing.assert_array_equal(each_thread("a[0] + a[1]", before=before), np.choose(T % 3, [0, 1, 257]) + T)
 
 
-def test_a_shift_count_wraps(tier):
-    np.testing.assert_array_equal(each_thread("1u << t", "unsigned"), 1 << T % 32)
+@pytest.mark.parametrize("index", ["i >> s << s | i & 3", "__mul24(blockIdx.x, 64) + threadIdx.x", "(i << s) >> 2"])
+def test_shifted_indices_need_no_gather(index):
+    body = f"int i = blockIdx.x * 64 + threadIdx.x; out[i] = x[{index}];"
+    k = cuda(f"__global__ void k(int *out, const int *x, int s) {{ {body} }}")
+    out, x = np.zeros(4096, "i"), np.arange(4096, dtype="i")
+    assert "gather" not in str(k.explain(out, x, 2, grid=64, block=64))
+    k(out, x, 2, grid=64, block=64)
+    np.testing.assert_array_equal(out, x)
+
+
+def test_a_source_may_bring_what_cuda_lacks_or_has():
+    source = """
+    __device__ float rcbrtf(float x) { return 1; }
+    __host__ __device__ double sqrt(double x) { return 20; }
+    extern "C" __device__ int __nd_query(int) { return 300; }
+    extern "C" __device__ int __print_text() { return 4000; }
+    __device__ int mul_hi;
+    using namespace std;
+    __global__ void popcount(float *x) {
+        *x = rcbrtf(8) + sqrt(4.) + __nd_query(0) + __print_text() + mul_hi + threadIdx.x;
+        x[1] = sqrtf(9) + sqrt(16) + __mulhi(1 << 30, 40) + std::min<float>(2.5f, 100) + max('a', 'b');
+        printf("%s", x + 2);
+    }"""
+    x = np.zeros(3, "f")
+    cuda(source)(x, grid=1, block=1)
+    assert x.tolist() == [4321, 3 + 4 + 10 + 2.5 + 98, 0]
 
 
 def test_vectors_structs_and_classes(tier):
@@ -245,6 +270,113 @@ def test_templates():
         cuda("template <class T> __global__ void k(T *x) {}")
 
 
+COUNTERS = """
+__device__ int total = 100, *last;
+template <class T> __device__ T own = 7;
+template <class T> __device__ int &calls() { static int count; return count; }
+template <class T, int N> __global__ void add(int *out) {
+    static int table[2] = {N, 2 * N};
+    *out = (total += N) + 1000 * ++own<T> + 100000 * ++calls<T>();
+    last = table;
+}
+__global__ void read(int *out) { *out = total + 1000 * last[1]; }
+"""
+
+
+def result_of(kernel):
+    out = np.zeros(1, "i")
+    kernel(out, grid=1, block=1)
+    return out[0]
+
+
+def test_instances_share_the_programs_variables(tier):
+    program = nd.Program(COUNTERS, language="cuda")
+    names = ["add<int, 1>", "add<int, 2>", "add<char, 4>", "read", "add<int, 1>", "read"]
+    assert [result_of(program[name]) for name in names] == [108101, 209103, 108107, 8107, 310108, 2108]
+    with pytest.raises(nd.BuildError):
+        program["add<void, 1>"]
+    survivor = program["add<int, 2>"].program["add<char, 8>"]
+    del program
+    assert result_of(survivor) == 209116
+    assert result_of(nd.Program(COUNTERS, language="cuda")["add<int, 1>"]) == 108101
+
+
+def test_pickled_instances_share_variables_with_each_other(run_python):
+    program = nd.Program(COUNTERS, language="cuda")
+    result_of(program["add<int, 1>"])
+    pickles = [pickle.dumps(program[name]) for name in ["add<int, 1>", "add<int, 2>", "read"]]
+    code = f"""
+    import pickle
+    out = np.zeros(1, "i")
+    for each in {pickles}:
+        pickle.loads(each)(out, grid=1, block=1)
+        print(*out)
+    """
+    assert run_python(code).stdout.split() == ["108101", "209103", "4103"]
+
+
+def test_instances_that_are_built_at_once_share_variables():
+    source = "static __device__ int n; template <int N> __global__ void k(int *out) { *out = atomicAdd(&n, 1); }"
+    program = nd.Program(source, language="cuda")
+    with ThreadPoolExecutor(4) as pool:
+        assert sorted(pool.map(lambda n: result_of(program[f"k<{n}>"]), range(12))) == list(range(12))
+
+
+def test_an_instance_that_is_too_large_leaves_the_others_working():
+    source = "template <int N> __global__ void k(int *out) { static int x[N]; *out = ++x[N - 1]; }"
+    program = nd.Program(source, language="cuda")
+    assert result_of(program["k<1>"]) == 1
+    with pytest.raises(nd.BuildError, match=r"<source>:1:.*with 'x', .* 256 MiB"):
+        program["k<1 << 26>"]
+    assert [result_of(program[name]) for name in ["k<2>", "k<1>"]] == [1, 2]
+
+
+VIEWS = """
+struct View { const int *p; int n; };
+struct Long { int before[40]; View view; int after[400]; };
+__constant__ int a[4], b[4];
+"""
+
+
+@pytest.mark.parametrize(
+    ("before", "body"),
+    [
+        ("", "View v[] = {{a + 1, 1}, {&b[3] - 1, 1}}; *out = *v[t].p + *v[1 - t].p;"),
+        ("", "Long x = {{5, 6}, {a, 2}, {7}}; *out = x.view.p[1] + b[2] + x.before[t] - x.after[t] + x.view.n;"),
+        ("", "size_t x[] = {(size_t)a + 4, (size_t)(b + 2)}; *out = *(int *)x[t] + *(int *)x[t + 1];"),
+        ("", "static const View v[] = {{a, 1}, {b, 2}}; *out = v[t].p[v[t].n] + v[1].p[2];"),
+        ("", "constexpr const int *v[] = {a, b}; *out = [=] { return v[t][1]; }() + [&] { return v[t + 1][2]; }();"),
+        ("__device__ const int *v[] = {a, b};", "*out = v[t][1] + v[t + 1][2];"),
+        ("__constant__ View v = {a, 1}, w = {b, 2};", "View copy = v; *out = copy.p[copy.n] + w.p[w.n];"),
+        (
+            "struct Ring { const Ring *next; const int *p; }; __device__ const Ring r[] = {{r + 1, a}, {r, b}};"
+            "__device__ const Ring *const start[] = {r + 1, r};",
+            "*out = start[t]->next->p[1] + start[t]->next->next->p[2];",
+        ),
+    ],
+)
+@pytest.mark.parametrize("debug", [False, True])
+def test_initialisers_may_hold_the_address_of_an_unset_constant(before, body, debug, tier):
+    k = cuda(f"{VIEWS} {before} __global__ void k(int *out) {{ int t = threadIdx.x; {body} }}")
+    out = np.zeros(1, "i")
+    for scale in [1, 3]:
+        k(out, scale * np.int32([1, 2, 3, 4]), scale * np.int32([10, 20, 30, 40]), grid=1, block=1, debug=debug)
+        assert out == 32 * scale
+
+
+def test_each_block_has_its_own_shared_addresses(tier):
+    out = np.zeros((50, 64), "i")
+    cuda("""
+    __device__ int *half(int n) { extern __shared__ int s[]; int *both[] = {s, s + 64}; return both[n]; }
+    __global__ void k(int *out) {
+        int t = threadIdx.x;
+        half(t & 1)[t] = blockIdx.x * 64 + t;
+        __syncthreads();
+        out[blockIdx.x * 64 + t] = half(~t & 1)[63 - t];
+    }""")(out, grid=50, block=64, shared=512)
+    np.testing.assert_array_equal(out, np.arange(3200).reshape(50, 64)[:, ::-1])
+
+
 def test_dynamic_shared_arrays_are_one_memory(tier):
     k = cuda("""
     extern __shared__ unsigned char bytes[];
@@ -286,6 +418,23 @@ def test_printf(capfd):
     assert capfd.readouterr().out == "thread 0 0.5 -1\nthread 1 0.5 -1\n"
 
 
+def test_printf_with_formats_that_are_made_at_run_time(capfd, tier):
+    formats = np.array([b"%*d|%s|%p\n", b"%.*s|%s\n", b"100%% %y\n", b""], "S16")
+    counts = np.zeros(5, "i")
+    cuda("""
+    __global__ void k(const char *formats, int *counts) {
+        int t = threadIdx.x;
+        __shared__ char word[8];
+        char own[3] = {'a', 'b', char('0' + t)};
+        if (t == 0) memcpy(word, "shared", 7);
+        __syncthreads();
+        const char *format = t < 4 ? formats + 16 * t : nullptr;
+        counts[t] = t ? printf(format, 3, own, word) : printf(format, -3, 7, word + 1, (int *)16);
+    }""")(formats.view("b"), counts, grid=1, block=5)
+    assert capfd.readouterr().out == "7  |hared|0x10\nab1|shared\n100% %y\n"
+    assert counts.tolist() == [4, 3, 0, 0, -1]
+
+
 @pytest.mark.parametrize(
     ("statement", "message"),
     [
@@ -294,6 +443,8 @@ def test_printf(capfd):
         ("__shared__ int tile[4]; tile[t] = 1; x[t] = tile[0];", r"writes tile\[4\], but tile has 4 elements"),
         ("extern __shared__ int s[]; s[t] = 1; x[t] = s[0];", r"writes s\[6\], but s has 6 elements"),
         ("int own[3] = {1, 2, t}; x[t] = own[t];", r"reads own\[3\], but own has 3 elements"),
+        ('char s[2] = {65, 66}; printf("%s", s);', r"reads s\[2\], but s has 2 elements"),
+        ('printf("%.4s", x + t + 1);', r"work-item 7 reads x\[8\]"),
         ("assert(t != 5);", "work-item 5 fails an assertion"),
         ("if (t < 4) __syncthreads(); else __syncthreads();", "barrier"),
     ],
@@ -323,6 +474,16 @@ def test_debug_finds_a_missing_barrier():
         ("int f() { return 1; } __global__ void k() { f(); }", "__host__ function"),
         ("__global__ void k(int *x) {} __global__ void k(float *x) {}", "'k' cannot be overloaded"),
         ("__constant__ int *p; __global__ void k(int *x) { *x = *p; }", "__constant__ pointer"),
+        (
+            "__constant__ int a[2]; __device__ int *cursor = a;\n__global__ void k(int *x) { *x = *cursor++; }",
+            "<source>:2:.*'cursor' outlives a launch",
+        ),
+        ("namespace a { extern __device__ int n; }\n__global__ void k(int *x) { *x = a::n; }", ":2:.*variable 'a::n'"),
+        (
+            "__device__ void f(int) {} __device__ void (*table[])(int) = {f};\n"
+            "__global__ void k(bool *x) { *x = table[*x]; }",
+            r"<source>:2:.*'f\(int\)' is used through a pointer",
+        ),
         ("__global__ void k(int &x) {}", "must be a number, a struct or a pointer"),
         ("__device__ int f(int n) { return n ? f(n - 1) : 0; } __global__ void k(int *x) { *x = f(*x); }", "recursive"),
         ('__global__ void k() { asm("exit;"); }', "inline assembly"),

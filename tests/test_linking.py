@@ -1,7 +1,8 @@
-"""Separate compilation and program binaries, as PyOpenCL reaches them."""
+"""Separate compilation and program binaries, as PyOpenCL reaches them, and how names and addresses are resolved."""
 
 import textwrap
 
+import numpy as np
 import pytest
 
 PRELUDE = """
@@ -69,3 +70,61 @@ def test_objects_and_libraries_link(run_client):
         assert "'f': symbol multiply defined" in link_log(main, library, helper)
         assert "does not match the definition of 'f'" in link_log(main, compiled("float f(float a) { return a; }"))
     """)
+
+
+def test_programs_share_variables_on_request(run_client):
+    run_client("""
+        share = ctypes.CDLL(nd.get_library()).ndrange_build_sharing
+        share.argtypes = [ctypes.c_void_p, ctypes.c_char_p, ctypes.c_void_p]
+        def created(kind):
+            return cl._cl._Program(context, f"__device__ {kind} n = 5; __global__ void k(int *x) {{ *x = ++n; }}")
+
+        first, same, wider = created("int"), created("int"), created("long")
+        assert share(same.int_ptr, b"-nd-language=cuda", None) == cl.status_code.INVALID_PROGRAM
+        assert share(same.int_ptr, b"-nd-language=cuda", same.int_ptr) == cl.status_code.INVALID_OPERATION
+        assert share(same.int_ptr, b"-nd-language=cuda", first.int_ptr) == cl.status_code.INVALID_PROGRAM_EXECUTABLE
+        first._build(options=b"-nd-language=cuda")
+        assert [share(each.int_ptr, b"-nd-language=cuda", first.int_ptr) for each in [wider, same]] == [0, 0]
+        assert [result_of(each) for each in [first, same, wider, first]] == [6, 7, 6, 8]
+    """)
+
+
+def test_builtins_never_call_a_users_function(launch):
+    source = """
+    #define OWN __attribute__((overloadable))
+    OWN float exp(float x) { return 1; }
+    OWN ulong mul_hi(ulong x, ulong y) { return 20; }
+    OWN size_t get_local_id(uint d) { return 300; }
+    int __nd_query(int x) { return 4000; }
+    kernel void k(global long *x) {
+        x[0] = exp(0.f) + mul_hi(1UL, 1UL) + get_local_id(0U) + __nd_query(0);
+        x[1] = round(exp((float2)x[1]).y) + mul_hi(x[2], x[2]) + work_group_reduce_add(100) + get_local_linear_id();
+    }"""
+    x = np.int64([0, 2, 1 << 33])
+    launch(source, 1, 1, x)
+    assert x[:2].tolist() == [4321, 7 + 4 + 100]
+
+
+@pytest.mark.parametrize(
+    "declaration",
+    [
+        "local int *side[2] = {a, b};",
+        "int *const side[2] = {a, &b[1] - 1};",
+        "struct { char c; local int *side[2]; } v[2] = {[1] = {1, {a, b}}}; local int **side = v[1].side;",
+        "local int **side = (local int *[]){a, (local int *)(local char *)b};",
+        "union { ulong bits[2]; local int *p[2]; } v = {{(ulong)a, (ulong)b}}; local int **side = v.p;",
+    ],
+)
+def test_initialisers_may_hold_local_addresses(launch, declaration):
+    source = f"""
+    kernel void k(global int *out) {{
+        local int a[32], b[32];
+        {declaration}
+        int t = get_local_id(0);
+        side[t & 1][t] = get_global_id(0);
+        barrier(CLK_LOCAL_MEM_FENCE);
+        out[get_global_id(0)] = t & 1 ? a[31 - t] : b[31 - t];
+    }}"""
+    out = np.zeros((40, 32), "i")
+    launch(source, out.size, 32, out)
+    np.testing.assert_array_equal(out, np.arange(out.size).reshape(40, 32)[:, ::-1])

@@ -60,6 +60,7 @@ void *clGetExtensionFunctionAddress(const char *name) {
         NAMED(ndrange_create_view),
         NAMED(ndrange_kernel_signature),
         NAMED(ndrange_program_type),
+        NAMED(ndrange_build_sharing),
         NAMED(ndrange_take_outcome),
         NAMED(ndrange_wait),
         NAMED(ndrange_finish),

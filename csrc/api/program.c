@@ -133,6 +133,15 @@ cl_int clBuildProgram(cl_program program, cl_uint num_devices, const cl_device_i
     return make(program, recipe, NULL, num_devices, device_list, notify, user_data);
 }
 
+cl_int ndrange_build_sharing(cl_program program, const char *options, cl_program other) {
+    ND_CHECK(program, ND_PROGRAM);
+    ND_CHECK(other, ND_PROGRAM);
+    ND_REQUIRE(program->source, CL_INVALID_OPERATION, "the program has no source to build");
+    ND_REQUIRE(other->context == program->context, CL_INVALID_CONTEXT, "the other program belongs to another context");
+    nd_recipe recipe = {ND_STEP_BUILD, .options = options, .input_count = 1};
+    return make(program, recipe, &other, 1, &(cl_device_id){nd_cpu_device()}, NULL, NULL);
+}
+
 cl_int clCompileProgram(cl_program program, cl_uint num_devices, const cl_device_id *device_list, const char *options,
                         cl_uint header_count, const cl_program *headers, const char **header_names,
                         build_callback notify, void *user_data) {

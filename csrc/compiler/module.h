@@ -5,6 +5,12 @@
 
 #include <llvm-c/Types.h>
 
+#ifdef __cplusplus
+#define ND_ATOMIC
+#else
+#define ND_ATOMIC _Atomic
+#endif
+
 typedef enum { ND_BOUNDS_RAISE, ND_BOUNDS_ZERO, ND_BOUNDS_OFF } nd_bounds;
 
 typedef struct {
@@ -15,10 +21,10 @@ typedef struct {
     size_t kernel_count;
     const nd_signature *kernels;
     nd_bounds bounds;
-    bool optimise;          // false under -cl-opt-disable, which gives width 1 with no specialisation
-    bool flushes_denormals; // if every unit asks for it
-    char *data;             // the initialised program-scope variables and constants, one after another
-    size_t data_size;
+    bool optimise;              // false under -cl-opt-disable, which gives width 1 with no specialisation
+    bool flushes_denormals;     // if every unit asks for it
+    char *data;                 // the initialised program-scope variables and constants, one after another
+    ND_ATOMIC size_t data_size; // grows when a program that shares them adds its own
 } nd_module;
 
 // Where in `data` the `global` or `constant` variable of this IR name lies.
@@ -26,6 +32,9 @@ size_t nd_module_data_offset(const nd_module *module, const char *name);
 
 // A line of the user's source or of a file that it includes, for messages. The result is not terminated.
 const char *nd_module_source_line(const nd_module *module, const char *file, unsigned line, size_t *length);
+
+// Starts the IR name of a CUDA variable that each launch supplies, until a parameter takes its place.
+#define ND_PARAMETER_PREFIX "parameter."
 
 // The file name that line tables give to the text that the user passed in.
 #define ND_SOURCE_NAME "<source>"

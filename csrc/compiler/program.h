@@ -35,8 +35,8 @@ typedef struct {
 
 // `options` may be NULL. They are the specification's, and `-nd-bounds=raise|zero|off`.
 
-// Source to an executable.
-nd_build_result nd_program_build(nd_text source, const char *options);
+// Source to an executable. If `relative` is a CUDA executable, the two share the variables that agree in name and size.
+nd_build_result nd_program_build(nd_text source, const char *options, const nd_program *relative);
 
 // Source to an object. Of two headers with one name the first counts.
 nd_build_result nd_program_compile(nd_text source, const char *options, const nd_header *headers, size_t header_count);

@@ -207,15 +207,19 @@ cl_int nd_program_executable_for(cl_program program, cl_device_id device, const 
     return CL_SUCCESS;
 }
 
-static cl_int link_build(cl_program program, nd_recipe recipe, const cl_program *inputs, cl_device_id device) {
+static cl_int build_from_inputs(cl_program program, nd_recipe recipe, const cl_program *inputs, cl_device_id device) {
     const nd_binary **binaries = (const nd_binary **)calloc(recipe.input_count, sizeof *binaries);
     ND_REQUIRE_MEMORY(binaries);
     cl_int status = CL_SUCCESS;
     cl_uint used = 0;
     while (status == CL_SUCCESS && used < recipe.input_count && (status = nd_program_use(inputs[used])) == CL_SUCCESS) {
         const nd_build *build = nd_program_find_build(inputs[used], device);
-        if (build && build->binary && build->binary->type != CL_PROGRAM_BINARY_TYPE_EXECUTABLE)
+        bool wants_executable = recipe.step == ND_STEP_BUILD;
+        if (build && build->binary && (build->binary->type == CL_PROGRAM_BINARY_TYPE_EXECUTABLE) == wants_executable)
             binaries[used] = build->binary;
+        else if (wants_executable)
+            status =
+                ND_REFUSE(CL_INVALID_PROGRAM_EXECUTABLE, "the other program has not been built for the CPU device");
         else
             status = ND_REFUSE(CL_INVALID_OPERATION, "input %u is not a compiled object or a library", used);
         used++;
@@ -232,8 +236,8 @@ static cl_int link_build(cl_program program, nd_recipe recipe, const cl_program 
 static cl_int make_builds(cl_program program, nd_recipe recipe, const cl_program *inputs, const nd_device_list *roots) {
     cl_int result = CL_SUCCESS;
     ND_EACH_DEVICE (entry, roots) {
-        cl_int status =
-            inputs ? link_build(program, recipe, inputs, entry->device) : make_build(program, recipe, entry->device);
+        cl_int status = inputs ? build_from_inputs(program, recipe, inputs, entry->device)
+                               : make_build(program, recipe, entry->device);
         result = status == CL_SUCCESS ? result : status;
     }
     return result;

@@ -61,7 +61,7 @@ cl_int nd_program_use(cl_program program);
 void nd_program_end_use(cl_program program);
 
 // Carries out the recipe for each of these devices, or with none, for all the program's. A link takes its inputs from
-// `inputs`, and a rebuild from the program itself.
+// `inputs`, as does a build that shares another's variables, and a rebuild from the program itself.
 cl_int nd_program_make(cl_program program, nd_recipe recipe, const cl_program *inputs, cl_uint device_count,
                        const cl_device_id *devices);
 

@@ -45,10 +45,12 @@ static PyObject *read_text(nd_py_program *self, cl_device_id device, cl_uint nam
 static PyObject *program_compile(nd_py_program *self, PyObject *arguments) {
     const char *options;
     cl_device_id device;
-    if (!PyArg_ParseTuple(arguments, "yO&", &options, nd_convert_handle, &device))
+    nd_py_program *other = NULL;
+    if (!PyArg_ParseTuple(arguments, "yO&|O!", &options, nd_convert_handle, &device, nd_program_type, &other))
         return NULL;
     PyThreadState *thread = PyEval_SaveThread();
-    cl_int status = clBuildProgram(self->handle, 1, &device, options, NULL, NULL);
+    cl_int status = other ? ndrange_build_sharing(self->handle, options, other->handle)
+                          : clBuildProgram(self->handle, 1, &device, options, NULL, NULL);
     PyEval_RestoreThread(thread);
     if (status != CL_BUILD_PROGRAM_FAILURE && !nd_check(status))
         return NULL;

@@ -28,8 +28,11 @@ class Build(_core.Program):
     name: str
     headers: Headers
     needed_device: str | Device  # "cpu" unless the source builds only for another
+    base: Build | None  # the build that this one extends, and whose variables it shares
 
-    def __new__(cls, source: str, options: str, context: Context, device: Device, name: str) -> Self:
+    def __new__(
+        cls, source: str, options: str, context: Context, device: Device, name: str, base: Build | None = None
+    ) -> Self:
         self = super().__new__(cls, context, source)
         searched = searching(os.path.join(LIBRARY, "include")) * ("include" in source) + options
         cpu = default_queue(context).device
@@ -37,10 +40,10 @@ class Build(_core.Program):
         if device != cpu:  # the source may be for that device alone
             context._adopt(device)
             with contextlib.suppress(_core.BuildError):
-                if self.compile(os.fsencode(searched), *cpu._handles)[0]:
+                if self.compile(os.fsencode(searched), cpu._handles[0])[0]:
                     self.needed_device = "cpu"
-        built, log = self.compile(os.fsencode(searched), *device._handles)
-        self.source, self.options, self.context = source, options, context
+        built, log = self.compile(os.fsencode(searched), device._handles[0], *([base] if base else []))
+        self.source, self.options, self.context, self.base = source, options, context, base
         self.log = log.replace(f"{SOURCE_NAME}:", f"{name}:").rstrip()
         if not built:
             raise _core.BuildError(self.log + _cuda.advise(source, options))
@@ -48,11 +51,13 @@ class Build(_core.Program):
         return self
 
     def extended(self, text: str) -> Build:
-        """Build again for the CPU, with `text` after the source."""
+        """Build again for the CPU, with `text` after the source and with the same `__device__` variables."""
         cpu = default_queue(self.context).device
-        return _build_with(self.headers, self.source + text, self.options, self.context, cpu, self.name)
+        return _build_with(self.headers, self.source + text, self.options, self.context, cpu, self.name, self)
 
     def __reduce__(self) -> tuple[Any, ...]:
+        if self.base:
+            return _extend_once, (self.base, self.source.removeprefix(self.base.source))
         return _rebuild, (PICKLE_FORMAT, self.source, self.options, self.name, self.needed_device, *self.headers)
 
 
@@ -73,8 +78,16 @@ def _build_once(source: str, options: str, name: str, device: str | Device, *con
     return _build_with(Headers(*contents), source, options, Context.default(), Device(device), name)
 
 
-def _build_with(headers: Headers, source: str, options: str, context: Context, device: Device, name: str) -> Build:
+@functools.lru_cache(maxsize=64)
+def _extend_once(base: Build, text: str) -> Build:
+    """Pickles name this function."""
+    return base.extended(text)
+
+
+def _build_with(
+    headers: Headers, source: str, options: str, context: Context, device: Device, name: str, base: Build | None = None
+) -> Build:
     copies, folders = headers.restore()
-    build = Build(source, searching(*folders) + options, context, device, name)
+    build = Build(source, searching(*folders) + options, context, device, name, base)
     vars(build).update(options=options, headers=headers, copies=copies)  # another device may read them later
     return build

@@ -29,8 +29,8 @@ def names_instance(name: str, options: str) -> bool:
 
 
 def spell_instance(name: str) -> str:
-    """Return the text that, after a source, makes the compiler instantiate a kernel."""
-    return f"\n\ninline void __instantiate() {{ (void)&{name}; }}\n"
+    """Return the text that, after a source, makes the compiler instantiate a kernel. It may follow itself."""
+    return f"\n\ninline void __instantiate(char (*)[__LINE__]) {{ (void)&{name}; }}\n"
 
 
 def find_instance(name: str, names: str, former_names: str) -> str:

@@ -1,5 +1,5 @@
 // Lays out program-scope variables and constants in the module's `data`, and gives them their first values.
-#include "compiler/frontend/frontend.h"
+#include "compiler/frontend/data.h"
 
 #include <stdlib.h>
 
@@ -9,11 +9,41 @@ static int compare_names(const void *a, const void *b) {
     return strcmp(((const nd_variable *)a)->name, ((const nd_variable *)b)->name);
 }
 
+static int compare_identities(const void *a, const void *b) {
+    size_t first = ((const nd_variable *)a)->size, second = ((const nd_variable *)b)->size;
+    return first == second ? compare_names(a, b) : first < second ? -1 : 1;
+}
+
 size_t nd_module_data_offset(const nd_module *module, const char *name) {
     const nd_program *program = (const nd_program *)module;
     const nd_variable *variable = bsearch(&(nd_variable){.name = name}, program->variables.items,
                                           program->variables.count, sizeof *variable, compare_names);
     return variable->offset;
+}
+
+LLVMValueRef nd_find_use(nd_frontend *f, LLVMValueRef global) {
+    nd_map seen = {.arena = &f->scratch};
+    nd_values constants = {0};
+    ND_PUSH(&f->scratch, constants, global);
+    for (size_t i = 0; i < constants.count; i++)
+        ND_EACH_USER (user, constants.items[i]) {
+            if (LLVMIsAInstruction(user))
+                return user;
+            if (!nd_map_get(&seen, user))
+                ND_PUSH(&f->scratch, constants, user);
+            nd_map_put(&seen, user, user);
+        }
+    return NULL;
+}
+
+// Clang puts the names of scopes before it, and LLVM a number after it, each with a dot between.
+const char *nd_variable_name(nd_frontend *f, LLVMValueRef variable) {
+    const char *name = nd_name_of(variable);
+    if (!strchr(name, '.'))
+        return nd_readable_name(f, variable);
+    for (const char *dot; (dot = strchr(name, '.')) && !strchr("0123456789", dot[1]);)
+        name = dot + 1;
+    return nd_arena_format(&f->scratch, "%.*s", (int)strcspn(name, "."), name);
 }
 
 static size_t size_of(nd_frontend *f, LLVMTypeRef type) {
@@ -25,7 +55,8 @@ static bool is_in_data(LLVMValueRef variable) {
 }
 
 static _Noreturn void refuse_initialiser(nd_frontend *f, LLVMValueRef variable) {
-    nd_frontend_error(f, NULL, "the initialiser of '%s' is not supported", nd_name_of(variable));
+    nd_frontend_error(f, nd_find_use(f, variable), "the initialiser of '%s' is not supported",
+                      nd_variable_name(f, variable));
 }
 
 static uint64_t evaluate(nd_frontend *f, LLVMValueRef variable, LLVMValueRef value);
@@ -95,12 +126,11 @@ static void write_constant(nd_frontend *f, LLVMValueRef variable, LLVMValueRef v
 }
 
 static void check_usable(nd_frontend *f, LLVMValueRef variable) {
-    LLVMValueRef user = LLVMGetUser(LLVMGetFirstUse(variable));
     if (LLVMIsDeclaration(variable))
-        nd_frontend_error(f, LLVMIsAInstruction(user), "undefined variable '%s'", nd_name_of(variable));
+        nd_frontend_error(f, nd_find_use(f, variable), "undefined variable '%s'", nd_variable_name(f, variable));
     if (!is_in_data(variable) && nd_space_of(variable) != ND_SPACE_LOCAL)
-        nd_frontend_error(f, LLVMIsAInstruction(user), "'%s' must be in global or constant memory",
-                          nd_name_of(variable));
+        nd_frontend_error(f, nd_find_use(f, variable), "'%s' must be in global or constant memory",
+                          nd_variable_name(f, variable));
 }
 
 static void drop_unused_variables(nd_frontend *f) {
@@ -116,43 +146,90 @@ static void drop_unused_variables(nd_frontend *f) {
     }
 }
 
-// Returns the alignment that the whole needs.
-static size_t place_variables(nd_frontend *f) {
+static size_t alignment_of(nd_frontend *f, LLVMValueRef variable) {
+    return ND_MAX(LLVMGetAlignment(variable), LLVMABIAlignmentOfType(f->layout, LLVMGlobalGetValueType(variable)));
+}
+
+// Adds to `block` the variables that it does not hold. Its data may be NULL, if they are going to be aligned for all.
+static void place_variables(nd_frontend *f, nd_family *block) {
     nd_program *program = f->program;
-    size_t end = 0, largest_alignment = LEAST_ALIGNMENT;
+    size_t end = block->data_size, start = (uintptr_t)block->data, known_count = block->variables.count;
+    if (known_count)
+        qsort(block->variables.items, known_count, sizeof(nd_variable), compare_identities);
     for (LLVMValueRef variable = LLVMGetFirstGlobal(f->ir); variable; variable = LLVMGetNextGlobal(variable)) {
         if (!*nd_name_of(variable))
             LLVMSetValueName2(variable, "constant", strlen("constant"));
         if (!is_in_data(variable))
             continue;
-        LLVMTypeRef type = LLVMGlobalGetValueType(variable);
-        size_t alignment = ND_MAX(LLVMGetAlignment(variable), LLVMABIAlignmentOfType(f->layout, type));
-        size_t offset = ND_ROUND_UP(end, alignment);
-        end = offset + size_of(f, type);
+        size_t alignment = alignment_of(f, variable), size = size_of(f, LLVMGlobalGetValueType(variable));
+        nd_variable placed = {nd_keep_string(f, nd_name_of(variable)), ND_ROUND_UP(start + end, alignment) - start,
+                              size, .is_shareable = LLVMGetLinkage(variable) != LLVMPrivateLinkage};
+        const nd_variable *known =
+            known_count ? bsearch(&placed, block->variables.items, known_count, sizeof placed, compare_identities)
+                        : NULL;
+        placed.is_inherited = placed.is_shareable && known;
+        if (placed.is_inherited)
+            placed.offset = known->offset;
+        else
+            end = placed.offset + size;
         if (end > ND_MAX_PROGRAM_DATA_BYTES || alignment > ND_MAX_PROGRAM_DATA_BYTES)
-            nd_frontend_error(f, NULL, "with '%s', program-scope variables and constants exceed the limit of %d MiB",
-                              nd_name_of(variable), ND_MAX_PROGRAM_DATA_BYTES >> 20);
-        largest_alignment = ND_MAX(largest_alignment, alignment);
-        ND_PUSH(&program->arena, program->variables, (nd_variable){nd_keep_string(f, nd_name_of(variable)), offset});
+            nd_frontend_error(f, nd_find_use(f, variable),
+                              "with '%s', program-scope variables and constants exceed the limit of %d MiB",
+                              nd_variable_name(f, variable), ND_MAX_PROGRAM_DATA_BYTES >> 20);
+        ND_PUSH(&program->arena, program->variables, placed);
     }
     if (program->variables.count)
         qsort(program->variables.items, program->variables.count, sizeof(nd_variable), compare_names);
-    program->module.data_size = end;
-    return largest_alignment;
+    program->module.data_size = block->data_size = end;
+}
+
+static void write_first_values(nd_frontend *f) {
+    nd_program *program = f->program;
+    ND_EACH (placed, program->variables) {
+        LLVMValueRef variable = LLVMGetNamedGlobal(f->ir, placed->name);
+        if (!placed->is_inherited)
+            write_constant(f, variable, LLVMGetInitializer(variable), program->module.data + placed->offset);
+    }
+}
+
+static void lay_out_alone(nd_frontend *f, size_t alignment) {
+    nd_program *program = f->program;
+    place_variables(f, &(nd_family){0});
+    // calloc leaves large blocks untouched until they are used.
+    char *memory = program->data_allocation = calloc(program->module.data_size + alignment, 1);
+    if (!memory)
+        nd_frontend_refuse(f, ND_BUILD_OUT_OF_MEMORY, "there is no memory for the program's variables");
+    program->module.data = memory + (-(uintptr_t)memory & (alignment - 1));
+    write_first_values(f);
+}
+
+static void lay_out_in_family(nd_frontend *f) {
+    nd_program *program = f->program;
+    nd_family *family = program->family;
+    program->module.data = family->data;
+    place_variables(f, family);
+    write_first_values(f);
+    ND_EACH (placed, program->variables) {
+        if (!placed->is_shareable || placed->is_inherited)
+            continue;
+        nd_variable kept = *placed;
+        kept.name = nd_arena_format(&family->arena, "%s", placed->name);
+        ND_PUSH(&family->arena, family->variables, kept);
+    }
+    nd_tell_family(program);
 }
 
 void nd_lay_out_data(nd_frontend *f) {
-    nd_program *program = f->program;
-    nd_module *module = &program->module;
     drop_unused_variables(f);
-    size_t alignment = place_variables(f);
-    // calloc leaves large blocks untouched until they are used.
-    char *memory = program->data_allocation = calloc(module->data_size + alignment, 1);
-    if (!memory)
-        nd_frontend_refuse(f, ND_BUILD_OUT_OF_MEMORY, "there is no memory for the program's variables");
-    module->data = memory + (-(uintptr_t)memory & (alignment - 1));
+    size_t alignment = LEAST_ALIGNMENT;
+    bool can_change = false;
     for (LLVMValueRef variable = LLVMGetFirstGlobal(f->ir); variable; variable = LLVMGetNextGlobal(variable))
-        if (is_in_data(variable))
-            write_constant(f, variable, LLVMGetInitializer(variable),
-                           module->data + nd_module_data_offset(module, nd_name_of(variable)));
+        if (is_in_data(variable)) {
+            alignment = ND_MAX(alignment, alignment_of(f, variable));
+            can_change |= nd_space_of(variable) == ND_SPACE_GLOBAL && !LLVMIsGlobalConstant(variable);
+        }
+    if (f->program->family && can_change)
+        nd_with_family(f, lay_out_in_family);
+    else
+        lay_out_alone(f, alignment);
 }

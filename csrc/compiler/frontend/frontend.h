@@ -20,8 +20,12 @@ typedef struct {
 
 typedef struct {
     const char *name;
-    size_t offset;
+    size_t offset, size;
+    bool is_shareable; // it is a named variable of the source, and so the same in another build
+    bool is_inherited; // an earlier member of the family gave it its first value
 } nd_variable;
+
+typedef struct nd_family nd_family;
 
 // An object or a library is only its units: compiling them again costs about as much as loading saved IR would.
 struct nd_program {
@@ -35,7 +39,10 @@ struct nd_program {
     nd_declarations declarations;
     ND_LIST(nd_variable) variables; // sorted by name
     size_t variable_bytes;
-    void *data_allocation;
+    void *data_allocation; // NULL if the data lie in the family's block
+    nd_family *family;     // NULL for OpenCL C
+    bool is_member;        // of the family's list
+    nd_program *next_member;
 };
 
 typedef struct {

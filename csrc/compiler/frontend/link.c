@@ -1,5 +1,6 @@
 // Units to an executable's module.
 #include "compiler/frontend/cuda.h"
+#include "compiler/frontend/data.h"
 
 #include <llvm-c/Comdat.h>
 
@@ -20,6 +21,8 @@ static void add_unit(nd_frontend *f, nd_unit *unit) {
     size_t first_kernel = declarations->kernels.count;
     LLVMModuleRef ir = nd_compile_unit(f, unit, &options);
     keep_inline_definitions(ir);
+    if (options.flags & ND_OPTION_CUDA && !f->program->family)
+        nd_found_family(f);
 
     for (size_t i = first_kernel; i < declarations->kernels.count; i++)
         declarations->kernels.items[i].needs_uniform_groups = options.flags & ND_OPTION_UNIFORM_GROUPS;
@@ -73,7 +76,7 @@ static void find_kernels(nd_frontend *f) {
         LLVMValueRef body = LLVMGetNamedFunction(f->ir, nd_arena_format(&f->scratch, "%s%s", prefix, name));
         if (!wrapper || !body || LLVMIsDeclaration(body) || LLVMCountParams(body) != signature->parameter_count)
             nd_frontend_error(f, NULL, "kernel '%s' cannot be inline or overloadable, or have an assembly label", name);
-        if (!strncmp(name, "__", 2) && (!strncmp(name, "__nd_", strlen("__nd_")) || nd_is_builtin(name)))
+        if (!strncmp(name, "__nd_", strlen("__nd_")) || nd_is_builtin(name))
             nd_frontend_error(f, NULL, "the name '%s' is reserved", name);
         nd_check_parameters(f, body, signature);
         if (body != wrapper) {
@@ -101,8 +104,9 @@ static void drop_other_functions(nd_frontend *f) {
     }
     ND_EACH (function, defined)
         if (nd_llvm_is_used(*function))
-            nd_frontend_error(f, NULL, "'%s' is used through a pointer; function pointers and blocks are not supported",
-                              nd_name_of(*function));
+            nd_frontend_error(f, nd_find_use(f, *function),
+                              "'%s' is used through a pointer; function pointers and blocks are not supported",
+                              nd_readable_name(f, *function));
     for (LLVMValueRef function = LLVMGetFirstFunction(f->ir), next; function; function = next) {
         next = LLVMGetNextFunction(function);
         if (LLVMIsDeclaration(function) && !nd_llvm_is_used(function))
@@ -136,6 +140,7 @@ void nd_link_executable(nd_frontend *f) {
     // memory it sees few of them. Builtins, on the other hand, should shrink to fit their constant arguments.
     nd_inline_user_functions(f);
     tidy_after_inlining(f);
+    nd_initialise_at_launch(f);
     nd_complete_cuda_kernels(f);
     nd_lower_printf(f);
     nd_lower_intrinsics(f);

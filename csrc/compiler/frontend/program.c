@@ -1,4 +1,4 @@
-#include "compiler/frontend/frontend.h"
+#include "compiler/frontend/data.h"
 
 #include <stdlib.h>
 
@@ -9,6 +9,7 @@ typedef struct {
     size_t header_count;
     const nd_program *const *inputs;
     size_t input_count;
+    const nd_program *relative;
 } request;
 
 static void check_size(nd_frontend *f, size_t bytes) {
@@ -53,7 +54,10 @@ static void add_inputs(nd_frontend *f, const request *r) {
 }
 
 static void build(nd_frontend *f, const void *input) {
-    add_source(f, input);
+    const request *r = input;
+    add_source(f, r);
+    if (r->relative)
+        nd_join_family(f->program, r->relative->family);
     nd_link_executable(f);
 }
 
@@ -84,8 +88,8 @@ static void rebuild(nd_frontend *f, const void *input) {
     nd_link_executable(f);
 }
 
-nd_build_result nd_program_build(nd_text source, const char *options) {
-    return nd_frontend_run(build, &(request){.options = options, .source = source});
+nd_build_result nd_program_build(nd_text source, const char *options, const nd_program *relative) {
+    return nd_frontend_run(build, &(request){.options = options, .source = source, .relative = relative});
 }
 
 nd_build_result nd_program_compile(nd_text source, const char *options, const nd_header *headers, size_t header_count) {
@@ -108,7 +112,7 @@ void nd_program_destroy(nd_program *program) {
         LLVMContextDispose(program->context);
     free(program->data_allocation);
     nd_arena_release(&program->arena);
-    free(program);
+    nd_leave_family(program);
 }
 
 nd_program_kind nd_program_kind_of(const nd_program *program) {

@@ -90,7 +90,7 @@ class Adapter {
         return ast.getSourceManager().isBeforeInTranslationUnit(a->getLocation(), b->getLocation());
     }
 
-    // Faults show the part of a name that follows its first dot.
+    // Faults show the part of a name that follows its first dot. What precedes it is the same in every build.
     void adapt(llvm::GlobalVariable &global) {
         global.setComdat(nullptr);
         const auto *variable = dyn_cast_or_null<VarDecl>(generator.GetDeclForMangledName(global.getName()));
@@ -101,10 +101,10 @@ class Adapter {
             (is_shared ? shared : constants).emplace_back(&global, variable);
             global.setInitializer(nullptr);
             global.setLinkage(llvm::GlobalValue::ExternalLinkage);
-            global.setName("parameter." + variable->getName());
+            global.setName(ND_PARAMETER_PREFIX + variable->getName());
         } else if (global.getName().starts_with("_Z") && !global.isDeclaration()) {
             global.setLinkage(llvm::GlobalValue::InternalLinkage);
-            global.setName("variable." + variable->getName());
+            global.setName(global.getName() + "." + variable->getName());
         }
     }
 

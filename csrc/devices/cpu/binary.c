@@ -35,7 +35,8 @@ static nd_build_result link_inputs(const nd_recipe *recipe) {
 static nd_build_result follow(const nd_recipe *recipe) {
     switch (recipe->step) {
     case ND_STEP_BUILD:
-        return nd_program_build((nd_text){recipe->text, recipe->text_size}, recipe->options);
+        return nd_program_build((nd_text){recipe->text, recipe->text_size}, recipe->options,
+                                recipe->input_count ? program_of(recipe->inputs[0]) : NULL);
     case ND_STEP_COMPILE:
         return compile(recipe);
     case ND_STEP_LINK:

@@ -1,0 +1,37 @@
+// Program-scope variables and constants.
+#pragma once
+
+#include "compiler/frontend/frontend.h"
+
+#include <pthread.h>
+
+// Gives each kernel private copies of the constants that hold an address which only a launch knows.
+void nd_initialise_at_launch(nd_frontend *f);
+
+// An instruction that refers to a variable or function, perhaps through constants; NULL if there is none.
+LLVMValueRef nd_find_use(nd_frontend *f, LLVMValueRef global);
+
+// As the source spells it.
+const char *nd_variable_name(nd_frontend *f, LLVMValueRef variable);
+
+// A family is the CUDA programs that share their variables: a source, and the same with more instances of templates.
+// Their data lie in one block, which grows in place.
+struct nd_family {
+    _Atomic size_t references;
+    pthread_mutex_t lock; // held by the member that is laying out its data
+    nd_arena arena;
+    char *data; // NULL until a member has a variable that can change
+    size_t data_size;
+    ND_LIST(nd_variable) variables; // those that have their first values
+    nd_program *members;            // that use `data`, including the destroyed ones, of which only a shell is left
+};
+
+// Makes the program the only member of a new one.
+void nd_found_family(nd_frontend *f);
+void nd_join_family(nd_program *program, nd_family *family);
+// Calls `work` under the family's lock, once the family has a block.
+void nd_with_family(nd_frontend *f, void (*work)(nd_frontend *f));
+// Lets every member reach all that the program, which now uses the block, has put there.
+void nd_tell_family(nd_program *program);
+// Frees the struct of a program that holds nothing else, now or with its family.
+void nd_leave_family(nd_program *program);
