@@ -6,6 +6,8 @@
     T sincos(T, T *) __asm__("_Z6sincos" code "PU3AS4" code);                                                          \
     int ilogb(T) __asm__("_Z5ilogb" code);                                                                             \
     T ldexp(T, int) __asm__("_Z5ldexp" code "i");                                                                      \
+    T min(T, T) __asm__("_Z14__ordered_fmin" code code);                                                               \
+    T max(T, T) __asm__("_Z14__ordered_fmax" code code);                                                               \
     T round(T) __asm__("_Z5round" code);                                                                               \
     T erfc(T) __asm__("_Z4erfc" code);                                                                                 \
     T cbrt(T) __asm__("_Z4cbrt" code);                                                                                 \
@@ -92,9 +94,8 @@ ND_FORMS(isnan, ND_ONE, ND_OF_X, x != x)
 ND_FORMS(isinf, ND_ONE, ND_OF_X, __builtin_elementwise_abs(x) == INFINITY)
 ND_FORMS(isfinite, ND_ONE, ND_OF_X, __builtin_elementwise_abs(x) < INFINITY)
 ND_FORMS(signbit, ND_ONE, ND_OF_X, __builtin_elementwise_copysign((decltype(x))1, x) < 0)
-// Unlike OpenCL's, these two take -0 to be less than +0.
-ND_FORMS_2(fmin, ND_OF_X_Y, __builtin_elementwise_minimumnum(x, y))
-ND_FORMS_2(fmax, ND_OF_X_Y, __builtin_elementwise_maximumnum(x, y))
+ND_FORMS_2(fmin, ND_OF_X_Y, __cl::min(x, y))
+ND_FORMS_2(fmax, ND_OF_X_Y, __cl::max(x, y))
 ND_FORMS(scalbln, ND_FIRST, ND_OF_X_N, __cl::ldexp(x, n < INT_MIN ? INT_MIN : n > INT_MAX ? INT_MAX : n))
 ND_FORMS(sincos, ND_NONE, ND_INTO_TWO, *sine = __cl::sincos(x, cosine))
 ND_FORMS(sincospi, ND_NONE, ND_INTO_TWO, *sine = __cl::sinpi(x), *cosine = __cl::cospi(x))
@@ -111,8 +112,8 @@ ND_FORMULA(double, nan, (const char *), NAN)
     ND_EXTREME(ulong, name, name)                                                                                      \
     ND_EXTREME(long long, name, name)                                                                                  \
     ND_EXTREME(unsigned long long, name, name)                                                                         \
-    ND_EXTREME(float, name, name##imumnum)                                                                             \
-    ND_EXTREME(double, name, name##imumnum)                                                                            \
+    ND_FORMULA(float, name, (float x, float y), __cl::name(x, y))                                                      \
+    ND_FORMULA(double, name, (double x, double y), __cl::name(x, y))                                                   \
     ND_EXTREME(uint, u##name, name)                                                                                    \
     ND_EXTREME(long long, ll##name, name)                                                                              \
     ND_EXTREME(unsigned long long, ull##name, name)                                                                    \

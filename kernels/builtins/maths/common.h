@@ -49,6 +49,15 @@ ND_BUILTIN real fmin(real x, real y) {
     return __builtin_elementwise_minnum(x, y);
 }
 
+// CUDA's take -0 to be less than +0. Equal numbers differ at most in that sign.
+ND_BUILTIN real __ordered_fmax(real x, real y) {
+    return from_bits(bits_of(fmax(x, y)) & (x == y ? bits_of(x) & bits_of(y) : ~(word)0));
+}
+
+ND_BUILTIN real __ordered_fmin(real x, real y) {
+    return from_bits(bits_of(fmin(x, y)) | (x == y ? bits_of(x) | bits_of(y) : 0));
+}
+
 ND_BUILTIN real maxmag(real x, real y) {
     real otherwise = magnitude(y) > magnitude(x) ? y : fmax(x, y);
     return magnitude(x) > magnitude(y) ? x : otherwise;
