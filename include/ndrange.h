@@ -41,6 +41,9 @@ ND_API cl_int ndrange_add_device(cl_context context, cl_device_id device);
 // overlap and be empty. `flags` are those of clCreateSubBuffer.
 ND_API cl_mem ndrange_create_view(cl_mem buffer, cl_mem_flags flags, size_t offset, size_t size, cl_int *error);
 
+// A flag of clCreateBuffer, for a buffer that is written before it is read. It need not begin as zeros.
+#define ND_MEM_UNCLEARED ((cl_mem_flags)1 << 44)
+
 // A flag of clEnqueueMapBuffer and clEnqueueMapImage. The mapping may overlap others, even if both are for writing.
 #define ND_MAP_SHARED ((cl_map_flags)1 << 30)
 

@@ -33,8 +33,8 @@ static cl_int new_memory(cl_context context, cl_mem_object_type type, cl_mem_fla
 }
 
 cl_int nd_memory_check_flags(cl_mem_flags flags) {
-    ND_REQUIRE(!(flags & ~(cl_mem_flags)(ND_KERNEL_ACCESS | ND_HOST_ACCESS | ND_HOST_POINTER)), CL_INVALID_VALUE,
-               "the memory flags %#lx have an unknown bit", flags);
+    ND_REQUIRE(!(flags & ~(cl_mem_flags)(ND_KERNEL_ACCESS | ND_HOST_ACCESS | ND_HOST_POINTER | ND_MEM_UNCLEARED)),
+               CL_INVALID_VALUE, "the memory flags %#lx have an unknown bit", flags);
     ND_REQUIRE(__builtin_popcountl(flags & ND_KERNEL_ACCESS) <= 1 && __builtin_popcountl(flags & ND_HOST_ACCESS) <= 1,
                CL_INVALID_VALUE, "the memory flags name more than one kind of access");
     ND_REQUIRE(!(flags & CL_MEM_USE_HOST_PTR) || (flags & ND_HOST_POINTER) == CL_MEM_USE_HOST_PTR, CL_INVALID_VALUE,
@@ -64,7 +64,8 @@ cl_int nd_memory_create(cl_context context, cl_mem_object_type type, cl_mem_flag
     (*result)->host = host;
     (*result)->block = block;
     if (!(flags & (CL_MEM_USE_HOST_PTR | CL_MEM_COPY_HOST_PTR))) {
-        nd_clear_data(host, size);
+        if (!(flags & ND_MEM_UNCLEARED))
+            nd_clear_data(host, size);
         (*result)->starts_blank = context->is_mixed && type == CL_MEM_OBJECT_BUFFER;
     }
     return CL_SUCCESS;

@@ -68,7 +68,7 @@ cl_int nd_memory_check_flags(cl_mem_flags flags);
 cl_int nd_memory_check_properties(const cl_mem_properties *properties);
 
 // A root, which uses `host` under CL_MEM_USE_HOST_PTR. The caller copies from it under CL_MEM_COPY_HOST_PTR.
-// With neither, it reads as zero.
+// With neither, nor ND_MEM_UNCLEARED, it reads as zero.
 cl_int nd_memory_create(cl_context context, cl_mem_object_type type, cl_mem_flags flags, size_t size, void *host,
                         cl_mem *result);
 

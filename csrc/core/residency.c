@@ -201,7 +201,7 @@ static cl_int make_replica(cl_mem root, cl_device_id device, nd_replica **made) 
         has_blanks |= root->residency->stretches[i].holders & bit_of(device);
     nd_unlock();
     ND_TRY(device->remote->allocate(device, root, made));
-    if (!has_blanks)
+    if (!has_blanks || root->flags & ND_MEM_UNCLEARED)
         return CL_SUCCESS;
     cl_uint4 zeros = {0};
     nd_argument pattern = {ND_ARGUMENT_VALUE, .pointer = &zeros,

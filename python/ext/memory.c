@@ -39,11 +39,11 @@ static cl_mem_flags access_of(const nd_py_memory *self) {
 }
 
 // On the host's memory if `self->host` is set.
-static PyObject *create_buffer(nd_py_memory *self) {
+static PyObject *create_buffer(nd_py_memory *self, cl_mem_flags flags) {
     cl_int status;
     if (self->size > 0) {
-        self->handle = self->host ? ndrange_share(self->context, access_of(self), self->size, self->host, &status)
-                                  : clCreateBuffer(self->context, 0, self->size, NULL, &status);
+        self->handle = self->host ? ndrange_share(self->context, flags, self->size, self->host, &status)
+                                  : clCreateBuffer(self->context, flags, self->size, NULL, &status);
         return finish_creating(self, status);
     }
     // Only a view may be empty.
@@ -60,11 +60,12 @@ static PyObject *memory_allocate(PyObject *type, PyObject *arguments) {
     PyArray_Descr *dtype;
     PyObject *shape;
     Py_ssize_t size;
-    if (!PyArg_ParseTuple(arguments, "O!O!O!n", nd_context_type, &context, &PyArrayDescr_Type, &dtype, &PyTuple_Type,
-                          &shape, &size))
+    int is_cleared;
+    if (!PyArg_ParseTuple(arguments, "O!O!O!np", nd_context_type, &context, &PyArrayDescr_Type, &dtype, &PyTuple_Type,
+                          &shape, &size, &is_cleared))
         return NULL;
     nd_py_memory *self = memory_create(type, context->handle, dtype, shape, (size_t)size);
-    return self ? create_buffer(self) : NULL;
+    return self ? create_buffer(self, is_cleared ? 0 : ND_MEM_UNCLEARED) : NULL;
 }
 
 static nd_py_memory *memory_on_array(PyObject *type, nd_py_context *context, PyArrayObject *array) {
@@ -100,29 +101,7 @@ static PyObject *memory_share(PyObject *type, PyObject *arguments) {
     if (!PyArg_ParseTuple(arguments, "O!O!", nd_context_type, &context, &PyArray_Type, &array))
         return NULL;
     nd_py_memory *self = memory_on_array(type, context, array);
-    return self ? create_buffer(self) : NULL;
-}
-
-// Unlike a copy into a new buffer, this spares clearing it first. The array is contiguous and not empty.
-static PyObject *memory_copy_of(PyObject *type, PyObject *arguments) {
-    nd_py_context *context;
-    PyArrayObject *array;
-    PyObject *shape;
-    if (!PyArg_ParseTuple(arguments, "O!O!O!", nd_context_type, &context, &PyArray_Type, &array, &PyTuple_Type, &shape))
-        return NULL;
-    nd_py_memory *self =
-        memory_create(type, context->handle, PyArray_DESCR(array), shape, (size_t)PyArray_NBYTES(array));
-    PyObject *pin = self ? nd_pin_array((PyObject *)array) : NULL;
-    if (!pin) {
-        Py_XDECREF((PyObject *)self);
-        return NULL;
-    }
-    cl_int status;
-    PyThreadState *thread = PyEval_SaveThread();
-    self->handle = clCreateBuffer(self->context, CL_MEM_COPY_HOST_PTR, self->size, PyArray_DATA(array), &status);
-    PyEval_RestoreThread(thread);
-    Py_DECREF(pin);
-    return finish_creating(self, status);
+    return self ? create_buffer(self, access_of(self)) : NULL;
 }
 
 static PyObject *memory_share_as_image(PyObject *type, PyObject *arguments) {
@@ -205,7 +184,6 @@ static PyObject *memory_image_type(nd_py_memory *self, void *Py_UNUSED(closure))
 
 static PyMethodDef memory_methods[] = {
     {"_allocate", memory_allocate, METH_VARARGS | METH_CLASS, NULL},
-    {"_copy_of", memory_copy_of, METH_VARARGS | METH_CLASS, NULL},
     {"_share", memory_share, METH_VARARGS | METH_CLASS, NULL},
     {"_share_as_image", memory_share_as_image, METH_VARARGS | METH_CLASS, NULL},
     {"_import_array", memory_import_array, METH_VARARGS | METH_STATIC, NULL},

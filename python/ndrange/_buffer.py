@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any, Self, SupportsIndex, TypeAlias
 
 import numpy as np
 
-from . import _platform
 from ._memory import Memory
 from ._platform import Context, Device, context_or_default
 from ._queue import default_queue
@@ -59,9 +58,8 @@ class Buffer(Memory):
         return Buffer, (self.get(),)
 
 
-def zeros(shape: Shape, dtype: DTypeLike = np.float32, *, context: Context | None = None) -> Buffer:
-    """Return a Buffer that owns its memory, which is all zero."""
-    context = context_or_default(context)
+def allocate(shape: Shape, dtype: DTypeLike, context: Context, is_cleared: bool) -> Buffer:
+    """Make a Buffer that owns its memory. Unless `is_cleared`, the caller must write all of it."""
     item = np.empty(0, dtype)  # NumPy gives strings a length, and makes axes of a subarray
     if item.dtype.hasobject or not item.dtype.isnative:
         raise TypeError(f"a Buffer holds plain data in native byte order, which dtype {item.dtype} is not")
@@ -69,7 +67,12 @@ def zeros(shape: Shape, dtype: DTypeLike = np.float32, *, context: Context | Non
     size = math.prod(extents) * item.itemsize
     if size > sys.maxsize:
         raise MemoryError(f"cannot allocate {size} bytes for a Buffer of shape {extents}")
-    return Buffer._allocate(context, item.dtype, extents, size)._in(context)
+    return Buffer._allocate(context, item.dtype, extents, size, is_cleared)._in(context)
+
+
+def zeros(shape: Shape, dtype: DTypeLike = np.float32, *, context: Context | None = None) -> Buffer:
+    """Return a Buffer that owns its memory, which is all zero."""
+    return allocate(shape, dtype, context_or_default(context), is_cleared=True)
 
 
 def empty(shape: Shape, dtype: DTypeLike = np.float32, *, context: Context | None = None) -> Buffer:
@@ -81,8 +84,6 @@ def to_device(array: Any, device: str | Device = "cpu", *, context: Context | No
     """Return a Buffer on `device` that owns a copy of `array`, in C order and native byte order."""
     source = Buffer._import_array("to_device", array, False)
     queue = default_queue(context_or_default(context), device)
-    if queue.device == _platform.device() and source.nbytes and source.flags.c_contiguous and source.dtype.isnative:
-        return Buffer._copy_of(queue.context, source, source.shape)._in(queue.context)
-    buffer = empty(source.shape, source.dtype.newbyteorder("="), context=context)
+    buffer = allocate(source.shape, source.dtype.newbyteorder("="), queue.context, is_cleared=False)
     queue.copy(buffer, source, blocking=True)
     return buffer

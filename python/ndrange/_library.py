@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from . import _platform
-from ._buffer import Buffer, empty, to_device
+from ._buffer import Buffer, allocate, to_device
 from ._memory import Memory
 from ._paths import LIBRARY
 from ._platform import Context, Device
@@ -44,7 +44,7 @@ class Place(NamedTuple):
 
     def empty(self, count: int, dtype: np.dtype[Any]) -> Buffer:
         """Room for a result."""
-        return empty(count, dtype, context=self.context)
+        return allocate(count, dtype, self.context, is_cleared=False)
 
     def round_up(self, work_items: int) -> int:
         """A global size that leaves a GPU's driver a good choice of local size."""
