@@ -2,6 +2,7 @@
 
 #include "base/fork.h"
 #include "compiler/llvm/dylib.h"
+#include "compiler/targets/target.h"
 
 #include <llvm-c/Core.h>
 
@@ -9,28 +10,14 @@
 #include <pthread.h>
 
 #include <stdio.h>
-#include <string.h>
-
-// The code generator calls these for half on processors that cannot convert it, and for OpenCL C's `long long`, which
-// has 128 bits. They are hidden in our library.
-// clang-format off
-#define ROUTINES(X) \
-    X(__extendhfsf2) X(__extendhfdf2) X(__truncsfhf2) X(__truncdfhf2) X(__divti3) X(__udivti3) X(__modti3) X(__umodti3) \
-    X(__floattihf) X(__floattisf) X(__floattidf) X(__floatuntihf) X(__floatuntisf) X(__floatuntidf) X(__fixsfti) \
-    X(__fixdfti) X(__fixunssfti) X(__fixunsdfti)
-// clang-format on
-#define DECLARE(name) extern void name(void);
-ROUTINES(DECLARE)
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static LLVMOrcLLJITRef jit;
 
 // Looks only in our own library and what it needs (SLEEF, libm, libc), whatever else the process has loaded.
 static void *find_symbol(const char *name) {
-#define MATCH(routine)                                                                                                 \
-    if (!strcmp(name, #routine))                                                                                       \
-        return (void *)(routine);
-    ROUTINES(MATCH)
+    if (nd_target_routine(name))
+        return nd_target_routine(name);
     Dl_info self;
     void *library = dladdr((void *)find_symbol, &self) ? dlopen(self.dli_fname, RTLD_LAZY | RTLD_NOLOAD) : NULL;
     void *address = dlsym(library ? library : RTLD_DEFAULT, name);

@@ -38,8 +38,15 @@ typedef enum {
     ND_FIX_ALWAYS,
 } nd_slot_policy;
 
+// For development tools: it is called at each step of steps.c and at the end of each stage, and skips that if it says
+// no.
+struct nd_compilation;
+struct nd_step;
+typedef bool (*nd_observer)(struct nd_compilation *c, const struct nd_step *step);
+
 typedef struct {
     const nd_module *module;
+    nd_observer observer; // This is usually NULL.
     const nd_signature *signature;
     size_t slot_count;
     size_t *first_slot;     // for each parameter
@@ -86,7 +93,7 @@ typedef struct {
     size_t parameter;    // for ND_OBJECT_PARAMETER
     size_t offset, size; // for the others; a private offset counts the bytes of one work-item
     bool is_read_only;
-} nd_object;
+} nd_memory_object;
 
 // A place in the source that may fault or wait.
 typedef struct {
@@ -101,26 +108,26 @@ typedef struct {
     bool is_atomic; // or a look at memory that others are expected to change atomically
     bool acquires;  // such an access, whose result is used
     bool is_ours;   // to the memory of the group functions
-} nd_site;
+} nd_location;
 
 typedef enum {
-    ND_TALLY_NONE,
-    ND_TALLY_SUM,
-    ND_TALLY_AND,
-    ND_TALLY_OR,
-    ND_TALLY_XOR,
-    ND_TALLY_MIN,
-    ND_TALLY_MAX,
-    ND_TALLY_UNSIGNED_MIN,
-    ND_TALLY_UNSIGNED_MAX,
-} nd_tally_kind;
+    ND_REDUCTION_NONE,
+    ND_REDUCTION_SUM,
+    ND_REDUCTION_AND,
+    ND_REDUCTION_OR,
+    ND_REDUCTION_XOR,
+    ND_REDUCTION_MIN,
+    ND_REDUCTION_MAX,
+    ND_REDUCTION_UNSIGNED_MIN,
+    ND_REDUCTION_UNSIGNED_MAX,
+} nd_reduction_kind;
 
 // A copy of a buffer in each thread's local memory. It starts as `identity`, and is merged into the buffer at the end.
 typedef struct {
-    nd_tally_kind kind;
+    nd_reduction_kind kind;
     size_t parameter, offset, size, element_size;
     int64_t identity;
-} nd_tally;
+} nd_reduction;
 
 // The cache keeps this as it is, so cache/code.c must know of each pointer in it.
 typedef struct {
@@ -132,13 +139,14 @@ typedef struct {
     bool is_draft;   // plan 0 leaves out rewrites that are slow to compile or may not pay; plan 1 differs only in those
     unsigned choice; // as requested
     unsigned choice_count; // of tuned plans for this request
-    size_t local_bytes;    // before the `local` parameters
-    size_t private_bytes;  // for each work-item
-    size_t stack_bytes;    // that the function takes
-    size_t private_items;  // 0 if there are as many as a group has
-    ND_LIST(nd_object) objects;
-    ND_LIST(nd_site) sites;
-    ND_LIST(nd_tally) tallies;
+    char plan_name[24];
+    size_t local_bytes;   // before the `local` parameters
+    size_t private_bytes; // for each work-item
+    size_t stack_bytes;   // that the function takes
+    size_t private_items; // 0 if there are as many as a group has
+    ND_LIST(nd_memory_object) objects;
+    ND_LIST(nd_location) locations;
+    ND_LIST(nd_reduction) reductions;
     struct nd_jit_unit *machine_code;
     nd_arena arena;
 } nd_code;
@@ -149,7 +157,8 @@ typedef struct {
 
 // These use the module's LLVM context, so only one thread at a time may call them for a module. The caller
 // holds off forks.
-nd_kernel_ir *nd_kernel_ir_create(const nd_module *module, size_t kernel, bool is_watched, nd_failure *failure);
+nd_kernel_ir *nd_kernel_ir_create(const nd_module *module, size_t kernel, bool is_watched, nd_observer observer,
+                                  nd_failure *failure);
 void nd_kernel_ir_destroy(nd_kernel_ir *kernel);
 nd_code *nd_code_create(const nd_kernel_ir *kernel, const nd_request *request, nd_failure *failure);
 

@@ -7,7 +7,7 @@
 #include "compiler/worker.h"
 
 enum {
-    ND_WATCH_SITE_BITS = 20,
+    ND_WATCH_LOCATION_BITS = 20,
     ND_TAINT_CLEAN_BYTES = 0xFF, // a bit for each byte that is initialised after all, which only a plain move keeps
 };
 

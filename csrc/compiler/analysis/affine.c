@@ -1,8 +1,6 @@
 // Which integer instructions keep an operand affine, and on what condition. vectorise/bases.c builds the conditions.
 #include "compiler/analysis/shapes.h"
 
-#include "compiler/primitives.h"
-
 #include <string.h>
 
 // A rule is worth assuming if at most one tile in this many breaks it.
@@ -22,12 +20,17 @@ static LLVMValueRef operand(const deduction *d, unsigned index) {
     return LLVMGetOperand(d->instruction, index);
 }
 
-static bool is_level(const nd_shape *shape) {
+static bool is_uniform(const nd_shape *shape) {
     return !shape->low && !shape->high;
 }
 
 static uint64_t span(const nd_shape *shape) {
     return (uint64_t)(shape->high - shape->low) + 1;
+}
+
+// A rule with a condition is of use only on the way to an address or a branch.
+static bool try_rule(const deduction *d, nd_rewrite rule) {
+    return nd_map_get(&d->shapes->indexing, d->instruction) && nd_try_rewrite(d->shapes->c, rule);
 }
 
 static bool scale(deduction *d, nd_rule rule, unsigned index, int64_t factor) {
@@ -47,12 +50,12 @@ static bool combine(deduction *d, nd_rule rule, int64_t sign) {
 
 static bool extend(deduction *d, bool is_signed) {
     const nd_shape *source = d->operands[0];
-    nd_range any = nd_range_of_bits(nd_bits(LLVMTypeOf(operand(d, 0))));
+    nd_interval any = nd_range_of_bits(nd_bits(LLVMTypeOf(operand(d, 0))));
     if (nd_fills_low_bits(source) && source->high <= any.high)
         return scale(d, ND_RULE_SAME, 0, 1);
-    nd_range range = nd_range_at(d->shapes->ranges, operand(d, 0), d->block);
-    if (nd_metadata(d->shapes->c, d->instruction, ND_FORESEEN) && nd_is_foreseen(d->shapes, d->block->loop))
-        range = (nd_range){is_signed ? -ND_MODEST_INDEX : 0, ND_MODEST_INDEX};
+    nd_interval range = nd_range_at(d->shapes->ranges, operand(d, 0), d->block);
+    if (nd_metadata(d->shapes->c, d->instruction, ND_HOISTED) && nd_has_hoisted_checks(d->shapes, d->block->loop))
+        range = (nd_interval){is_signed ? -ND_MODEST_INDEX : 0, ND_MODEST_INDEX};
     if (nd_range_within(range, any.low + source->high, any.high + source->low) && (is_signed || range.low >= 0))
         return scale(d, ND_RULE_SIGN_EXTEND, 0, 1);
     d->is_rare = (uint64_t)any.high / RARE >= span(source) / 2;
@@ -75,7 +78,7 @@ uint64_t nd_constant_divisor(LLVMValueRef instruction) {
 }
 
 static bool divide(deduction *d, bool keeps_offsets) {
-    if (!is_level(d->operands[1]))
+    if (!is_uniform(d->operands[1]))
         return false;
     uint64_t divisor = nd_constant_divisor(d->instruction);
     if (!divisor && (LLVMIsAConstant(operand(d, 1)) || !nd_is_division(nd_opcode(d->instruction))))
@@ -106,16 +109,16 @@ static bool bitwise(deduction *d, LLVMOpcode opcode) {
     }
     if (is_number && (shifts || opcode == LLVMAnd))
         return divide(d, !shifts && nd_constant_divisor(d->instruction) == (uint64_t)number + 1);
-    unsigned index = is_level(d->operands[0]);
+    unsigned index = is_uniform(d->operands[0]);
     const nd_shape *affine = d->operands[index];
     d->is_rare = true;
-    return !shifts && !is_number && is_level(d->operands[!index]) && affine->low >= 0 && affine->high <= highest &&
-           scale(d, ND_RULE_HIGH_BITS, index, 1);
+    return !shifts && !is_number && is_uniform(d->operands[!index]) && affine->low >= 0 && affine->high <= highest &&
+           try_rule(d, ND_ASSUME_LOW_BITS_KEPT) && scale(d, ND_RULE_HIGH_BITS, index, 1);
 }
 
 // A threshold is crossed once in the operand's range, unless a loop moves it through that range.
 static void judge_threshold(deduction *d, unsigned index) {
-    nd_range range = nd_range_at(d->shapes->ranges, operand(d, index), d->block);
+    nd_interval range = nd_range_at(d->shapes->ranges, operand(d, index), d->block);
     d->is_rare = ((uint64_t)range.high - (uint64_t)range.low) / RARE + 1 >= span(d->operands[index]);
     LLVMValueRef threshold = operand(d, !index);
     if (LLVMIsAInstruction(threshold) && nd_block_of(d->shapes->flow, threshold)->loop)
@@ -123,11 +126,11 @@ static void judge_threshold(deduction *d, unsigned index) {
 }
 
 static bool compare(deduction *d, nd_rule rule, int64_t factor) {
-    unsigned index = is_level(d->operands[0]);
+    unsigned index = is_uniform(d->operands[0]);
     const nd_shape *other = d->operands[!index];
     bool parallel = !memcmp(d->operands[index]->offsets, other->offsets, d->shapes->lanes * sizeof(int64_t));
     unsigned bits = nd_bits(LLVMTypeOf(operand(d, 0)));
-    if ((!is_level(other) && !(parallel && rule == ND_RULE_ONE_OUTCOME)) ||
+    if ((!is_uniform(other) && !(parallel && rule == ND_RULE_ONE_OUTCOME)) ||
         span(d->operands[index]) > (uint64_t)nd_range_of_bits(bits).high)
         return false;
     judge_threshold(d, index);
@@ -137,9 +140,9 @@ static bool compare(deduction *d, nd_rule rule, int64_t factor) {
 
 // Such as `max(0, i - last)`, which is zero for all but the last few work-items.
 static bool mostly_picks_limit(const deduction *d, LLVMIntPredicate picks_first) {
-    unsigned index = is_level(d->operands[0]);
-    nd_range moving = nd_range_at(d->shapes->ranges, operand(d, index), d->block);
-    nd_range limit = nd_range_at(d->shapes->ranges, operand(d, !index), d->block);
+    unsigned index = is_uniform(d->operands[0]);
+    nd_interval moving = nd_range_at(d->shapes->ranges, operand(d, index), d->block);
+    nd_interval limit = nd_range_at(d->shapes->ranges, operand(d, !index), d->block);
     bool is_minimum = picks_first == LLVMIntSLE || picks_first == LLVMIntULE;
     double low = nd_is_signed(picks_first) ? (double)moving.low : ND_MAX((double)moving.low, 0);
     double within = is_minimum ? (double)limit.high - low : (double)moving.high - (double)limit.low;
@@ -147,40 +150,42 @@ static bool mostly_picks_limit(const deduction *d, LLVMIntPredicate picks_first)
 }
 
 static bool pick(deduction *d, LLVMIntPredicate picks_first) {
-    if (!is_level(d->operands[0]) && !is_level(d->operands[1]))
+    if (!is_uniform(d->operands[0]) && !is_uniform(d->operands[1]))
         return compare(d, ND_RULE_ONE_OUTCOME, 1);
-    return mostly_picks_limit(d, picks_first) ? compare(d, ND_RULE_PICKS_LIMIT, 0) : compare(d, ND_RULE_PICKS, 1);
+    return mostly_picks_limit(d, picks_first) && try_rule(d, ND_ASSUME_LIMIT) ? compare(d, ND_RULE_PICKS_LIMIT, 0)
+                                                                              : compare(d, ND_RULE_PICKS, 1);
 }
 
 static bool select_one(deduction *d) {
     const nd_shape *first = d->operands[1], *second = d->operands[2];
-    if (!is_level(d->operands[0]))
+    if (!is_uniform(d->operands[0]))
         return false;
     if (!memcmp(first->offsets, second->offsets, d->shapes->lanes * sizeof(int64_t)))
         return scale(d, ND_RULE_SAME, 1, 1);
     d->is_rare = true;
     // At a border, the other is a limit or a mirror image.
-    bool first_leads = is_level(second) || (second->high <= 0 && first->low >= 0);
-    bool second_leads = is_level(first) || (first->high <= 0 && second->low >= 0);
-    return first_leads != second_leads && scale(d, ND_RULE_PICKS, first_leads ? 1 : 2, 1);
+    bool first_leads = is_uniform(second) || (second->high <= 0 && first->low >= 0);
+    bool second_leads = is_uniform(first) || (first->high <= 0 && second->low >= 0);
+    return first_leads != second_leads && try_rule(d, ND_ASSUME_SELECTION) &&
+           scale(d, ND_RULE_PICKS, first_leads ? 1 : 2, 1);
 }
 
 // Of an index that is negative only at a border.
 static bool mirror(deduction *d) {
-    nd_range range = nd_range_at(d->shapes->ranges, operand(d, 0), d->block);
+    nd_interval range = nd_range_at(d->shapes->ranges, operand(d, 0), d->block);
     d->is_rare = true;
     return range.low > -range.high / RARE && (uint64_t)range.high / RARE >= span(d->operands[0]) &&
-           scale(d, ND_RULE_NATURAL, 0, 1);
+           try_rule(d, ND_ASSUME_NO_MIRROR) && scale(d, ND_RULE_NON_NEGATIVE, 0, 1);
 }
 
 static bool deduce(deduction *d) {
     LLVMOpcode opcode = nd_opcode(d->instruction);
     LLVMIntPredicate predicate;
     int64_t number;
-    bool all_level = true;
+    bool all_uniform = true;
     for (unsigned i = 0; i < nd_operand_count(d->instruction); i++)
-        all_level &= is_level(d->operands[i]);
-    if (all_level)
+        all_uniform &= is_uniform(d->operands[i]);
+    if (all_uniform)
         return (opcode != LLVMCall || nd_calls(d->instruction, "llvm.")) && scale(d, ND_RULE_SAME, 0, 0);
     if (nd_is_min_or_max(d->instruction, &predicate))
         return pick(d, predicate);

@@ -45,13 +45,13 @@ LLVMValueRef nd_branch_condition(const nd_block *block) {
     return block->successor_count == 2 ? LLVMGetCondition(LLVMGetBasicBlockTerminator(block->ref)) : NULL;
 }
 
-LLVMValueRef nd_way_into(const nd_flow *flow, const nd_block *header) {
+LLVMValueRef nd_loop_entry(const nd_flow *flow, const nd_block *header) {
     return LLVMGetBasicBlockTerminator(nd_llvm_immediate_dominator(flow->facts, header->ref));
 }
 
-LLVMValueRef nd_marker_of(const nd_flow *flow, const nd_block *header, const char *name) {
-    LLVMValueRef call = nd_way_into(flow, header);
-    while (call && !nd_calls(call, name))
+LLVMValueRef nd_marker_of(const nd_flow *flow, const nd_block *header, nd_operation operation) {
+    LLVMValueRef call = nd_loop_entry(flow, header);
+    while (call && !nd_is(call, operation))
         call = LLVMGetPreviousInstruction(call);
     return call;
 }
@@ -60,7 +60,7 @@ static void link_block(nd_compilation *c, nd_flow *flow, nd_block *block) {
     LLVMValueRef terminator = LLVMGetBasicBlockTerminator(block->ref);
     block->successor_count = LLVMGetNumSuccessors(terminator);
     if (block->successor_count && !LLVMIsABranchInst(terminator))
-        nd_fail_on(c, terminator);
+        nd_fail_on(c, terminator, "a jump");
     for (unsigned i = 0; i < block->successor_count; i++)
         block->successors[i] = find(flow, LLVMGetSuccessor(terminator, i));
     if (!block->successor_count)
@@ -107,7 +107,7 @@ nd_flow *nd_flow_create(nd_compilation *c, LLVMValueRef function) {
     return flow;
 }
 
-nd_block *nd_next_turn(const nd_block *from, nd_block *to) {
+nd_block *nd_next_to_run(const nd_block *from, nd_block *to) {
     nd_block *first = from->waiting.count ? from->waiting.items[0] : NULL;
     return !to || (first && first->index < to->index) ? first : to;
 }
@@ -131,7 +131,7 @@ static bool raise_flag(bool *flag) {
     return news;
 }
 
-static bool pass_turn(nd_compilation *c, const nd_block *from, nd_block *next, nd_block *first, nd_block *second) {
+static bool pass_on(nd_compilation *c, const nd_block *from, nd_block *next, nd_block *first, nd_block *second) {
     bool news = add_waiting(c, next, first);
     news |= add_waiting(c, next, second);
     for (size_t i = 0; i < from->waiting.count; i++)
@@ -141,10 +141,10 @@ static bool pass_turn(nd_compilation *c, const nd_block *from, nd_block *next, n
 
 // Lanes have gone to `first` and to `second`, either of which may be NULL. `certain` has at least one.
 static bool route(nd_compilation *c, const nd_block *from, nd_block *first, nd_block *second, const nd_block *certain) {
-    nd_block *next = nd_next_turn(from, first);
+    nd_block *next = nd_next_to_run(from, first);
     if (!next)
         return false;
-    bool news = pass_turn(c, from, next, first, second);
+    bool news = pass_on(c, from, next, first, second);
     return next == certain ? news : raise_flag(&next->may_be_empty) | news;
 }
 

@@ -4,7 +4,7 @@
 // dominates, together, so lanes that part meet again as early as they can.
 #pragma once
 
-#include "compiler/compilation.h"
+#include "compiler/ir/operations.h"
 
 typedef struct nd_block nd_block;
 typedef ND_LIST(nd_block *) nd_blocks;
@@ -32,7 +32,7 @@ typedef struct {
     nd_map by_ref;
 } nd_flow;
 
-// The function must be in canonical form; see passes/canonical_form.c.
+// The function must be in canonical form; see passes/prepare/make_reducible.c.
 nd_flow *nd_flow_create(nd_compilation *c, LLVMValueRef function);
 nd_block *nd_block_of(const nd_flow *flow, LLVMValueRef instruction);
 bool nd_loop_holds(const nd_block *header, const nd_block *block);
@@ -49,11 +49,11 @@ bool nd_is_innermost(const nd_flow *flow, const nd_block *header);
 bool nd_leaves_early(const nd_flow *flow, const nd_block *header);
 
 // The jump to a loop from outside it, and the call of a marker just before that; NULL if there is none.
-LLVMValueRef nd_way_into(const nd_flow *flow, const nd_block *header);
-LLVMValueRef nd_marker_of(const nd_flow *flow, const nd_block *header, const char *name);
+LLVMValueRef nd_loop_entry(const nd_flow *flow, const nd_block *header);
+LLVMValueRef nd_marker_of(const nd_flow *flow, const nd_block *header, nd_operation operation);
 
 // Whose turn it is after lanes have gone from `from` to `to`; with NULL, after `from` had none.
-nd_block *nd_next_turn(const nd_block *from, nd_block *to);
+nd_block *nd_next_to_run(const nd_block *from, nd_block *to);
 
 // Spreads what waits at a block to the blocks that may follow it. True if that was news.
 bool nd_spread_waiting(nd_compilation *c, nd_block *block);

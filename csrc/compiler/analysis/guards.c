@@ -1,12 +1,11 @@
 #include "compiler/analysis/guards.h"
 
-#include "compiler/primitives.h"
+#include "compiler/analysis/expressions.h"
 
-enum { DEEPEST_EXPRESSION = 4 };
+enum { LONGEST_LIMIT = 8 }; // in instructions
 
 static bool may_report(LLVMValueRef instruction) {
-    return nd_calls(instruction, "__nd_print") || nd_calls(instruction, "__nd_divide") ||
-           nd_calls(instruction, "__nd_report_trap");
+    return nd_is(instruction, ND_OP_PRINT) || nd_is(instruction, ND_OP_DIVIDE) || nd_is(instruction, ND_OP_REPORT_TRAP);
 }
 
 static bool has_effects(const nd_block *block) {
@@ -37,42 +36,37 @@ static int dimension_of(LLVMValueRef value) {
     return dimension >= 0 && dimension < 3 ? (int)dimension : -1;
 }
 
-static bool is_made_of_uniform_queries(LLVMValueRef value, int depth) {
+static nd_verdict judge_limit(const void *unused, LLVMValueRef value) {
+    (void)unused;
     int64_t query = nd_query_of(value);
     if (query >= 0)
-        return (query < ND_QUERY_GLOBAL_ID || query >= ND_QUERY_GROUP_ID) && query != ND_QUERY_ITEM;
-    if (LLVMIsAConstantInt(value))
-        return true;
-    if (depth == DEEPEST_EXPRESSION || nd_is_division(nd_opcode(value)) ||
-        !(LLVMIsABinaryOperator(value) || LLVMIsACastInst(value)))
-        return false;
-    for (unsigned i = 0; i < nd_operand_count(value); i++)
-        if (!is_made_of_uniform_queries(LLVMGetOperand(value, i), depth + 1))
-            return false;
-    return true;
+        return (query < ND_QUERY_GLOBAL_ID || query >= ND_QUERY_GROUP_ID) && query != ND_QUERY_ITEM ? ND_ACCEPT
+                                                                                                    : ND_REJECT;
+    bool is_arithmetic = LLVMIsABinaryOperator(value) || LLVMIsACastInst(value);
+    return is_arithmetic && !nd_is_division(nd_opcode(value)) ? ND_ASK_OPERANDS : ND_REJECT;
 }
 
 // Work is done only where `condition` is `wanted`.
-static void learn_from(LLVMValueRef condition, bool wanted, nd_bound *bounds) {
+static void learn_from(LLVMValueRef condition, bool wanted, nd_guard *guards) {
     if (nd_opcode(condition) == (wanted ? LLVMAnd : LLVMOr)) {
-        learn_from(LLVMGetOperand(condition, 0), wanted, bounds);
-        learn_from(LLVMGetOperand(condition, 1), wanted, bounds);
+        learn_from(LLVMGetOperand(condition, 0), wanted, guards);
+        learn_from(LLVMGetOperand(condition, 1), wanted, guards);
     }
     for (unsigned side = 0; side < 2 && LLVMIsAICmpInst(condition); side++) {
         int dimension = dimension_of(LLVMGetOperand(condition, side));
         LLVMValueRef bound = LLVMGetOperand(condition, !side);
-        if (dimension < 0 || !is_made_of_uniform_queries(bound, 0))
+        if (dimension < 0 || !nd_is_made_of(bound, judge_limit, NULL, LONGEST_LIMIT))
             continue;
         LLVMIntPredicate p = LLVMGetICmpPredicate(condition);
         bool if_less = p == LLVMIntULT || p == LLVMIntSLT || p == LLVMIntULE || p == LLVMIntSLE || p == LLVMIntNE;
         bool if_greater = p == LLVMIntUGT || p == LLVMIntSGT || p == LLVMIntUGE || p == LLVMIntSGE || p == LLVMIntNE;
         bool if_equal = p == LLVMIntEQ || p == LLVMIntULE || p == LLVMIntSLE || p == LLVMIntUGE || p == LLVMIntSGE;
         if ((side ? if_less : if_greater) != wanted)
-            bounds[dimension] = (nd_bound){bound, if_equal == wanted, nd_is_signed(p)};
+            guards[dimension] = (nd_guard){bound, if_equal == wanted, nd_is_signed(p)};
     }
 }
 
-void nd_find_bounds(nd_compilation *c, LLVMValueRef region, nd_bound bounds[3]) {
+void nd_find_guards(nd_compilation *c, LLVMValueRef region, nd_guard guards[3]) {
     const nd_flow *flow = nd_flow_create(c, region);
     const nd_block *entry = flow->blocks.items[0];
     if (entry->successor_count != 2)
@@ -82,11 +76,15 @@ void nd_find_bounds(nd_compilation *c, LLVMValueRef region, nd_bound bounds[3]) 
     // What is loaded before the guard was kept across the barrier, so it cannot fault.
     ND_EACH_INSTRUCTION (instruction, entry->ref) {
         nd_access access;
-        bool is_harmless = nd_is_access(instruction, &access) ? access.operation == ND_LOAD && access.is_unchecked
+        bool is_harmless = nd_is_access(instruction, &access) ? access.kind == ND_LOAD && access.is_unchecked
                                                               : !may_report(instruction);
         if (!is_harmless)
             return;
     }
+    nd_guard found[3] = {0};
     if (is_idle_from(flow, idle))
-        learn_from(LLVMGetCondition(LLVMGetBasicBlockTerminator(entry->ref)), wanted, bounds);
+        learn_from(nd_branch_condition(entry), wanted, found);
+    for (unsigned d = 0; d < 3; d++)
+        if (found[d].value && nd_try_rewrite(c, ND_SKIP_IDLE_TILES))
+            guards[d] = found[d];
 }

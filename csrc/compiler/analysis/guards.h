@@ -8,7 +8,7 @@ typedef struct {
     LLVMValueRef value; // NULL if all may have
     int64_t slack;
     bool is_signed;
-} nd_bound;
+} nd_guard;
 
 // The others may still set the group's state, but they set what any work-item does.
-void nd_find_bounds(nd_compilation *c, LLVMValueRef region, nd_bound bounds[3]);
+void nd_find_guards(nd_compilation *c, LLVMValueRef region, nd_guard guards[3]);

@@ -3,7 +3,7 @@
 
 #include "compiler/analysis/shapes.h"
 
-// For one turn of a loop; 0 if the loop needs no poll of its own.
+// For one iteration of a loop; 0 if the loop needs no poll of its own.
 int64_t nd_loop_poll_weight(const nd_shapes *shapes, const nd_block *header);
 
 // For one tile's way through a region, apart from the loops that poll.

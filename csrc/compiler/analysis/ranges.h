@@ -3,23 +3,18 @@
 
 #include "compiler/analysis/flow.h"
 
-// Inclusive, of the value read as signed.
-typedef struct {
-    int64_t low, high;
-} nd_range;
-
 typedef struct nd_ranges nd_ranges;
 
 nd_ranges *nd_ranges_create(nd_compilation *c, const nd_flow *flow);
 
 // For the work-items that run `block`. With no `ranges`, only constants and types say anything.
-nd_range nd_range_at(nd_ranges *ranges, LLVMValueRef value, const nd_block *block);
+nd_interval nd_range_at(nd_ranges *ranges, LLVMValueRef value, const nd_block *block);
 
 // Whether an access, made longer by `extra` bytes, is sure to be in range.
 bool nd_stays_in_range(nd_ranges *ranges, LLVMValueRef access, const nd_block *block, int64_t extra);
 
-nd_range nd_range_of_bits(unsigned bits);
+nd_interval nd_range_of_bits(unsigned bits);
 
-static inline bool nd_range_within(nd_range range, int64_t low, int64_t high) {
+static inline bool nd_range_within(nd_interval range, int64_t low, int64_t high) {
     return range.low >= low && range.high <= high;
 }

@@ -1,6 +1,6 @@
 #include "compiler/analysis/shapes.h"
 
-#include "compiler/primitives.h"
+#include "compiler/analysis/expressions.h"
 
 #include <string.h>
 
@@ -17,20 +17,40 @@ const nd_shape *nd_shape_of(const nd_shapes *shapes, LLVMValueRef value) {
 
 nd_shape_kind nd_address_kind(const nd_shapes *shapes, LLVMValueRef access) {
     nd_shape_kind kind = ND_UNIFORM;
-    for (unsigned i = ND_ACCESS_BASE; i < ND_ACCESS_ROOM; i++)
+    for (unsigned i = ND_ACCESS_BASE; i < ND_ACCESS_BOUND; i++)
         kind = ND_MAX(kind, nd_shape_of(shapes, LLVMGetOperand(access, i))->kind);
-    return nd_shape_of(shapes, LLVMGetOperand(access, ND_ACCESS_ROOM))->kind == ND_UNIFORM ? kind : ND_VARYING;
+    return nd_shape_of(shapes, LLVMGetOperand(access, ND_ACCESS_BOUND))->kind == ND_UNIFORM ? kind : ND_VARYING;
 }
 
-bool nd_is_foreseen(const nd_shapes *shapes, const nd_block *header) {
-    LLVMValueRef call = nd_marker_of(shapes->flow, header, "__nd_foresee");
+bool nd_has_hoisted_checks(const nd_shapes *shapes, const nd_block *header) {
+    LLVMValueRef call = nd_marker_of(shapes->flow, header, ND_OP_HOISTED_CHECK);
     return call && nd_can_restart_at(shapes, call);
 }
 
-LLVMValueRef nd_last_turn(const nd_shapes *shapes, const nd_block *latch) {
-    LLVMValueRef call =
-        latch->loop && latch->loop->latch == latch ? nd_marker_of(shapes->flow, latch->loop, "__nd_count") : NULL;
+bool nd_is_proven(const nd_shapes *shapes, LLVMValueRef access, const nd_block *block) {
+    nd_access flags;
+    nd_is_access(access, &flags);
+    return flags.is_unchecked || (flags.is_hoisted && nd_has_hoisted_checks(shapes, block->loop)) ||
+           nd_stays_in_range(shapes->ranges, access, block, 0);
+}
+
+LLVMValueRef nd_last_iteration(const nd_shapes *shapes, const nd_block *latch) {
+    LLVMValueRef call = latch->loop && latch->loop->latch == latch
+                            ? nd_marker_of(shapes->flow, latch->loop, ND_OP_LAST_ITERATION)
+                            : NULL;
     return call ? LLVMGetOperand(call, 0) : NULL;
+}
+
+bool nd_is_uniform_in(const nd_shapes *shapes, LLVMValueRef value) {
+    return shapes && nd_shape_of(shapes, value)->kind == ND_UNIFORM;
+}
+
+static nd_verdict judge_recomputed(const void *shapes, LLVMValueRef value) {
+    return nd_is_uniform_in(shapes, value) ? ND_ACCEPT : nd_is_cheap(value) ? ND_ASK_OPERANDS : ND_REJECT;
+}
+
+bool nd_can_recompute(const nd_shapes *shapes, LLVMValueRef value, int budget) {
+    return nd_is_made_of(value, judge_recomputed, shapes, budget);
 }
 
 static unsigned trailing_zeros(uint64_t value) {
@@ -141,7 +161,7 @@ static nd_shape of_phi(const nd_shapes *shapes, LLVMValueRef phi, const nd_block
 
 // Between one work-item's load and another's. Under a lock, that is true of ordinary memory too.
 static bool may_change_meanwhile(const nd_compilation *c, nd_access access) {
-    int object = c->code->sites.items[access.site].object;
+    int object = c->code->locations.items[access.location].object;
     return access.is_volatile || access.is_atomic ||
            (c->kernel->may_wait && (object < 0 || !c->code->objects.items[object].is_read_only));
 }
@@ -153,7 +173,7 @@ static nd_shape of_instruction(const nd_shapes *shapes, LLVMValueRef instruction
         return of_query(shapes, nd_query_of(instruction), offsets);
     nd_access access;
     bool is_access = nd_is_access(instruction, &access);
-    if (nd_is_barrier(instruction) || (is_access && access.operation > ND_STORE) ||
+    if (nd_is_barrier(instruction) || (is_access && access.kind > ND_STORE) ||
         (is_access && !shapes->lanes && may_change_meanwhile(shapes->c, access)))
         return varying;
 
@@ -211,9 +231,9 @@ static bool visit(nd_shapes *shapes, nd_block *block) {
                                                        : of_instruction(shapes, instruction, offsets));
     }
     LLVMValueRef condition = nd_branch_condition(block);
-    LLVMValueRef last_turn = nd_last_turn(shapes, block);
+    LLVMValueRef last_iteration = nd_last_iteration(shapes, block);
     block->diverges |= condition && nd_shape_of(shapes, condition)->kind != ND_UNIFORM &&
-                       (!last_turn || nd_shape_of(shapes, last_turn)->kind != ND_UNIFORM);
+                       (!last_iteration || nd_shape_of(shapes, last_iteration)->kind != ND_UNIFORM);
     return nd_spread_waiting(shapes->c, block) | news;
 }
 
@@ -224,17 +244,18 @@ static void find_indexing(nd_shapes *shapes) {
     ND_EACH (each, shapes->flow->blocks) {
         const nd_block *block = *each;
         ND_EACH_INSTRUCTION (instruction, block->ref)
-            for (unsigned i = ND_ACCESS_BASE; i < ND_ACCESS_ROOM && nd_is_access(instruction, &access); i++)
+            for (unsigned i = ND_ACCESS_BASE; i < ND_ACCESS_BOUND && nd_is_access(instruction, &access); i++)
                 ND_PUSH(arena, pending, LLVMGetOperand(instruction, i));
         // Lanes disagree on a loop's exit sooner or later, and by then starting again is costly.
         if (nd_branch_condition(block) && nd_loop_holds(block->loop, block->successors[0]) &&
             nd_loop_holds(block->loop, block->successors[1]))
             ND_PUSH(arena, pending, nd_branch_condition(block));
-        LLVMValueRef forecast = block->loop == block ? nd_marker_of(shapes->flow, block, "__nd_foresee") : NULL;
-        if (forecast && nd_can_restart_at(shapes, forecast))
-            ND_PUSH(arena, pending, LLVMGetOperand(forecast, 0));
-        if (nd_last_turn(shapes, block))
-            ND_PUSH(arena, pending, nd_last_turn(shapes, block));
+        LLVMValueRef hoisted_check =
+            block->loop == block ? nd_marker_of(shapes->flow, block, ND_OP_HOISTED_CHECK) : NULL;
+        if (hoisted_check && nd_can_restart_at(shapes, hoisted_check))
+            ND_PUSH(arena, pending, LLVMGetOperand(hoisted_check, 0));
+        if (nd_last_iteration(shapes, block))
+            ND_PUSH(arena, pending, nd_last_iteration(shapes, block));
     }
     while (pending.count) {
         LLVMValueRef value = pending.items[--pending.count];
@@ -251,8 +272,8 @@ static void find_indexing(nd_shapes *shapes) {
 static bool cannot_be_repeated(const nd_shapes *shapes, LLVMValueRef instruction) {
     nd_access access;
     if (nd_is_access(instruction, &access))
-        return access.operation != ND_LOAD && (access.space != ND_SPACE_PRIVATE || shapes->c->has_barriers);
-    return nd_calls(instruction, "__nd_print");
+        return access.kind != ND_LOAD && (access.space != ND_SPACE_PRIVATE || shapes->c->has_barriers);
+    return nd_is(instruction, ND_OP_PRINT);
 }
 
 static void find_restartable(nd_shapes *shapes) {
@@ -282,7 +303,7 @@ nd_shapes *nd_find_shapes(nd_compilation *c, LLVMValueRef function, const nd_til
     if (tile) {
         shapes->tile = *tile;
         shapes->lanes = tile->columns * tile->rows;
-        shapes->ranges = c->request->tier == ND_TIER_TUNED ? nd_ranges_create(c, shapes->flow) : NULL;
+        shapes->ranges = nd_is_tuned(c) ? nd_ranges_create(c, shapes->flow) : NULL;
     }
     if (may_restart)
         find_restartable(shapes);

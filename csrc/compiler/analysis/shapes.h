@@ -20,7 +20,7 @@ typedef enum {
     ND_RULE_ONE_OUTCOME,  // all lanes compare alike; also for a minimum or maximum of operands with the same offsets
     ND_RULE_PICKS,        // a minimum, maximum or select picks the affine operand
     ND_RULE_PICKS_LIMIT,  // a minimum or maximum picks the other
-    ND_RULE_NATURAL,      // no lane of the operand is negative
+    ND_RULE_NON_NEGATIVE, // no lane of the operand is negative
     ND_RULE_HIGH_BITS,    // the uniform operand leaves alone the low bits, in which alone the lanes differ
 } nd_rule;
 
@@ -58,15 +58,24 @@ nd_shapes *nd_find_shapes(nd_compilation *c, LLVMValueRef function, const nd_til
 const nd_shape *nd_shape_of(const nd_shapes *shapes, LLVMValueRef value);
 nd_shape_kind nd_address_kind(const nd_shapes *shapes, LLVMValueRef access);
 
+// With no `shapes`, nothing is uniform.
+bool nd_is_uniform_in(const nd_shapes *shapes, LLVMValueRef value);
+// Whether at most `budget` cheap instructions make the value from queries and uniform values.
+enum { ND_MOST_RECOMPUTED = 24 };
+bool nd_can_recompute(const nd_shapes *shapes, LLVMValueRef value, int budget);
+
 static inline bool nd_can_restart_at(const nd_shapes *shapes, LLVMValueRef instruction) {
     return nd_map_get(&shapes->restartable, instruction);
 }
 
-// Whether this code makes sure of the `__nd_foresee` before a loop.
-bool nd_is_foreseen(const nd_shapes *shapes, const nd_block *header);
+// Whether this code makes sure of the hoisted check before a loop.
+bool nd_has_hoisted_checks(const nd_shapes *shapes, const nd_block *header);
 
-// Of the loop that this block is the latch of, if `__nd_count` gives it; else NULL.
-LLVMValueRef nd_last_turn(const nd_shapes *shapes, const nd_block *latch);
+// Whether no work-item that runs `block` can be out of range.
+bool nd_is_proven(const nd_shapes *shapes, LLVMValueRef access, const nd_block *block);
+
+// Of the loop that this block is the latch of, if count_loops gives it; else NULL.
+LLVMValueRef nd_last_iteration(const nd_shapes *shapes, const nd_block *latch);
 
 // The number that a division, right shift or mask divides by, if it is a constant; else 0.
 uint64_t nd_constant_divisor(LLVMValueRef instruction);

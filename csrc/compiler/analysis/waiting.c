@@ -1,6 +1,6 @@
 #include "compiler/analysis/waiting.h"
 
-#include "compiler/primitives.h"
+#include "compiler/analysis/expressions.h"
 
 enum { LONGEST_ADDRESS = 24 }; // in instructions
 
@@ -31,13 +31,10 @@ static LLVMValueRef without_casts(LLVMValueRef value) {
     return value;
 }
 
-static bool stays_the_same(const slice *s, LLVMValueRef value, int *budget) {
-    if (!is_inside(s, value))
-        return true;
-    bool stays = (nd_is_cheap(value) || nd_derived_from(value)) && --*budget >= 0;
-    for (unsigned i = 0; stays && i < nd_operand_count(value); i++)
-        stays = stays_the_same(s, LLVMGetOperand(value, i), budget);
-    return stays;
+static nd_verdict judge_invariant(const void *s, LLVMValueRef value) {
+    return !is_inside(s, value)                           ? ND_ACCEPT
+           : nd_is_cheap(value) || nd_derived_from(value) ? ND_ASK_OPERANDS
+                                                          : ND_REJECT;
 }
 
 static bool is_member(LLVMValueRef value, LLVMValueRef pair, unsigned index) {
@@ -71,7 +68,7 @@ static outcome outcome_if(LLVMValueRef condition, LLVMValueRef swap) {
 static bool expects_the_latest(const slice *s, LLVMValueRef swap) {
     LLVMValueRef address = without_casts(LLVMGetOperand(swap, 0)), expected = without_casts(LLVMGetOperand(swap, 1));
     if (LLVMIsAPHINode(expected) && LLVMGetInstructionParent(expected) == s->header->ref &&
-        stays_the_same(s, address, &(int){LONGEST_ADDRESS}))
+        nd_is_made_of(address, judge_invariant, s, LONGEST_ADDRESS))
         expected = without_casts(nd_incoming_value(expected, s->header->latch->ref));
     if (LLVMIsASelectInst(expected) && outcome_if(LLVMGetOperand(expected, 0), swap))
         expected = LLVMGetOperand(expected, outcome_if(LLVMGetOperand(expected, 0), swap) == FAILURE ? 1 : 2);
@@ -102,7 +99,7 @@ static void add_branches(slice *s, unsigned first, unsigned end) {
         add(s, nd_branch_condition(s->flow->blocks.items[i]));
 }
 
-static bool end_depends_on_memory(slice *s, const nd_origins *origins) {
+static bool end_depends_on_memory(slice *s, const nd_provenances *provenances) {
     for (unsigned i = s->header->index; i <= s->header->latch->index; i++) {
         const nd_block *block = s->flow->blocks.items[i];
         if (is_exiting(s, block))
@@ -113,7 +110,7 @@ static bool end_depends_on_memory(slice *s, const nd_origins *origins) {
         LLVMValueRef value = s->pending.items[--s->pending.count];
         if (nd_touches_memory(value) &&
             (LLVMGetVolatile(value) || LLVMIsAtomic(value) ||
-             !nd_is_read_only(s->c, nd_origin_of(origins, LLVMGetOperand(value, 0)).object)))
+             !nd_is_read_only(s->c, nd_provenance_of(provenances, LLVMGetOperand(value, 0)).object)))
             return true;
         for (unsigned i = 0; i < nd_operand_count(value); i++)
             add(s, LLVMGetOperand(value, i));
@@ -130,7 +127,7 @@ static bool looks_for_others(LLVMValueRef instruction) {
                                              (LLVMGetVolatile(instruction) || LLVMIsAtomic(instruction)));
 }
 
-bool nd_may_wait(nd_compilation *c, const nd_flow *flow, const nd_origins *origins, const nd_block *header) {
+bool nd_may_wait(nd_compilation *c, const nd_flow *flow, const nd_provenances *provenances, const nd_block *header) {
     slice s = {c, flow, header, .seen.arena = &c->arena};
     bool looks = false;
     for (unsigned i = header->index; i <= header->latch->index; i++)
@@ -140,5 +137,5 @@ bool nd_may_wait(nd_compilation *c, const nd_flow *flow, const nd_origins *origi
                 return false;
             looks |= looks_for_others(instruction);
         }
-    return looks && end_depends_on_memory(&s, origins);
+    return looks && end_depends_on_memory(&s, provenances);
 }

@@ -1,7 +1,7 @@
 // An entry is the structs as this build lays them out, then their strings, then the object file.
 #include "compiler/cache/code.h"
 
-#include "compiler/target.h"
+#include "compiler/targets/target.h"
 
 #include <llvm-c/BitWriter.h>
 #include <llvm-c/blake3.h>
@@ -11,7 +11,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define EACH_LIST(X) X(objects) X(sites) X(tallies)
+#define EACH_LIST(X) X(objects) X(locations) X(reductions)
 
 extern const char __ehdr_start[] __attribute__((visibility("hidden"))); // NOLINT: the linker's name
 
@@ -46,6 +46,7 @@ nd_cache_key nd_identify_kernel(nd_compilation *c) {
     hash_build(&hasher);
     hash_text(&hasher, nd_host_target()->cpu);
     hash_text(&hasher, nd_host_target()->features);
+    llvm_blake3_hasher_update(&hasher, &nd_host_target()->costs, sizeof(nd_costs));
     hash_text(&hasher, signature->name);
     HASH_NUMBERS(&hasher, module->bounds, module->data_size, signature->uses_barriers, signature->uses_local_memory);
     for (const nd_parameter *p = signature->parameters; p < signature->parameters + signature->parameter_count; p++) {
@@ -71,7 +72,7 @@ static nd_cache_key identify_request(const nd_compilation *c) {
     llvm_blake3_hasher hasher;
     llvm_blake3_hasher_init(&hasher);
     llvm_blake3_hasher_update(&hasher, &c->kernel->identity, sizeof c->kernel->identity);
-    HASH_NUMBERS(&hasher, request->tier, request->choice);
+    HASH_NUMBERS(&hasher, request->tier, request->choice, c->disabled);
     for (size_t slot = 0; slot < c->kernel->slot_count; slot++)
         if (request->fixed[slot])
             HASH_NUMBERS(&hasher, slot, request->slots[slot]);
@@ -109,8 +110,8 @@ static bool read_code(reader *r, nd_code *code) {
     ND_EACH (object, code->objects)
         if (!(object->name = take_string(r)))
             return false;
-    ND_EACH (site, code->sites)
-        if (!(site->file = take_string(r)))
+    ND_EACH (location, code->locations)
+        if (!(location->file = take_string(r)))
             return false;
     return true;
 }
@@ -147,8 +148,8 @@ void nd_remember_code(nd_compilation *c, LLVMMemoryBufferRef object) {
     EACH_LIST(WRITE_LIST)
     ND_EACH (each, code->objects)
         put(entry, each->name, strlen(each->name) + 1);
-    ND_EACH (site, code->sites)
-        put(entry, site->file, strlen(site->file) + 1);
+    ND_EACH (location, code->locations)
+        put(entry, location->file, strlen(location->file) + 1);
     put(entry, LLVMGetBufferStart(object), LLVMGetBufferSize(object));
     bool is_whole = !ferror(entry);
     if (!fclose(entry) && is_whole) {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "compiler/cache/store.h"
-#include "compiler/compilation.h"
+#include "compiler/ir/build.h"
 
 // Of all that the code depends on, apart from the request: the kernel's IR, which stands for its source, included files
 // and options; its signature and constant data; the processor; and this build of the library.

@@ -23,6 +23,6 @@ void nd_fold_address_spaces(nd_frontend *f) {
         return;
     ND_EACH (kernel, f->kernels)
         ND_EACH_INSTRUCTION_OF (instruction, *kernel)
-            if (nd_calls(instruction, "__nd_address_space"))
+            if (nd_is(instruction, ND_OP_ADDRESS_SPACE))
                 fold(instruction);
 }

@@ -1,8 +1,6 @@
 // Refuses what Clang accepts but the back end cannot run, at its line.
 #include "compiler/frontend/frontend.h"
 
-#include "compiler/analysis/origins.h"
-
 #include <llvm-c/Analysis.h>
 
 #include <stdlib.h>
@@ -88,13 +86,14 @@ static void check_atomic(nd_frontend *f, LLVMValueRef access) {
 // Code is generated for the formats of the images and the flags of the samplers, so it must be plain which they are.
 static void check_image_argument(nd_frontend *f, LLVMValueRef call) {
     LLVMValueRef handle = LLVMGetOperand(call, 0);
-    if (!LLVMIsAArgument(handle) && !nd_calls(handle, "__translate_sampler_initializer"))
+    if (!LLVMIsAArgument(handle) && !nd_is(handle, ND_OP_CONSTANT_SAMPLER))
         nd_frontend_error(f, call, "an image or sampler must be the same parameter or constant on every path");
 }
 
 void nd_check_images(nd_frontend *f) {
     for (LLVMValueRef function = LLVMGetFirstFunction(f->ir); function; function = LLVMGetNextFunction(function))
-        if (strstr(nd_name_of(function), "__nd_image_") || strstr(nd_name_of(function), "__nd_sampler_flags"))
+        if (nd_is(function, ND_OP_IMAGE_PIXELS) || nd_is(function, ND_OP_IMAGE_FIELD) ||
+            nd_is(function, ND_OP_SAMPLER_FLAGS))
             ND_EACH_USER (call, function)
                 check_image_argument(f, call);
 }

@@ -1,6 +1,5 @@
 #include "compiler/frontend/cuda.h"
 
-#include "compiler/analysis/origins.h"
 #include "compiler/frontend/embedded.h"
 #include "compiler/llvm/rewrite.h"
 

@@ -1,8 +1,8 @@
 // What a program is made of, the state of one build, and its steps.
 #pragma once
 
-#include "compiler/compilation.h"
 #include "compiler/frontend/options.h"
+#include "compiler/ir/operations.h"
 #include "compiler/llvm/clang.h"
 #include "compiler/llvm/linking.h"
 

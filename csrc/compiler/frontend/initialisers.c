@@ -2,7 +2,7 @@
 // *holder* cannot lie in the program's data, so each work-item fills a copy of its own.
 #include "compiler/frontend/data.h"
 
-#include "compiler/analysis/origins.h"
+#include "compiler/ir/operations.h"
 #include "compiler/llvm/rewrite.h"
 
 #include <llvm-c/DebugInfo.h>

@@ -144,9 +144,8 @@ static void describe_kernel(nd_frontend *f, LLVMValueRef kernel, nd_signature *s
             add_bytes(f, &signature->private_bytes, LLVMGetAllocatedType(instruction));
         for (unsigned i = 0; i < nd_operand_count(instruction); i++)
             count_local_variables(f, LLVMGetOperand(instruction, i), &local_variables, &signature->local_bytes);
-        signature->uses_printf |= nd_calls(instruction, "__nd_print");
-        signature->uses_barriers |=
-            nd_calls(instruction, "__nd_barrier") || nd_calls(instruction, "__nd_sub_group_barrier");
+        signature->uses_printf |= nd_is(instruction, ND_OP_PRINT);
+        signature->uses_barriers |= nd_is(instruction, ND_OP_BARRIER) || nd_is(instruction, ND_OP_SUB_GROUP_BARRIER);
     }
     if (signature->private_bytes > ND_MAX_PRIVATE_BYTES)
         nd_frontend_error(f, NULL, "the private variables of '%s' take %zu bytes, but the limit is %d MiB",

@@ -1,7 +1,5 @@
 #include "compiler/frontend/cuda.h"
 
-#include "compiler/analysis/origins.h"
-
 static bool may_be_shared(LLVMValueRef pointer, nd_map *seen) {
     for (LLVMValueRef source; (source = nd_derived_from(pointer));)
         pointer = source;

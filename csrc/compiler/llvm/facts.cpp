@@ -9,6 +9,7 @@
 #include <llvm/Analysis/TargetLibraryInfo.h>
 #include <llvm/Analysis/TargetTransformInfo.h>
 #include <llvm/IR/Dominators.h>
+#include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/Module.h>
 #include <llvm/Transforms/Utils/ScalarEvolutionExpander.h>
 #include <llvm/Transforms/Utils/UnrollLoop.h>
@@ -83,7 +84,7 @@ static LLVMValueRef expand(nd_llvm_facts *facts, const SCEV *expression, LLVMVal
     return can_expand ? wrap(expander.expandCodeFor(expression, nullptr, unwrap<Instruction>(place))) : nullptr;
 }
 
-LLVMValueRef nd_llvm_build_last_turn(nd_llvm_facts *facts, LLVMBasicBlockRef header, LLVMValueRef place) {
+LLVMValueRef nd_llvm_build_last_iteration(nd_llvm_facts *facts, LLVMBasicBlockRef header, LLVMValueRef place) {
     const Loop *loop = facts->loops.getLoopFor(unwrap(header));
     return expand(facts, facts->evolution.getExitCount(loop, loop->getLoopLatch()), place);
 }
@@ -98,26 +99,48 @@ LLVMValueRef nd_llvm_build_start(nd_llvm_facts *facts, LLVMValueRef value, LLVMB
     return expand(facts, recurrence->getStart(), place);
 }
 
-bool nd_llvm_unroll(nd_llvm_facts *facts, LLVMBasicBlockRef header, unsigned copies) {
+void nd_llvm_unroll(nd_llvm_facts *facts, LLVMBasicBlockRef header, unsigned copies) {
     Loop *loop = facts->loops.getLoopFor(unwrap(header));
     TargetTransformInfo costs(unwrap(header)->getDataLayout());
     UnrollLoopOptions options{};
     options.Count = copies;
     options.Runtime = facts->evolution.getSmallConstantTripMultiple(loop) % copies != 0;
     options.AllowExpensiveTripCount = options.ForgetAllSCEV = true;
-    return UnrollLoop(loop, options, &facts->loops, &facts->evolution, &facts->dominators, &facts->assumptions, &costs,
-                      nullptr, true) != LoopUnrollResult::Unmodified;
+    UnrollLoop(loop, options, &facts->loops, &facts->evolution, &facts->dominators, &facts->assumptions, &costs,
+               nullptr, true);
 }
 
-void nd_llvm_known_range(nd_llvm_facts *facts, LLVMValueRef value, LLVMBasicBlockRef block, int64_t *low,
-                         int64_t *high) {
+static nd_interval to_interval(const ConstantRange &range) {
+    ConstantRange some = range.isEmptySet() ? range.inverse() : range;
+    return {some.getSignedMin().getSExtValue(), some.getSignedMax().getSExtValue()};
+}
+
+nd_interval nd_llvm_known_range(nd_llvm_facts *facts, LLVMValueRef value, LLVMBasicBlockRef block) {
     ConstantRange range = facts->values.getConstantRange(unwrap(value), unwrap(block)->getTerminator(), false);
     if (isa<PHINode>(unwrap(value))) {
         ScalarEvolution &evolution = facts->evolution;
         range = range.intersectWith(evolution.getSignedRange(evolution.getSCEV(unwrap(value))), ConstantRange::Signed);
     }
-    if (range.isEmptySet())
-        range = ConstantRange::getFull(range.getBitWidth());
-    *low = range.getSignedMin().getSExtValue();
-    *high = range.getSignedMax().getSExtValue();
+    return to_interval(range);
+}
+
+nd_interval nd_llvm_apply_to_ranges(LLVMValueRef instruction, LLVMOpcode opcode, nd_interval a, nd_interval b) {
+    const auto *model = unwrap<Instruction>(instruction);
+    unsigned bits = model->getOperand(0)->getType()->getIntegerBitWidth();
+    auto to_range = [bits](nd_interval x) {
+        return ConstantRange::getNonEmpty(APInt(bits, x.low, true), APInt(bits, x.high, true) + 1);
+    };
+    if (const auto *cast = dyn_cast<CastInst>(model))
+        return to_interval(to_range(a).castOp(cast->getOpcode(), cast->getType()->getIntegerBitWidth()));
+    if (const auto *call = dyn_cast<IntrinsicInst>(model))
+        return to_interval(call->getIntrinsicID() == Intrinsic::abs
+                               ? to_range(a).abs()
+                               : ConstantRange::intrinsic(call->getIntrinsicID(), {to_range(a), to_range(b)}));
+    auto binary = opcode == LLVMAdd    ? Instruction::Add
+                      : opcode == LLVMUDiv ? Instruction::UDiv
+                      : opcode == LLVMSDiv ? Instruction::SDiv
+                      : opcode == LLVMURem ? Instruction::URem
+                      : opcode == LLVMSRem ? Instruction::SRem
+                                           : static_cast<Instruction::BinaryOps>(model->getOpcode());
+    return to_interval(to_range(a).binaryOp(binary, to_range(b)));
 }

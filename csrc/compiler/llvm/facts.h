@@ -24,21 +24,29 @@ LLVMBasicBlockRef nd_llvm_loop_header(nd_llvm_facts *facts, LLVMBasicBlockRef bl
 unsigned nd_llvm_max_trip_count(nd_llvm_facts *facts, LLVMBasicBlockRef header);
 unsigned nd_llvm_exact_trip_count(nd_llvm_facts *facts, LLVMBasicBlockRef header);
 
-// What each turn of the loop adds to a value, if that is a constant; else 0.
+// What each iteration of the loop adds to a value, if that is a constant; else 0.
 int64_t nd_llvm_step(nd_llvm_facts *facts, LLVMValueRef value, LLVMBasicBlockRef header);
 
-// These build their result before `place`, ahead of the loop, and give NULL if they cannot. The first gives the turn,
-// counted from 0, on which the latch leaves. The second gives the first value of one that each turn adds a constant to.
-LLVMValueRef nd_llvm_build_last_turn(nd_llvm_facts *facts, LLVMBasicBlockRef header, LLVMValueRef place);
+// These build their result before `place`, ahead of the loop, and give NULL if they cannot. The first gives the
+// iteration, counted from 0, on which the latch leaves. The second gives the first value of one that each iteration
+// adds a constant to.
+LLVMValueRef nd_llvm_build_last_iteration(nd_llvm_facts *facts, LLVMBasicBlockRef header, LLVMValueRef place);
 LLVMValueRef nd_llvm_build_start(nd_llvm_facts *facts, LLVMValueRef value, LLVMBasicBlockRef header, LLVMValueRef place,
                                  int64_t *step);
 
-// Makes `copies` of the body. That leaves no loop if it never has more turns, and else one more for those left over.
-// The facts about loops are kept right.
-bool nd_llvm_unroll(nd_llvm_facts *facts, LLVMBasicBlockRef header, unsigned copies);
+// Makes `copies` of the body. That leaves no loop if it never has more iterations, and else one more for those left
+// over. The facts about loops are kept right.
+void nd_llvm_unroll(nd_llvm_facts *facts, LLVMBasicBlockRef header, unsigned copies);
 
-// Signed bounds of an integer of at most 64 bits, given the conditions under which `block` runs.
-void nd_llvm_known_range(nd_llvm_facts *facts, LLVMValueRef value, LLVMBasicBlockRef block, int64_t *low,
-                         int64_t *high);
+// It holds both its ends, and reads an integer of at most 64 bits as signed.
+typedef struct {
+    int64_t low, high;
+} nd_interval;
+
+// Gives what the conditions under which `block` runs say about the value.
+nd_interval nd_llvm_known_range(nd_llvm_facts *facts, LLVMValueRef value, LLVMBasicBlockRef block);
+
+// Gives the results of a cast, a binary operator or an intrinsic on such operands, whatever flags the instruction has.
+nd_interval nd_llvm_apply_to_ranges(LLVMValueRef instruction, LLVMOpcode opcode, nd_interval a, nd_interval b);
 
 LLVM_C_EXTERN_C_END

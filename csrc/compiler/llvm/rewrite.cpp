@@ -44,6 +44,19 @@ void nd_llvm_copy_blocks(LLVMBasicBlockRef *blocks, size_t block_count, LLVMValu
             value = wrap(copy);
 }
 
+void nd_llvm_copy_reachable(LLVMBasicBlockRef start, LLVMValueRef to) {
+    Function &from = *unwrap(start)->getParent();
+    IRBuilder<> entry(BasicBlock::Create(from.getContext(), "", unwrap<Function>(to)));
+    ValueToValueMapTy copies;
+    for (const Instruction &variable :
+         make_range(from.getEntryBlock().begin(), from.getEntryBlock().getFirstNonPHIOrDbgOrAlloca()))
+        copies[&variable] = entry.Insert(variable.clone());
+    SmallVector<ReturnInst *> returns;
+    CloneAndPruneIntoFromInst(unwrap<Function>(to), &from, &*unwrap(start)->getFirstNonPHIOrDbgOrAlloca(), copies,
+                              false, returns);
+    entry.CreateBr(cast<BasicBlock>(copies[unwrap(start)]));
+}
+
 size_t nd_llvm_irreducible_entries(LLVMValueRef function, LLVMBasicBlockRef *entries) {
     CycleInfo cycles;
     cycles.compute(*unwrap<Function>(function));
@@ -77,6 +90,14 @@ void nd_llvm_expand_constant_expressions(LLVMModuleRef module) {
 LLVMValueRef nd_llvm_build_gep_offset(LLVMBuilderRef builder, LLVMValueRef gep) {
     auto *instruction = unwrap<Instruction>(gep);
     return wrap(emitGEPOffset(unwrap(builder), instruction->getDataLayout(), instruction, /*NoAssumptions=*/true));
+}
+
+bool nd_llvm_constant_offset(LLVMValueRef gep, int64_t *offset) {
+    const auto *instruction = unwrap<GetElementPtrInst>(gep);
+    APInt sum(64, 0);
+    bool is_constant = instruction->accumulateConstantOffset(instruction->getDataLayout(), sum);
+    *offset = sum.getSExtValue();
+    return is_constant;
 }
 
 LLVMValueRef nd_llvm_strip_constant_offsets(LLVMModuleRef module, LLVMValueRef pointer, int64_t *offset) {

@@ -20,6 +20,9 @@ LLVMBasicBlockRef nd_llvm_split_edge(LLVMBasicBlockRef from, LLVMBasicBlockRef t
 void nd_llvm_copy_blocks(LLVMBasicBlockRef *blocks, size_t block_count, LLVMValueRef *values, size_t value_count,
                          LLVMBasicBlockRef was, LLVMBasicBlockRef now);
 
+// Copies into an empty function all that can be reached from `start`, and the allocas of the function that holds it.
+void nd_llvm_copy_reachable(LLVMBasicBlockRef start, LLVMValueRef to);
+
 // Finds an outermost cycle that has several entries, fills `entries` with them and returns their number; else 0.
 size_t nd_llvm_irreducible_entries(LLVMValueRef function, LLVMBasicBlockRef *entries);
 
@@ -33,6 +36,9 @@ void nd_llvm_expand_constant_expressions(LLVMModuleRef module);
 
 // Builds the bytes that a getelementptr adds, as wrapping arithmetic.
 LLVMValueRef nd_llvm_build_gep_offset(LLVMBuilderRef builder, LLVMValueRef gep);
+
+// Gives false unless the bytes that a getelementptr adds are constant.
+bool nd_llvm_constant_offset(LLVMValueRef gep, int64_t *offset);
 
 // Strips casts and constant offsets from a pointer, adding the latter to `offset`.
 LLVMValueRef nd_llvm_strip_constant_offsets(LLVMModuleRef module, LLVMValueRef pointer, int64_t *offset);

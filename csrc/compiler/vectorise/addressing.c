@@ -1,15 +1,15 @@
 // Addresses and checks for lanes that may be anywhere, in 32-bit lanes where that loses nothing.
 #include "compiler/vectorise/memory.h"
 
-enum { DEEPEST_EXPRESSION = 6 };
+#include "compiler/analysis/linear.h"
 
 // An offset as `uniform + index * scale`.
 typedef struct {
     LLVMValueRef uniform;
     nd_vector index;
-    int64_t scale; // 0 until an index is found
+    int64_t scale;
     bool is_signed;
-} linear_form;
+} scaled_index;
 
 static nd_vector cast_lanes(nd_emitter *e, nd_vector vector, LLVMTypeRef scalar, bool is_signed) {
     ND_EACH_PART (p, e)
@@ -36,7 +36,7 @@ static nd_vector low_half(nd_emitter *e, LLVMValueRef value, int depth) {
         return nd_spread(e, LLVMBuildTrunc(e->b, nd_base_of(e, value), e->c->i32, ""), shape->offsets);
     if (extends_an_index(value))
         return source_index(e, value);
-    if (depth == DEEPEST_EXPRESSION ||
+    if (depth == ND_DEEPEST_EXPRESSION ||
         !(nd_is_sum(value) || opcode == LLVMSub || opcode == LLVMMul || nd_constant_factor(value)))
         return cast_lanes(e, nd_vector_of(e, value), e->c->i32, true);
     nd_vector a = low_half(e, LLVMGetOperand(value, 0), depth + 1),
@@ -50,24 +50,35 @@ nd_vector nd_low_half(nd_emitter *e, LLVMValueRef value) {
     return low_half(e, value, 0);
 }
 
-static bool add_term(nd_emitter *e, linear_form *form, LLVMValueRef value, int64_t scale, int depth) {
-    if (nd_is_uniform(e, value)) {
-        LLVMValueRef term = LLVMBuildMul(e->b, nd_base_of(e, value), nd_i64(e->c, scale), "");
-        form->uniform = LLVMIsNull(form->uniform) ? term : LLVMBuildAdd(e->b, form->uniform, term, "");
-        return true;
-    }
-    if (depth < DEEPEST_EXPRESSION && nd_constant_factor(value) && scale * nd_constant_factor(value) < 1 << 24)
-        return add_term(e, form, LLVMGetOperand(value, 0), scale * nd_constant_factor(value), depth + 1);
-    if (depth < DEEPEST_EXPRESSION && nd_is_sum(value) &&
-        (nd_is_uniform(e, LLVMGetOperand(value, 0)) || nd_is_uniform(e, LLVMGetOperand(value, 1))))
-        return add_term(e, form, LLVMGetOperand(value, 0), scale, depth + 1) &&
-               add_term(e, form, LLVMGetOperand(value, 1), scale, depth + 1);
-    bool fits = nd_range_within(nd_range_at(e->shapes->ranges, value, e->block), INT32_MIN, INT32_MAX);
-    if (!fits && !extends_an_index(value))
+static bool is_uniform_or_index(const void *e, LLVMValueRef value) {
+    return nd_is_uniform(e, value) || nd_opcode(value) == LLVMSub ||
+           (nd_is_sum(value) && !nd_is_uniform(e, LLVMGetOperand(value, 0)) &&
+            !nd_is_uniform(e, LLVMGetOperand(value, 1)));
+}
+
+// Gives false unless the lanes differ in one term, which fits 32 bits.
+static bool find_index(nd_emitter *e, LLVMValueRef offset, scaled_index *form) {
+    nd_linear sum;
+    nd_term index = {0};
+    if (!nd_linearise(offset, (nd_linear_rules){.is_term = is_uniform_or_index, .context = e}, &sum))
         return false;
-    form->index = low_half(e, value, 0);
-    form->scale = scale;
-    form->is_signed = fits || nd_opcode(value) == LLVMSExt || nd_bits(LLVMTypeOf(LLVMGetOperand(value, 0))) < 32;
+    for (nd_term *term = sum.terms; term < sum.terms + sum.count; term++) {
+        if (nd_is_uniform(e, term->value)) {
+            term->value = nd_base_of(e, term->value);
+        } else {
+            index = *term;
+            term->scale = 0;
+        }
+    }
+    bool fits =
+        index.value && nd_range_within(nd_range_at(e->shapes->ranges, index.value, e->block), INT32_MIN, INT32_MAX);
+    if (!index.value || index.scale >= 1 << 24 || (!fits && !extends_an_index(index.value)))
+        return false;
+    form->uniform = nd_build_add(e->c, nd_build_linear(e->c, &sum), form->uniform);
+    form->index = low_half(e, index.value, 0);
+    form->scale = index.scale;
+    form->is_signed =
+        fits || nd_opcode(index.value) == LLVMSExt || nd_bits(LLVMTypeOf(LLVMGetOperand(index.value, 0))) < 32;
     return true;
 }
 
@@ -80,7 +91,7 @@ static LLVMValueRef clamp(nd_emitter *e, LLVMValueRef value, int64_t low, int64_
 }
 
 // The least index at which the offset reaches `bytes`, within what the index can hold. Quotients round up.
-static LLVMValueRef index_reaching(nd_emitter *e, const linear_form *form, LLVMValueRef bytes) {
+static LLVMValueRef index_reaching(nd_emitter *e, const scaled_index *form, LLVMValueRef bytes) {
     const int64_t far = INT64_C(1) << 58;
     int64_t least = form->is_signed ? INT32_MIN : 0, bias = ND_ROUND_UP(2 * far, form->scale);
     LLVMValueRef distance = LLVMBuildSub(e->b, clamp(e, bytes, 0, far), clamp(e, form->uniform, -far, far), "");
@@ -98,14 +109,14 @@ static LLVMValueRef all_below(nd_emitter *e, nd_vector values, nd_vector ends) {
 }
 
 // Counts from the first good index. Lanes more than 2^31 past it look bad, and the runtime finds that they are not.
-static nd_addressing address_linear(nd_emitter *e, const nd_memory_op *op, linear_form form, LLVMValueRef base) {
+static nd_addressing address_linear(nd_emitter *e, const nd_memory_op *op, scaled_index form, LLVMValueRef base) {
     nd_compilation *c = e->c;
     LLVMValueRef first = index_reaching(e, &form, nd_i64(c, 0)), narrow_first = LLVMBuildTrunc(e->b, first, c->i32, "");
     if (op->is_proven)
         return (nd_addressing){
             nd_build_offset(c, base, form.uniform), form.index, form.scale, form.is_signed, narrow_first, NULL, false};
-    LLVMValueRef room = nd_build_difference_or_zero(c, nd_base_of(e, op->room), op->extra);
-    LLVMValueRef count = LLVMBuildSub(e->b, index_reaching(e, &form, room), first, "");
+    LLVMValueRef bound = nd_build_difference_or_zero(c, nd_base_of(e, op->bound), op->extra);
+    LLVMValueRef count = LLVMBuildSub(e->b, index_reaching(e, &form, bound), first, "");
     count = LLVMBuildTrunc(e->b, clamp(e, count, 0, INT32_MAX), c->i32, "");
     nd_vector origin = nd_broadcast(e, narrow_first);
     ND_EACH_PART (p, e)
@@ -132,23 +143,23 @@ nd_vector nd_offsets_before(nd_emitter *e, LLVMValueRef offset, int64_t bytes) {
 nd_addressing nd_address_lanes(nd_emitter *e, const nd_memory_op *op) {
     nd_compilation *c = e->c;
     nd_addressing result = {.scale = 1, .is_signed = true, .safe_index = nd_i64(c, 0)};
-    linear_form form = {.uniform = nd_i64(c, -op->before)};
-    bool has_one_object = nd_is_uniform(e, op->base) && nd_is_uniform(e, op->room);
+    scaled_index form = {.uniform = nd_i64(c, -op->before)};
+    bool has_one_object = nd_is_uniform(e, op->base) && nd_is_uniform(e, op->bound);
     LLVMValueRef base = has_one_object ? LLVMBuildIntToPtr(e->b, nd_base_of(e, op->base), c->pointer, "") : NULL;
-    if (has_one_object && add_term(e, &form, op->offset, 1, 0) && form.scale) {
+    if (has_one_object && find_index(e, op->offset, &form)) {
         result = address_linear(e, op, form, base);
         result.counts_elements = LLVMIsNull(form.uniform) && form.scale == op->size;
     } else {
         result.start = base;
-        result.index = nd_offsets_before(e, op->position, op->before);
+        result.index = nd_offsets_before(e, op->displacement, op->before);
         if (!op->is_proven)
             result.all_good = all_below(
                 e, nd_offsets_before(e, op->offset, op->before),
-                has_one_object ? nd_broadcast(e, nd_build_difference_or_zero(c, nd_base_of(e, op->room), op->extra))
-                               : nd_vector_of(e, op->room));
+                has_one_object ? nd_broadcast(e, nd_build_difference_or_zero(c, nd_base_of(e, op->bound), op->extra))
+                               : nd_vector_of(e, op->bound));
     }
-    if (has_one_object && op->position != op->offset) // private memory, which is smaller than 2 GB
-        return (nd_addressing){base, low_half(e, op->position, 0), 1, true, nd_i32(c, 0), result.all_good, false};
+    if (has_one_object && op->displacement != op->offset) // private memory, which is smaller than 2 GB
+        return (nd_addressing){base, low_half(e, op->displacement, 0), 1, true, nd_i32(c, 0), result.all_good, false};
     if (!has_one_object) {
         nd_vector bases = nd_vector_of(e, op->base);
         ND_EACH_PART (p, e)

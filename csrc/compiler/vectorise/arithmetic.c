@@ -1,7 +1,8 @@
 // Instructions that work lane by lane.
 #include "compiler/vectorise/emitter.h"
 
-#include "compiler/target.h"
+#include "compiler/ir/verify.h"
+#include "compiler/targets/target.h"
 
 #include <string.h>
 
@@ -58,8 +59,9 @@ static LLVMValueRef divide(nd_emitter *e, LLVMValueRef instruction, LLVMValueRef
         return LLVMBuildBinOp(e->b, opcode, a, b, "");
     LLVMValueRef divisor = LLVMGetOperand(instruction, 1);
     // Only a divisor of -1 can be replaced in some lanes and not in others.
-    bool is_shared =
-        nd_is_uniform(e, divisor) && (traps == by_zero || nd_range_at(e->shapes->ranges, divisor, e->block).low >= 0);
+    bool is_shared = nd_is_uniform(e, divisor) &&
+                     (traps == by_zero || nd_range_at(e->shapes->ranges, divisor, e->block).low >= 0) &&
+                     nd_try_rewrite(e->c, ND_SHARE_RECIPROCAL);
     return divide_as_floats(e, opcode, a, b, is_shared ? LLVMBuildExtractElement(e->b, b, nd_i32(e->c, 0), "") : NULL);
 }
 
@@ -87,9 +89,8 @@ static LLVMValueRef call_on_registers(nd_emitter *e, LLVMValueRef instruction, L
         for (unsigned i = 0; i < count; i++)
             arguments[i] = is_vector(operands[i]) ? nd_shuffle(e, operands[i], NULL, picks, native)
                                                   : nd_splat(e, operands[i], native);
-        results[call] = nd_calls(instruction, "__nd_sleef_")
-                            ? call_sleef(e, instruction, arguments)
-                            : nd_target_estimate_rsqrt(e->b, e->c->module, arguments[0]);
+        results[call] = nd_is(instruction, ND_OP_SLEEF) ? call_sleef(e, instruction, arguments)
+                                                        : nd_target_estimate_rsqrt(e->b, e->c->module, arguments[0]);
     }
     return is_vector(operands[0]) ? nd_slice(e, nd_concatenate(e, results, calls), 0, lanes)
                                   : LLVMBuildExtractElement(e->b, results[0], nd_i32(e->c, 0), "");
@@ -97,8 +98,6 @@ static LLVMValueRef call_on_registers(nd_emitter *e, LLVMValueRef instruction, L
 
 static LLVMValueRef call_intrinsic(nd_emitter *e, LLVMValueRef instruction, LLVMValueRef *operands) {
     unsigned id = LLVMGetIntrinsicID(LLVMGetCalledValue(instruction)), count = nd_operand_count(instruction);
-    if (!id || !count)
-        nd_fail_on(e->c, instruction);
     // Their last operand is a constant. The first three are told that no input is poison.
     if (nd_calls(instruction, "llvm.abs.") || nd_calls(instruction, "llvm.ctlz.") ||
         nd_calls(instruction, "llvm.cttz."))
@@ -106,18 +105,7 @@ static LLVMValueRef call_intrinsic(nd_emitter *e, LLVMValueRef instruction, LLVM
     LLVMTypeRef types[] = {shaped_like(operands[0], LLVMTypeOf(instruction)), LLVMTypeOf(operands[0])};
     if (nd_calls(instruction, "llvm.is.fpclass."))
         return nd_build_overloaded(e->c, id, &types[1], 1, ND_ARGUMENTS(operands[0], LLVMGetOperand(instruction, 1)));
-    if (nd_calls(instruction, "llvm.ldexp.") || nd_calls(instruction, "llvm.powi."))
-        nd_fail_on(e->c, instruction);
-    bool converts = nd_calls(instruction, "llvm.fpto") || nd_calls(instruction, "llvm.scmp.") ||
-                    nd_calls(instruction, "llvm.ucmp.");
-    if (!converts && types[0] != types[1])
-        nd_fail_on(e->c, instruction);
-    return nd_build_overloaded(e->c, id, types, converts ? 2 : 1, operands, count);
-}
-
-// The fence leaves it to the processor: LLVM would fold a number that turns out to be constant and too large to poison.
-static LLVMValueRef truncate_float(nd_emitter *e, LLVMValueRef x, LLVMTypeRef type) {
-    return LLVMBuildFPToSI(e->b, nd_build_intrinsic(e->c, "llvm.arithmetic.fence", &x, 1), shaped_like(x, type), "");
+    return nd_build_overloaded(e->c, id, types, nd_is_converting_intrinsic(instruction) ? 2 : 1, operands, count);
 }
 
 // No flag is copied: what holds for a work-item need not hold for an idle lane, or for a base.
@@ -125,8 +113,8 @@ LLVMValueRef nd_apply(nd_emitter *e, LLVMValueRef instruction, LLVMValueRef *ope
     LLVMOpcode opcode = nd_opcode(instruction);
     if (nd_is_division(opcode))
         return divide(e, instruction, operands[0], operands[1]);
-    if (nd_calls(instruction, "__nd_truncate"))
-        return truncate_float(e, operands[0], LLVMTypeOf(instruction));
+    if (nd_is(instruction, ND_OP_TRUNCATE))
+        return nd_target_truncate(e->b, e->c->module, operands[0], shaped_like(operands[0], LLVMTypeOf(instruction)));
     if (LLVMIsABinaryOperator(instruction))
         return LLVMBuildBinOp(e->b, opcode, operands[0], operands[1], "");
     // LLVM prefers the unsigned form for a value that is not negative, but processors lack it.
@@ -146,12 +134,10 @@ LLVMValueRef nd_apply(nd_emitter *e, LLVMValueRef instruction, LLVMValueRef *ope
         return LLVMBuildFNeg(e->b, operands[0], "");
     case LLVMFreeze:
         return LLVMBuildFreeze(e->b, operands[0], "");
-    case LLVMCall:
-        return nd_calls(instruction, "__nd_sleef_") || nd_calls(instruction, "__nd_estimate_rsqrt")
+    default:
+        return nd_is(instruction, ND_OP_SLEEF) || nd_is(instruction, ND_OP_ESTIMATE_RSQRT)
                    ? call_on_registers(e, instruction, operands)
                    : call_intrinsic(e, instruction, operands);
-    default:
-        nd_fail_on(e->c, instruction);
     }
 }
 
@@ -194,14 +180,12 @@ static bool has_narrow_operands(nd_emitter *e, LLVMValueRef instruction) {
                     nd_range_within(nd_range_at(e->shapes->ranges, operand, nd_block_of(e->shapes->flow, instruction)),
                                     opcode == LLVMUIToFP ? 0 : INT32_MIN, INT32_MAX);
     }
-    return is_narrow;
+    return is_narrow && nd_try_rewrite(e->c, ND_NARROW_OPERANDS);
 }
 
 nd_vector nd_widen(nd_emitter *e, LLVMValueRef instruction) {
     unsigned count = nd_operand_count(instruction);
     nd_vector operands[ND_MOST_OPERANDS], result = {0};
-    if (count > ND_MOST_OPERANDS || is_vector(instruction))
-        nd_fail_on(e->c, instruction);
     bool is_narrow = has_narrow_operands(e, instruction);
     for (unsigned i = 0; i < count; i++)
         operands[i] = (is_narrow ? nd_low_half : nd_vector_of)(e, LLVMGetOperand(instruction, i));

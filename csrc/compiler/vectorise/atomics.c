@@ -1,7 +1,7 @@
 // Atomics go lane by lane, unless the lanes' updates of one address can be combined first.
 #include "compiler/vectorise/memory.h"
 
-#include "compiler/analysis/tallies.h"
+#include "compiler/analysis/reductions.h"
 
 static const LLVMAtomicOrdering ORDER = LLVMAtomicOrderingSequentiallyConsistent;
 
@@ -27,12 +27,6 @@ static const update_kind updates[] = {
     [LLVMAtomicRMWBinOpFMin] = {0, "llvm.minnum", NULL},
 };
 
-static const update_kind *kind_of(nd_emitter *e, const nd_memory_op *op) {
-    if (op->access.update >= ND_COUNT(updates) || op->access.update == LLVMAtomicRMWBinOpNand)
-        nd_fail_on(e->c, op->instruction);
-    return &updates[op->access.update];
-}
-
 void nd_order_access(const nd_memory_op *op, LLVMValueRef move) {
     if (op->access.is_atomic) {
         LLVMSetOrdering(move, ORDER);
@@ -41,7 +35,7 @@ void nd_order_access(const nd_memory_op *op, LLVMValueRef move) {
 }
 
 static LLVMValueRef updated(nd_emitter *e, const nd_memory_op *op, LLVMValueRef old, LLVMValueRef value) {
-    const update_kind *kind = kind_of(e, op);
+    const update_kind *kind = &updates[op->access.update];
     return kind->opcode      ? LLVMBuildBinOp(e->b, kind->opcode, old, value, "")
            : kind->intrinsic ? nd_build_intrinsic(e->c, kind->intrinsic, ND_ARGUMENTS(old, value))
                              : value;
@@ -72,24 +66,24 @@ static LLVMValueRef change_if_needed(nd_emitter *e, const nd_memory_op *op, LLVM
 // Returns what was there.
 static LLVMValueRef perform(nd_emitter *e, const nd_memory_op *op, LLVMValueRef address, LLVMValueRef value,
                             LLVMValueRef expected) {
-    if (op->access.operation == ND_STORE) {
+    if (op->access.kind == ND_STORE) {
         nd_order_access(op, nd_store_unaligned(e, value, address));
         return value;
     }
-    bool is_locked_update = op->access.operation == ND_UPDATE && op->access.is_atomic;
+    bool is_locked_update = op->access.kind == ND_UPDATE && op->access.is_atomic;
     if (is_locked_update && !nd_is_idempotent(op->access.update))
         return LLVMBuildAtomicRMW(e->b, op->access.update, address, value, ORDER, false);
     LLVMValueRef old = nd_load_unaligned(e, op->type, address);
     nd_order_access(op, old);
-    if (op->access.operation == ND_COMPARE_EXCHANGE || is_locked_update)
+    if (op->access.kind == ND_COMPARE_EXCHANGE || is_locked_update)
         return change_if_needed(e, op, address, old, value, expected);
-    if (op->access.operation == ND_UPDATE)
+    if (op->access.kind == ND_UPDATE)
         nd_store_unaligned(e, updated(e, op, old, value), address);
     return old;
 }
 
 static LLVMValueRef expected_of(const nd_memory_op *op) {
-    return op->access.operation == ND_COMPARE_EXCHANGE ? LLVMGetOperand(op->instruction, ND_ACCESS_EXPECTED) : NULL;
+    return op->access.kind == ND_COMPARE_EXCHANGE ? LLVMGetOperand(op->instruction, ND_ACCESS_EXPECTED) : NULL;
 }
 
 static LLVMValueRef spill_operand(nd_emitter *e, LLVMValueRef operand) {
@@ -134,7 +128,7 @@ static nd_vector update_every_lane(nd_emitter *e, const nd_memory_op *op, const 
 }
 
 static void combine_updates(nd_emitter *e, const nd_memory_op *op, LLVMValueRef address) {
-    const update_kind *kind = kind_of(e, op);
+    const update_kind *kind = &updates[op->access.update];
     int64_t identity;
     nd_identity_of(op->access.update, nd_bits(op->type), &identity);
     nd_vector values =
@@ -164,12 +158,12 @@ static nd_vector perform_at_one_address(nd_emitter *e, const nd_memory_op *op) {
         LLVMValueRef expected = operand_in_lane(e, expected_of(op), NULL, NULL);
         return (nd_vector){{perform(e, op, address, nd_base_of(e, op->value), expected)}};
     }
-    const update_kind *kind = op->access.operation == ND_UPDATE ? kind_of(e, op) : NULL;
-    if (kind && kind->reduction && !LLVMGetFirstUse(op->instruction)) {
+    const update_kind *kind = op->access.kind == ND_UPDATE ? &updates[op->access.update] : NULL;
+    if (kind && kind->reduction && !LLVMGetFirstUse(op->instruction) && nd_try_rewrite(e->c, ND_COMBINE_ATOMICS)) {
         combine_updates(e, op, address);
         return (nd_vector){0};
     }
-    if (kind && (kind->opcode == LLVMAdd || kind->opcode == LLVMSub))
+    if (kind && (kind->opcode == LLVMAdd || kind->opcode == LLVMSub) && nd_try_rewrite(e->c, ND_COMBINE_ATOMICS))
         return combine_counts(e, op, address);
     return perform_in_lanes(e, op, nd_mask_bits(e, e->mask), address, NULL);
 }
@@ -193,7 +187,8 @@ void nd_emit_atomic(nd_emitter *e, const nd_memory_op *op) {
     nd_fork_point fork = nd_fork(e, addressing.all_good, ND_RESTART_IF_POSSIBLE);
     if (nd_else(e, &fork))
         lanes = nd_merge(e, &fork, lanes, (nd_vector){{nd_serve_access(e, op, ND_SERVICE_CHECK)}});
-    if (LLVMIsAConstantInt(lanes.part[0]) && !op->access.is_atomic && op->access.operation == ND_UPDATE)
+    if (LLVMIsAConstantInt(lanes.part[0]) && !op->access.is_atomic && op->access.kind == ND_UPDATE &&
+        nd_try_rewrite(e->c, ND_UNROLL_ATOMICS))
         result->vector = update_every_lane(e, op, &addressing);
     else
         result->vector = perform_in_lanes(e, op, lanes.part[0], NULL, &addressing);

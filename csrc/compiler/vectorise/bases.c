@@ -7,7 +7,7 @@ static LLVMValueRef plus(nd_emitter *e, LLVMValueRef base, int64_t offset) {
 
 static LLVMValueRef does_not_wrap(nd_emitter *e, LLVMValueRef base, const nd_shape *shape, bool is_signed) {
     LLVMTypeRef type = LLVMTypeOf(base);
-    nd_range any = is_signed ? nd_range_of_bits(nd_bits(type)) : (nd_range){0, -1};
+    nd_interval any = is_signed ? nd_range_of_bits(nd_bits(type)) : (nd_interval){0, -1};
     LLVMValueRef above = NULL, below = NULL;
     if (shape->low)
         above =
@@ -22,8 +22,8 @@ static LLVMValueRef does_not_wrap(nd_emitter *e, LLVMValueRef base, const nd_sha
 static LLVMValueRef operand_does_not_wrap(nd_emitter *e, LLVMValueRef instruction, unsigned index, bool is_signed) {
     LLVMValueRef operand = LLVMGetOperand(instruction, index);
     const nd_shape *shape = nd_shape_of(e->shapes, operand);
-    nd_range any = nd_range_of_bits(nd_bits(LLVMTypeOf(operand)));
-    nd_range range = nd_range_at(e->shapes->ranges, operand, e->block);
+    nd_interval any = nd_range_of_bits(nd_bits(LLVMTypeOf(operand)));
+    nd_interval range = nd_range_at(e->shapes->ranges, operand, e->block);
     int64_t span = shape->high - shape->low;
     // Idle lanes lie within a span of one that is here.
     int64_t margin = e->mask || shape->is_conditional ? span : 0;
@@ -35,11 +35,11 @@ static LLVMValueRef operand_does_not_wrap(nd_emitter *e, LLVMValueRef instructio
 }
 
 static LLVMValueRef fits_below(nd_emitter *e, LLVMValueRef first, int64_t span, LLVMValueRef end) {
-    LLVMValueRef room = nd_build_difference_or_zero(e->c, end, span);
-    return LLVMBuildICmp(e->b, LLVMIntULT, first, room, "");
+    LLVMValueRef bound = nd_build_difference_or_zero(e->c, end, span);
+    return LLVMBuildICmp(e->b, LLVMIntULT, first, bound, "");
 }
 
-static LLVMValueRef is_natural(nd_emitter *e, LLVMValueRef base, const nd_shape *shape) {
+static LLVMValueRef is_non_negative(nd_emitter *e, LLVMValueRef base, const nd_shape *shape) {
     LLVMValueRef highest = nd_constant(LLVMTypeOf(base), nd_range_of_bits(nd_bits(LLVMTypeOf(base))).high);
     return fits_below(e, plus(e, base, shape->low), shape->high - shape->low, highest);
 }
@@ -133,8 +133,8 @@ static LLVMValueRef build_condition(nd_emitter *e, LLVMValueRef instruction, con
     case ND_RULE_PICKS:
     case ND_RULE_PICKS_LIMIT:
         return all_pick(e, instruction, bases, shape->affine_operand, shape->rule == ND_RULE_PICKS_LIMIT);
-    case ND_RULE_NATURAL:
-        return is_natural(e, bases[0], nd_shape_of(e->shapes, LLVMGetOperand(instruction, 0)));
+    case ND_RULE_NON_NEGATIVE:
+        return is_non_negative(e, bases[0], nd_shape_of(e->shapes, LLVMGetOperand(instruction, 0)));
     case ND_RULE_HIGH_BITS:
         return leaves_low_bits(e, instruction, bases, shape->affine_operand, result);
     default:
@@ -150,20 +150,18 @@ void nd_emit_base(nd_emitter *e, LLVMValueRef instruction) {
         return;
     }
     LLVMValueRef bases[ND_MOST_OPERANDS] = {0};
-    if (nd_operand_count(instruction) > ND_MOST_OPERANDS)
-        nd_fail_on(e->c, instruction);
     for (unsigned i = 0; i < nd_operand_count(instruction); i++) {
         bases[i] = nd_base_of(e, LLVMGetOperand(instruction, i));
         value->holds = nd_both(e, value->holds, nd_holds(e, LLVMGetOperand(instruction, i)));
     }
     value->base = shape->rule == ND_RULE_ADD           ? LLVMBuildAdd(e->b, bases[0], bases[1], "")
                   : shape->rule == ND_RULE_SIGN_EXTEND ? LLVMBuildSExt(e->b, bases[0], LLVMTypeOf(instruction), "")
-                  : shape->rule == ND_RULE_PICKS || shape->rule == ND_RULE_NATURAL ? bases[shape->affine_operand]
-                  : shape->rule == ND_RULE_PICKS_LIMIT                             ? bases[!shape->affine_operand]
-                                                                                   : nd_apply(e, instruction, bases);
-    // This lets LLVM count in 64 bits, instead of extending the counter on every turn.
+                  : shape->rule == ND_RULE_PICKS || shape->rule == ND_RULE_NON_NEGATIVE ? bases[shape->affine_operand]
+                  : shape->rule == ND_RULE_PICKS_LIMIT ? bases[!shape->affine_operand]
+                                                       : nd_apply(e, instruction, bases);
+    // This lets LLVM count in 64 bits, instead of extending the counter on every iteration.
     if (e->lanes == 1 && nd_opcode(value->base) == LLVMAdd && nd_opcode(instruction) == LLVMAdd &&
-        nd_metadata(e->c, instruction, ND_FORESEEN) && nd_is_foreseen(e->shapes, e->block->loop))
+        nd_metadata(e->c, instruction, ND_HOISTED) && nd_has_hoisted_checks(e->shapes, e->block->loop))
         LLVMSetNSW(value->base, true);
     LLVMValueRef condition = build_condition(e, instruction, shape, bases, value->base);
     if (shape->is_assumed)

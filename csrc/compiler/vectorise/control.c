@@ -6,14 +6,14 @@ enum { LONGEST_BLOCK = 1536, LONGEST_TRIVIAL_BLOCK = 4, RARITY = 500 };
 
 typedef struct {
     LLVMBasicBlockRef start;
-    nd_vector mask;          // variables; unused where all lanes are sure to be
-    LLVMValueRef sure_turns; // at a counted loop's latch, a variable: how many more every lane will take
-} landing;
+    nd_vector mask;             // variables; unused where all lanes are sure to be
+    LLVMValueRef minimum_trips; // at a counted loop's latch, a variable: how many more every lane will take
+} block_state;
 
 typedef struct {
     nd_emitter e;
     const nd_vector *entry_mask;
-    landing *landings;
+    block_state *states;
     nd_map phis; // to an nd_value of variables
 } walk;
 
@@ -83,13 +83,13 @@ static void write_phi(walk *w, LLVMValueRef phi, const nd_vector *only) {
 static void send_lanes(walk *w, const nd_block *to, const nd_vector *lanes) {
     nd_emitter *e = &w->e;
     // At a loop's exit, those who stay will write again before they leave, which saves working out who leaves now.
-    LLVMUseRef first_way = to->ref ? LLVMGetFirstUse(LLVMBasicBlockAsValue(to->ref)) : NULL;
-    bool is_only_way_in = first_way && !LLVMGetNextUse(first_way);
+    LLVMUseRef first_edge = to->ref ? LLVMGetFirstUse(LLVMBasicBlockAsValue(to->ref)) : NULL;
+    bool is_only_edge = first_edge && !LLVMGetNextUse(first_edge);
     ND_EACH_PHI (phi, to)
-        write_phi(w, phi, !to->is_join ? NULL : is_only_way_in ? e->mask : lanes);
+        write_phi(w, phi, !to->is_join ? NULL : is_only_edge ? e->mask : lanes);
     if (!to->waiting.count)
         return;
-    const nd_vector *variables = &w->landings[to->index].mask;
+    const nd_vector *variables = &w->states[to->index].mask;
     nd_vector mask = lanes ? *lanes : nd_broadcast(e, nd_constant(e->c->i1, 1));
     if (to->is_join) {
         nd_vector earlier = read_variables(e, *variables);
@@ -100,10 +100,10 @@ static void send_lanes(walk *w, const nd_block *to, const nd_vector *lanes) {
 }
 
 // Before any lane can get there, no lane is there, and nothing is left from an earlier turn of a loop.
-static void clear_landing(walk *w, const nd_block *block) {
+static void clear_block_mask(walk *w, const nd_block *block) {
     nd_emitter *e = &w->e;
     if (block->waiting.count && (block->is_join || block->may_be_empty))
-        write_variables(e, nd_broadcast(e, nd_constant(e->c->i1, 0)), &w->landings[block->index].mask);
+        write_variables(e, nd_broadcast(e, nd_constant(e->c->i1, 0)), &w->states[block->index].mask);
     ND_EACH_PHI (phi, block) {
         const nd_value *variables = nd_map_get(&w->phis, phi);
         ND_EACH_PART (p, e)
@@ -119,7 +119,7 @@ static void poll_in_loop(walk *w, const nd_block *header) {
 }
 
 static LLVMBasicBlockRef next_start(walk *w, nd_block *to) {
-    return w->landings[nd_next_turn(w->e.block, to)->index].start;
+    return w->states[nd_next_to_run(w->e.block, to)->index].start;
 }
 
 static void jump(walk *w, nd_block *to) {
@@ -148,13 +148,13 @@ static void copy_weights(nd_compilation *c, LLVMValueRef from, LLVMValueRef to) 
 }
 
 // Goes round again if all lanes are sure to, which spares comparing them and keeping the values of those that leave.
-static void take_sure_turn(walk *w, LLVMValueRef sure_turns) {
+static void repeat_without_comparing(walk *w, LLVMValueRef minimum_trips) {
     nd_emitter *e = &w->e;
     LLVMBasicBlockRef again = nd_new_block(e->c, "again"), unsure = nd_new_block(e->c, "unsure");
-    LLVMValueRef left = nd_read_variable(e->c, sure_turns);
+    LLVMValueRef left = nd_read_variable(e->c, minimum_trips);
     LLVMBuildCondBr(e->b, LLVMBuildIsNull(e->b, left, ""), unsure, again);
     LLVMPositionBuilderAtEnd(e->b, again);
-    LLVMBuildStore(e->b, LLVMBuildSub(e->b, left, nd_constant(LLVMTypeOf(left), 1), ""), sure_turns);
+    LLVMBuildStore(e->b, LLVMBuildSub(e->b, left, nd_constant(LLVMTypeOf(left), 1), ""), minimum_trips);
     jump(w, e->block->loop);
     LLVMPositionBuilderAtEnd(e->b, unsure);
     e->scope = ++e->scopes;
@@ -163,10 +163,10 @@ static void take_sure_turn(walk *w, LLVMValueRef sure_turns) {
 static void emit_terminator(walk *w, LLVMValueRef terminator) {
     nd_emitter *e = &w->e;
     const nd_block *block = e->block;
-    LLVMValueRef sure_turns = w->landings[block->index].sure_turns;
-    if (sure_turns)
-        take_sure_turn(w, sure_turns);
-    if (sure_turns && !block->diverges) {
+    LLVMValueRef minimum_trips = w->states[block->index].minimum_trips;
+    if (minimum_trips)
+        repeat_without_comparing(w, minimum_trips);
+    if (minimum_trips && !block->diverges) {
         jump(w, block->successors[block->successors[0] == block->loop]);
     } else if (block->successor_count == 1) {
         jump(w, block->successors[0]);
@@ -183,51 +183,51 @@ static void emit_terminator(walk *w, LLVMValueRef terminator) {
     }
 }
 
-static void foresee(nd_emitter *e, LLVMValueRef call) {
+static void emit_hoisted_check(nd_emitter *e, LLVMValueRef call) {
     if (!nd_can_restart_at(e->shapes, call))
         return;
-    LLVMValueRef holds = LLVMGetOperand(call, 0), last_turn = LLVMGetOperand(call, 1);
+    LLVMValueRef holds = LLVMGetOperand(call, 0), last_iteration = LLVMGetOperand(call, 1);
     if (nd_is_uniform(e, holds)) {
         nd_assume(e, nd_base_of(e, holds));
     } else {
         nd_vector fails = nd_where(e, nd_vector_of(e, holds), false);
         nd_assume(e, LLVMBuildNot(e->b, nd_any(e, &fails), ""));
     }
-    nd_build_poll(e->frame, nd_is_uniform(e, last_turn)
-                                ? nd_base_of(e, last_turn)
-                                : LLVMBuildZExt(e->b, nd_extreme(e, nd_low_half(e, last_turn), true), e->c->i64, ""));
+    nd_build_poll(e->frame,
+                  nd_is_uniform(e, last_iteration)
+                      ? nd_base_of(e, last_iteration)
+                      : LLVMBuildZExt(e->b, nd_extreme(e, nd_low_half(e, last_iteration), true), e->c->i64, ""));
 }
 
-static void start_counting(walk *w, LLVMValueRef last_turn) {
+static void start_counting(walk *w, LLVMValueRef last_iteration) {
     nd_emitter *e = &w->e;
     const nd_block *latch = e->block->successors[0]->latch;
-    bool is_uniform = nd_is_uniform(e, last_turn);
+    bool is_uniform = nd_is_uniform(e, last_iteration);
     if (nd_is_uniform(e, LLVMGetCondition(LLVMGetBasicBlockTerminator(latch->ref))) || (!is_uniform && !e->restart))
         return;
-    LLVMValueRef *sure_turns = &w->landings[latch->index].sure_turns;
-    *sure_turns = nd_new_variable(e->frame, LLVMTypeOf(last_turn));
-    LLVMBuildStore(e->b, is_uniform ? nd_base_of(e, last_turn) : nd_extreme(e, nd_vector_of(e, last_turn), false),
-                   *sure_turns);
+    LLVMValueRef *minimum_trips = &w->states[latch->index].minimum_trips;
+    *minimum_trips = nd_new_variable(e->frame, LLVMTypeOf(last_iteration));
+    LLVMBuildStore(e->b,
+                   is_uniform ? nd_base_of(e, last_iteration) : nd_extreme(e, nd_vector_of(e, last_iteration), false),
+                   *minimum_trips);
 }
 
 static void emit_instruction(nd_emitter *e, LLVMValueRef instruction) {
     nd_access access;
     int64_t word;
     e->instruction = instruction;
-    if (nd_calls(instruction, "__nd_divide") && !nd_is_safe_divisor(LLVMUDiv, LLVMGetOperand(instruction, 1)))
+    if (nd_is(instruction, ND_OP_DIVIDE) && !nd_is_safe_divisor(LLVMUDiv, LLVMGetOperand(instruction, 1)))
         nd_warn_of_zero_divisor(e, instruction);
     if (nd_is_access(instruction, &access))
         nd_emit_access(e, instruction, access);
-    else if (nd_calls(instruction, "__nd_keep") && nd_is_constant(LLVMGetOperand(instruction, 0), &word))
+    else if (nd_is(instruction, ND_OP_KEEP) && nd_is_constant(LLVMGetOperand(instruction, 0), &word))
         LLVMBuildStore(e->b, nd_shared_value(e, LLVMGetOperand(instruction, 1)), e->frame->kept[word]);
-    else if (nd_calls(instruction, "__nd_foresee"))
-        foresee(e, instruction);
+    else if (nd_is(instruction, ND_OP_HOISTED_CHECK))
+        emit_hoisted_check(e, instruction);
     else if (LLVMIsAFenceInst(instruction))
         LLVMBuildFence(e->b, LLVMGetOrdering(instruction), false, "");
     else if (nd_emit_service(e, instruction) || nd_calls(instruction, "llvm.assume"))
         return;
-    else if (nd_is_kind(instruction, LLVMVoidTypeKind))
-        nd_fail_on(e->c, instruction);
     else if (nd_shape_of(e->shapes, instruction)->kind == ND_VARYING)
         nd_define(e, instruction)->vector = nd_widen(e, instruction);
     else
@@ -251,13 +251,13 @@ static bool is_rarely_entered(nd_compilation *c, const nd_block *block) {
 static bool is_trivial(const nd_block *block) {
     unsigned length = 0;
     ND_EACH_INSTRUCTION (instruction, block->ref)
-        length += nd_calls(instruction, "__nd_") || nd_is_division(nd_opcode(instruction)) ||
+        length += nd_operation_of(instruction) || nd_is_division(nd_opcode(instruction)) ||
                           LLVMIsAFenceInst(instruction) || nd_opcode(instruction) == LLVMFDiv ||
                           nd_calls(instruction, "llvm.sqrt.")
                       ? LONGEST_TRIVIAL_BLOCK
                       : 1;
     return length <= LONGEST_TRIVIAL_BLOCK && block->successor_count == 1 &&
-           block->successors[0] == nd_next_turn(block, NULL);
+           block->successors[0] == nd_next_to_run(block, NULL);
 }
 
 static void enter(walk *w, const nd_block *block) {
@@ -265,11 +265,11 @@ static void enter(walk *w, const nd_block *block) {
     e->block = block;
     e->scope = e->block_scope = ++e->scopes;
     e->mask = w->entry_mask;
-    LLVMPositionBuilderAtEnd(e->b, w->landings[block->index].start);
+    LLVMPositionBuilderAtEnd(e->b, w->states[block->index].start);
     if (!block->waiting.count)
         return;
     nd_vector *mask = ND_NEW(&e->c->arena, nd_vector, 1);
-    *mask = read_variables(e, w->landings[block->index].mask);
+    *mask = read_variables(e, w->states[block->index].mask);
     e->mask = mask;
     if (!block->may_be_empty || is_trivial(block))
         return;
@@ -284,20 +284,19 @@ static void enter(walk *w, const nd_block *block) {
 static void emit_block(walk *w, const nd_block *block) {
     enter(w, block);
     ND_EACH (child, block->children)
-        clear_landing(w, *child);
+        clear_block_mask(w, *child);
     ND_EACH_PHI (phi, block)
         read_phi(w, phi);
     if (block->loop == block)
         poll_in_loop(w, block);
-    if (w->e.shapes->ranges)
-        nd_find_neighbours(w->e.shapes, block, &w->e.neighbours);
+    nd_find_neighbours(w->e.shapes, block, &w->e.neighbours);
     unsigned length = 0;
     ND_EACH_INSTRUCTION (instruction, block->ref) {
         if (LLVMIsATerminatorInst(instruction))
             emit_terminator(w, instruction);
         else if (LLVMIsAPHINode(instruction))
             continue;
-        else if (nd_calls(instruction, "__nd_count"))
+        else if (nd_is(instruction, ND_OP_LAST_ITERATION))
             start_counting(w, LLVMGetOperand(instruction, 0));
         else
             emit_instruction(&w->e, instruction);
@@ -330,7 +329,7 @@ void nd_emit_region(nd_frame *frame, const nd_shapes *shapes, LLVMValueRef colum
     unsigned part_lanes = shapes->tile.part_lanes;
     walk w = {.e = {c, c->builder, frame, shapes, shapes->lanes, part_lanes, shapes->lanes / part_lanes, restart,
                     .values.arena = &c->arena, .neighbours = {{.arena = &c->arena}, {.arena = &c->arena}}},
-              .landings = ND_NEW(&c->arena, landing, flow->blocks.count + 1),
+              .states = ND_NEW(&c->arena, block_state, flow->blocks.count + 1),
               .phis.arena = &c->arena};
     nd_vector entry_mask;
     if (columns_left) {
@@ -338,15 +337,15 @@ void nd_emit_region(nd_frame *frame, const nd_shapes *shapes, LLVMValueRef colum
         w.entry_mask = &entry_mask;
     }
     ND_EACH (block, flow->blocks) {
-        landing *at = &w.landings[(*block)->index];
+        block_state *at = &w.states[(*block)->index];
         at->start = nd_new_block(c, "block");
         if ((*block)->waiting.count)
             at->mask = new_variables(&w.e, c->i1);
         ND_EACH_PHI (phi, *block)
             create_phi_variables(&w, phi);
     }
-    LLVMBasicBlockRef done = w.landings[flow->exit.index].start = nd_new_block(c, "done");
-    LLVMBuildBr(c->builder, w.landings[0].start);
+    LLVMBasicBlockRef done = w.states[flow->exit.index].start = nd_new_block(c, "done");
+    LLVMBuildBr(c->builder, w.states[0].start);
     ND_EACH (block, flow->blocks)
         emit_block(&w, *block);
     LLVMPositionBuilderAtEnd(c->builder, done);

@@ -1,8 +1,16 @@
-#include "compiler/vectorise/driver.h"
+// The pass `vectorise`: writes one function that loops over groups, regions and tiles, with the regions' code inside.
+//
+//     y[i] = 2 * x[i];    =>    for (i = begin; i < end; i += 32) y[i .. i + 31] = 2 * x[i .. i + 31];
+//
+// Work-items may run in any order between barriers, so a tile of them can share the lanes of a vector. plan.c chooses
+// the tile, this file writes the loops, and emitter.h lists the files that write what is inside them. The method is
+// that of Karrenberg and Hack's "Whole-Function Vectorization", except that uniform branches stay branches.
+#include "compiler/vectorise/vectorise.h"
 
 #include "compiler/analysis/polls.h"
-#include "compiler/target.h"
+#include "compiler/targets/target.h"
 #include "compiler/vectorise/emitter.h"
+#include "compiler/vectorise/explain.h"
 
 typedef struct {
     nd_frame frame;
@@ -46,10 +54,6 @@ static void end_loop(nd_compilation *c, loop l) {
     LLVMPositionBuilderAtEnd(b, after);
 }
 
-static LLVMValueRef add(nd_compilation *c, LLVMValueRef a, LLVMValueRef b) {
-    return LLVMIsNull(a) ? b : LLVMIsNull(b) ? a : LLVMBuildAdd(c->builder, a, b, "");
-}
-
 static LLVMValueRef least(nd_compilation *c, LLVMValueRef a, LLVMValueRef b) {
     int64_t x, y;
     if (nd_is_constant(a, &x) && nd_is_constant(b, &y))
@@ -64,9 +68,10 @@ static void emit_tile(driver *d, const nd_shapes *shapes, LLVMValueRef columns_l
     frame->item = nd_i64(c, 0);
     for (unsigned i = 3; i-- > 0;) {
         frame->answers[ND_QUERY_LOCAL_ID + i] = d->at[i];
-        frame->answers[ND_QUERY_GLOBAL_ID + i] = add(c, d->origin[i], d->at[i]);
+        frame->answers[ND_QUERY_GLOBAL_ID + i] = nd_build_add(c, d->origin[i], d->at[i]);
         if (c->has_barriers)
-            frame->item = add(c, LLVMBuildMul(b, frame->item, frame->answers[ND_QUERY_LOCAL_SIZE + i], ""), d->at[i]);
+            frame->item =
+                nd_build_add(c, LLVMBuildMul(b, frame->item, frame->answers[ND_QUERY_LOCAL_SIZE + i], ""), d->at[i]);
     }
     nd_emit_region(frame, shapes, columns_left, restart);
 }
@@ -79,8 +84,8 @@ static void emit_general(driver *d, const nd_region_plan *plan, LLVMValueRef col
     LLVMValueRef *row = &d->at[tile->row_dimension], *column = &d->at[tile->dimension];
     LLVMValueRef first_row = *row, first_column = *column;
     loop down = begin_loop(c, nd_i64(c, 0), rows, 1), across = begin_loop(c, nd_i64(c, 0), columns, tile->columns);
-    *row = add(c, first_row, down.counter);
-    *column = add(c, first_column, across.counter);
+    *row = nd_build_add(c, first_row, down.counter);
+    *column = nd_build_add(c, first_column, across.counter);
     bool needs_mask = !is_whole && tile->columns > 1;
     emit_tile(d, plan->general, needs_mask ? LLVMBuildSub(c->builder, columns, across.counter, "") : NULL, NULL);
     end_loop(c, across);
@@ -174,7 +179,7 @@ static void emit_guarded_items(driver *d, const nd_region_plan *plan) {
     const nd_tile *tile = &(plan->fast ? plan->fast : plan->general)->tile;
     LLVMValueRef whole[] = {d->end[0], d->end[1], d->end[2]};
     for (unsigned i = 0; i < 3; i++) {
-        nd_bound bound = plan->bounds[i];
+        nd_guard bound = plan->guards[i];
         if (!bound.value)
             continue;
         int64_t step = i == tile->dimension ? tile->columns : i == tile->row_dimension ? tile->rows : 1;
@@ -193,17 +198,17 @@ static void emit_guarded_items(driver *d, const nd_region_plan *plan) {
 
 static LLVMValueRef item_array(driver *d, size_t offset) {
     nd_compilation *c = d->frame.c;
-    return add(c, nd_answer(&d->frame, ND_QUERY_PRIVATE_MEMORY),
-               LLVMBuildMul(c->builder, d->frame.item_count, nd_i64(c, (int64_t)offset), ""));
+    return nd_build_add(c, nd_answer(&d->frame, ND_QUERY_PRIVATE_MEMORY),
+                        LLVMBuildMul(c->builder, d->frame.item_count, nd_i64(c, (int64_t)offset), ""));
 }
 
 static LLVMValueRef choose_barrier(driver *d) {
     nd_frame *frame = &d->frame;
     nd_compilation *c = frame->c;
-    nd_tell_position(frame, d->origin);
+    nd_tell_ids(frame, d->origin);
     for (unsigned i = 0; i < 3; i++)
         LLVMBuildStore(c->builder, d->end[i], nd_worker_field(frame, offsetof(nd_worker, local_size) + 8 * (size_t)i));
-    nd_call call = {.site = d->regions->first_site, .service = ND_SERVICE_RESUME};
+    nd_call call = {.location = d->regions->first_location, .service = ND_SERVICE_RESUME};
     return nd_build_service(frame, call, NULL, item_array(d, d->regions->waiting_offset),
                             item_array(d, d->regions->masks_offset));
 }
@@ -216,7 +221,8 @@ static void poll_between_regions(driver *d) {
         for (size_t i = 0; i < d->regions->list.count; i++)
             d->poll_weight += nd_region_poll_weight(d->plan->regions[i].general);
     LLVMValueRef tiles = LLVMBuildLShr(c->builder, d->frame.item_count, nd_i64(c, FEW_LANES_BITS), "");
-    nd_build_poll(&d->frame, LLVMBuildMul(c->builder, add(c, tiles, nd_i64(c, 1)), nd_i64(c, d->poll_weight), ""));
+    nd_build_poll(&d->frame,
+                  LLVMBuildMul(c->builder, nd_build_add(c, tiles, nd_i64(c, 1)), nd_i64(c, d->poll_weight), ""));
 }
 
 // `starts[0]` is the end of the group, since nothing leads back to the kernel's entry.
@@ -303,7 +309,7 @@ static void read_box(driver *d, unsigned i, size_t count_slot, LLVMValueRef firs
     uint64_t count;
     bool is_single = nd_fixed_slot(frame->c, count_slot, &count) && count == 1;
     d->begin[i] = is_single ? first : nd_worker_word(frame, offsetof(nd_worker, begin) + 8 * (size_t)i);
-    d->end[i] = is_single ? add(frame->c, first, nd_i64(frame->c, 1))
+    d->end[i] = is_single ? nd_build_add(frame->c, first, nd_i64(frame->c, 1))
                           : nd_worker_word(frame, offsetof(nd_worker, end) + 8 * (size_t)i);
 }
 
@@ -323,7 +329,7 @@ static void emit_groups(driver *d) {
             size = least(c, size, LLVMBuildSub(b, nd_answer(frame, ND_QUERY_GLOBAL_SIZE + i), before, ""));
         frame->answers[ND_QUERY_GROUP_ID + i] = groups[i].counter;
         frame->answers[ND_QUERY_LOCAL_SIZE + i] = d->end[i] = size;
-        d->origin[i] = add(c, nd_answer(frame, ND_QUERY_GLOBAL_OFFSET + i), before);
+        d->origin[i] = nd_build_add(c, nd_answer(frame, ND_QUERY_GLOBAL_OFFSET + i), before);
         d->begin[i] = nd_i64(c, 0);
     }
     if (c->has_barriers) {
@@ -364,8 +370,8 @@ static void emit_box(driver *d) {
         }
         LLVMValueRef size = nd_i64(c, (int64_t)nd_fixed_local_size(c, i));
         read_box(d, i, ND_QUERY_GROUP_COUNT + i, nd_i64(c, 0));
-        d->begin[i] = add(c, offset, LLVMBuildMul(c->builder, d->begin[i], size, ""));
-        d->end[i] = add(c, offset, LLVMBuildMul(c->builder, d->end[i], size, ""));
+        d->begin[i] = nd_build_add(c, offset, LLVMBuildMul(c->builder, d->begin[i], size, ""));
+        d->end[i] = nd_build_add(c, offset, LLVMBuildMul(c->builder, d->end[i], size, ""));
     }
     if (c->has_barriers)
         emit_stretches(d);
@@ -373,11 +379,11 @@ static void emit_box(driver *d) {
         emit_items(d, d->plan->regions);
 }
 
-void nd_emit_kernel(nd_compilation *c, const char *name, const nd_regions *regions, const nd_plan *plan) {
+static void emit_kernel(nd_compilation *c, const nd_regions *regions, const nd_plan *plan) {
     LLVMBuilderRef b = c->builder;
     driver d = {.regions = regions, .plan = plan};
     d.frame = (nd_frame){c,
-                         LLVMAddFunction(c->vector, name, LLVMFunctionType(c->nothing, &c->pointer, 1, false)),
+                         LLVMAddFunction(c->vector, ND_ENTRY, LLVMFunctionType(c->nothing, &c->pointer, 1, false)),
                          .item_count = nd_i64(c, (int64_t)c->code->private_items),
                          .streams = plan->streams,
                          .prefetches = plan->prefetches,
@@ -410,4 +416,12 @@ void nd_emit_kernel(nd_compilation *c, const char *name, const nd_regions *regio
     if (plan->streams)
         LLVMBuildFence(b, LLVMAtomicOrderingSequentiallyConsistent, false, "");
     LLVMBuildRetVoid(b);
+}
+
+void nd_vectorise(nd_compilation *c) {
+    nd_plan plan = nd_choose_plan(c, &c->regions);
+    if (c->request->explanation)
+        nd_explain_plan(c, &c->regions, &plan);
+    c->module = c->vector;
+    emit_kernel(c, &c->regions, &plan);
 }

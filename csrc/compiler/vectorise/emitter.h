@@ -4,8 +4,8 @@
 // A block with accesses runs only if some lane is in it, so uniform code needs no mask.
 #pragma once
 
-#include "compiler/analysis/groups.h"
-#include "compiler/primitives.h"
+#include "compiler/analysis/expressions.h"
+#include "compiler/analysis/interleave.h"
 
 enum { ND_MAX_PARTS = 16, ND_MOST_OPERANDS = 4 };
 
@@ -55,10 +55,10 @@ LLVMValueRef nd_worker_word(nd_frame *frame, size_t offset);
 LLVMValueRef nd_new_variable(nd_frame *frame, LLVMTypeRef type);
 LLVMValueRef nd_read_variable(nd_compilation *c, LLVMValueRef variable);
 void nd_branch_likely(nd_compilation *c, LLVMValueRef condition, LLVMBasicBlockRef likely, LLVMBasicBlockRef unlikely);
-LLVMValueRef nd_build_service(nd_frame *frame, nd_call call, LLVMValueRef lanes, LLVMValueRef base, LLVMValueRef room);
+LLVMValueRef nd_build_service(nd_frame *frame, nd_call call, LLVMValueRef lanes, LLVMValueRef base, LLVMValueRef bound);
 // Tells the runtime the global id in lane 0.
-void nd_tell_position(nd_frame *frame, const LLVMValueRef *global_id);
-// Counts a turn of a loop, and now and then asks whether to stop.
+void nd_tell_ids(nd_frame *frame, const LLVMValueRef *global_id);
+// Counts an iteration of a loop, and now and then asks whether to stop.
 void nd_build_poll(nd_frame *frame, LLVMValueRef weight);
 
 // values.c
@@ -134,7 +134,7 @@ nd_vector nd_low_half(nd_emitter *e, LLVMValueRef value);
 void nd_emit_base(nd_emitter *e, LLVMValueRef instruction);
 
 // services.c
-LLVMValueRef nd_serve(nd_emitter *e, nd_call call, LLVMValueRef lanes, LLVMValueRef base, LLVMValueRef room);
+LLVMValueRef nd_serve(nd_emitter *e, nd_call call, LLVMValueRef lanes, LLVMValueRef base, LLVMValueRef bound);
 // False if it is no call for the runtime.
 bool nd_emit_service(nd_emitter *e, LLVMValueRef instruction);
 void nd_warn_of_zero_divisor(nd_emitter *e, LLVMValueRef division);

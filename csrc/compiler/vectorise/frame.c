@@ -75,7 +75,8 @@ void nd_branch_likely(nd_compilation *c, LLVMValueRef condition, LLVMBasicBlockR
         ND_ARGUMENTS(LLVMMDStringInContext(c->context, kind, sizeof kind - 1), nd_i32(c, 1 << 14), nd_i32(c, 1)));
 }
 
-LLVMValueRef nd_build_service(nd_frame *frame, nd_call call, LLVMValueRef lanes, LLVMValueRef base, LLVMValueRef room) {
+LLVMValueRef nd_build_service(nd_frame *frame, nd_call call, LLVMValueRef lanes, LLVMValueRef base,
+                              LLVMValueRef bound) {
     nd_compilation *c = frame->c;
     int64_t packed;
     _Static_assert(sizeof packed == sizeof call, "a call is passed in one register");
@@ -85,11 +86,11 @@ LLVMValueRef nd_build_service(nd_frame *frame, nd_call call, LLVMValueRef lanes,
     LLVMValueRef serve = LLVMBuildLoad2(c->builder, c->pointer, nd_worker_field(frame, offsetof(nd_worker, serve)), "");
     return LLVMBuildCall2(c->builder, LLVMFunctionType(c->i64, types, ND_COUNT(types), false), serve,
                           ND_ARGUMENTS(frame->worker, nd_i64(c, packed), lanes ? lanes : unused, base ? base : unused,
-                                       room ? room : unused),
+                                       bound ? bound : unused),
                           "");
 }
 
-void nd_tell_position(nd_frame *frame, const LLVMValueRef *global_id) {
+void nd_tell_ids(nd_frame *frame, const LLVMValueRef *global_id) {
     for (size_t i = 0; i < 3; i++)
         LLVMBuildStore(frame->c->builder, global_id[i],
                        nd_worker_field(frame, offsetof(nd_worker, first_item) + 8 * i));

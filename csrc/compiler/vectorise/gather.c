@@ -1,7 +1,7 @@
 // Loads and stores whose lanes may be anywhere.
 #include "compiler/vectorise/memory.h"
 
-#include "compiler/target.h"
+#include "compiler/targets/target.h"
 
 static LLVMValueRef lanes_here(nd_emitter *e, unsigned part) {
     return e->mask ? nd_to_booleans(e, e->mask->part[part]) : LLVMConstAllOnes(LLVMVectorType(e->c->i1, e->part_lanes));
@@ -9,8 +9,8 @@ static LLVMValueRef lanes_here(nd_emitter *e, unsigned part) {
 
 // In an object so small that 32-bit arithmetic on a good index cannot wrap.
 static bool counts_from_the_start(const nd_memory_op *op, const nd_addressing *addressing) {
-    int64_t room, first;
-    bool is_small = op->access.space == ND_SPACE_PRIVATE || (nd_is_constant(op->room, &room) && room < 1 << 30);
+    int64_t bound, first;
+    bool is_small = op->access.space == ND_SPACE_PRIVATE || (nd_is_constant(op->bound, &bound) && bound < 1 << 30);
     return is_small && nd_is_constant(addressing->safe_index, &first) &&
            first >= (addressing->is_signed ? -(1 << 20) : 0) && first < 1 << 20 && addressing->scale < 1 << 9;
 }
@@ -63,7 +63,7 @@ static nd_vector gather_bytes(nd_emitter *e, const nd_memory_op *op, nd_addressi
 
 nd_vector nd_gather(nd_emitter *e, const nd_memory_op *op, nd_addressing addressing) {
     const nd_target *target = nd_host_target();
-    if (nd_is_small_table(e, op, &addressing))
+    if (nd_is_small_table(e, op, &addressing) && nd_try_rewrite(e->c, ND_PERMUTE_TABLES))
         return nd_look_up(e, op, &addressing);
     // The instruction is at least quick to compile, so only fast code does without it.
     if (target->has_gather && e->part_lanes >= 4 && !(target->gathers_slowly && e->restart)) {
@@ -73,7 +73,7 @@ nd_vector nd_gather(nd_emitter *e, const nd_memory_op *op, nd_addressing address
         }
         bool has_narrow_index = addressing.start && nd_bits(LLVMTypeOf(addressing.index.part[0])) == 32;
         if (op->size == 1 && addressing.scale == 1 && has_narrow_index && addressing.is_signed &&
-            counts_from_the_start(op, &addressing))
+            counts_from_the_start(op, &addressing) && nd_try_rewrite(e->c, ND_GATHER_BYTES))
             return gather_bytes(e, op, addressing);
     }
     nd_vector result = nd_broadcast(e, LLVMConstNull(op->type));

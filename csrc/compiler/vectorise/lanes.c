@@ -1,7 +1,7 @@
 // Moves values between lanes, parts, masks and memory.
 #include "compiler/vectorise/emitter.h"
 
-#include "compiler/target.h"
+#include "compiler/targets/target.h"
 
 static unsigned length_of(LLVMValueRef vector) {
     return LLVMGetVectorSize(LLVMTypeOf(vector));

@@ -1,7 +1,8 @@
 // Chooses how a load or store is done, and checks those whose lanes lie at constant distances.
 #include "compiler/vectorise/memory.h"
 
-#include "compiler/target.h"
+#include "compiler/analysis/strides.h"
+#include "compiler/targets/target.h"
 
 nd_fork_point nd_fork(nd_emitter *e, LLVMValueRef condition, nd_odds odds) {
     nd_fork_point fork = {.scope = e->scope};
@@ -48,7 +49,7 @@ LLVMValueRef nd_uniform_address(nd_emitter *e, const nd_memory_op *op) {
     LLVMValueRef base = LLVMBuildIntToPtr(e->b, nd_base_of(e, op->base), e->c->pointer, "");
     const nd_anchor *anchor = nd_map_get(&e->neighbours.anchors, op->instruction);
     if (!anchor)
-        return nd_build_offset(e->c, base, nd_base_of(e, op->position));
+        return nd_build_offset(e->c, base, nd_base_of(e, op->displacement));
     return nd_build_offset(e->c, nd_build_offset(e->c, base, nd_base_of(e, anchor->offset)),
                            nd_i64(e->c, anchor->distance));
 }
@@ -60,18 +61,18 @@ LLVMValueRef nd_all_in_range(nd_emitter *e, const nd_memory_op *op) {
         !e->mask || !span || (op->access.space == ND_SPACE_LOCAL && span + op->extra < ND_SCRATCH_MARGIN - 8);
     if (op->is_proven && idle_lanes_are_safe)
         return NULL;
-    int64_t room, scale = nd_constant_factor(op->offset);
+    int64_t bound, scale = nd_constant_factor(op->offset);
     LLVMValueRef index = scale ? LLVMGetOperand(op->offset, 0) : NULL;
     // Testing the index leaves its scaling to the access itself.
-    if (!span && !op->before && !op->extra && index && nd_is_constant(op->room, &room) && room >= 0 &&
+    if (!span && !op->before && !op->extra && index && nd_is_constant(op->bound, &bound) && bound >= 0 &&
         nd_range_within(nd_range_at(e->shapes->ranges, index, e->block), INT32_MIN, UINT32_MAX))
-        return LLVMBuildICmp(e->b, LLVMIntULT, nd_base_of(e, index), nd_i64(e->c, room / scale + (room % scale > 0)),
+        return LLVMBuildICmp(e->b, LLVMIntULT, nd_base_of(e, index), nd_i64(e->c, bound / scale + (bound % scale > 0)),
                              "");
     LLVMValueRef first = nd_base_of(e, op->offset);
     if (shape->low != op->before)
         first = LLVMBuildAdd(e->b, first, nd_i64(e->c, shape->low - op->before), "");
     return LLVMBuildICmp(e->b, LLVMIntULT, first,
-                         nd_build_difference_or_zero(e->c, nd_base_of(e, op->room), span + op->extra), "");
+                         nd_build_difference_or_zero(e->c, nd_base_of(e, op->bound), span + op->extra), "");
 }
 
 static void pass_lanes(nd_emitter *e, nd_vector vector, size_t field) {
@@ -97,10 +98,10 @@ static void pass_pattern(nd_emitter *e, const nd_memory_op *op) {
 }
 
 LLVMValueRef nd_serve_access(nd_emitter *e, const nd_memory_op *op, nd_service service) {
-    nd_call call = {.site = op->access.site, .service = (uint8_t)service};
+    nd_call call = {.location = op->access.location, .service = (uint8_t)service};
     const nd_shape *shape = nd_shape_of(e->shapes, op->offset);
-    if (!nd_is_uniform(e, op->base) || !nd_is_uniform(e, op->room) ||
-        (op->position != op->offset && service != ND_SERVICE_CHECK))
+    if (!nd_is_uniform(e, op->base) || !nd_is_uniform(e, op->bound) ||
+        (op->displacement != op->offset && service != ND_SERVICE_CHECK))
         call.layout = ND_LAYOUT_SCATTERED;
     else if (shape->kind != ND_VARYING && !shape->is_conditional && e->lanes > 1)
         call.layout = ND_LAYOUT_PATTERN;
@@ -112,13 +113,13 @@ LLVMValueRef nd_serve_access(nd_emitter *e, const nd_memory_op *op, nd_service s
         pass_lanes(e, nd_vector_of(e, op->value), offsetof(nd_worker, data));
     LLVMValueRef lanes = nd_mask_bits(e, e->mask);
     if (call.layout != ND_LAYOUT_SCATTERED)
-        return nd_serve(e, call, lanes, nd_base_of(e, op->base), nd_base_of(e, op->room));
-    nd_vector base = nd_vector_of(e, op->base), address = nd_vector_of(e, op->position);
+        return nd_serve(e, call, lanes, nd_base_of(e, op->base), nd_base_of(e, op->bound));
+    nd_vector base = nd_vector_of(e, op->base), address = nd_vector_of(e, op->displacement);
     ND_EACH_PART (p, e)
         address.part[p] = LLVMBuildAdd(e->b, base.part[p], address.part[p], "");
     pass_lanes(e, base, offsetof(nd_worker, base));
     pass_lanes(e, address, offsetof(nd_worker, address));
-    pass_lanes(e, nd_vector_of(e, op->room), offsetof(nd_worker, room));
+    pass_lanes(e, nd_vector_of(e, op->bound), offsetof(nd_worker, bound));
     return nd_serve(e, call, lanes, NULL, NULL);
 }
 
@@ -146,7 +147,8 @@ static void move_uniform(nd_emitter *e, const nd_memory_op *op) {
     LLVMValueRef address = nd_uniform_address(e, op);
     bool is_flag = op->value && LLVMIsAConstantInt(op->value) && LLVMIsAConstantInt(op->offset) &&
                    op->access.space == ND_SPACE_GLOBAL;
-    if (is_flag && !op->access.is_atomic && !op->access.is_volatile && e->shapes->ranges)
+    if (is_flag && !op->access.is_atomic && !op->access.is_volatile && nd_is_tuned(e->c) &&
+        nd_try_rewrite(e->c, ND_TEST_BEFORE_RAISING))
         raise_flag(e, op->value, address);
     else if (op->value)
         nd_order_access(op, nd_store_unaligned(e, nd_shared_value(e, op->value), address));
@@ -160,18 +162,18 @@ static void move_uniform(nd_emitter *e, const nd_memory_op *op) {
 }
 
 static void prefetch(nd_emitter *e, const nd_memory_op *op, LLVMValueRef start, const int64_t *offsets) {
-    enum { TURNS_AHEAD = 8, LINE_BYTES = 64, KEEP_NEAR = 3, DATA = 1 };
+    enum { ITERATIONS_AHEAD = 8, LINE_BYTES = 64, KEEP_NEAR = 3, DATA = 1 };
     nd_compilation *c = e->c;
-    int64_t leap = nd_is_contiguous(e, op, offsets) ? nd_leap_of(e->shapes, op->instruction) : 0;
-    for (unsigned lane = 0; leap && lane < e->lanes; lane += (unsigned)(LINE_BYTES / op->size))
+    int64_t stride = nd_is_contiguous(e, op, offsets) ? nd_large_stride_of(e->shapes, op->instruction) : 0;
+    for (unsigned lane = 0; stride && lane < e->lanes; lane += (unsigned)(LINE_BYTES / op->size))
         nd_build_intrinsic(c, "llvm.prefetch",
-                           ND_ARGUMENTS(nd_build_offset(c, start, nd_i64(c, offsets[lane] + TURNS_AHEAD * leap)),
+                           ND_ARGUMENTS(nd_build_offset(c, start, nd_i64(c, offsets[lane] + ITERATIONS_AHEAD * stride)),
                                         nd_i32(c, 0), nd_i32(c, KEEP_NEAR), nd_i32(c, DATA)));
 }
 
 static nd_vector move_affine(nd_emitter *e, const nd_memory_op *op) {
-    LLVMValueRef operands[] = {op->base, op->position, op->offset}, holds = NULL;
-    bool is_tuned = e->shapes->ranges, often_fails = false;
+    LLVMValueRef operands[] = {op->base, op->displacement, op->offset}, holds = NULL;
+    bool is_tuned = nd_is_tuned(e->c), often_fails = false;
     for (size_t i = 0; i < ND_COUNT(operands); i++) {
         holds = nd_both(e, holds, nd_holds(e, operands[i]));
         often_fails |= nd_shape_of(e->shapes, operands[i])->often_fails;
@@ -179,7 +181,7 @@ static nd_vector move_affine(nd_emitter *e, const nd_memory_op *op) {
     int64_t offsets[ND_MAX_LANES];
     for (unsigned lane = 0; lane < e->lanes; lane++)
         offsets[lane] =
-            nd_shape_of(e->shapes, op->base)->offsets[lane] + nd_shape_of(e->shapes, op->position)->offsets[lane];
+            nd_shape_of(e->shapes, op->base)->offsets[lane] + nd_shape_of(e->shapes, op->displacement)->offsets[lane];
 
     bool is_global = op->access.space == ND_SPACE_GLOBAL, diverged = e->block->waiting.count;
     bool only_active = e->mask && is_global && op->is_proven && !op->value && nd_is_contiguous(e, op, offsets) &&
@@ -223,10 +225,10 @@ nd_memory_op nd_describe_access(nd_emitter *e, LLVMValueRef instruction) {
     nd_is_access(instruction, &op.access);
     op.size = nd_bits(op.type) / 8;
     op.base = LLVMGetOperand(instruction, ND_ACCESS_BASE);
-    op.position = LLVMGetOperand(instruction, ND_ACCESS_POSITION);
+    op.displacement = LLVMGetOperand(instruction, ND_ACCESS_DISPLACEMENT);
     op.offset = LLVMGetOperand(instruction, ND_ACCESS_OFFSET);
-    op.room = LLVMGetOperand(instruction, ND_ACCESS_ROOM);
-    op.value = op.access.operation == ND_LOAD ? NULL : LLVMGetOperand(instruction, ND_ACCESS_VALUE);
+    op.bound = LLVMGetOperand(instruction, ND_ACCESS_BOUND);
+    op.value = op.access.kind == ND_LOAD ? NULL : LLVMGetOperand(instruction, ND_ACCESS_VALUE);
     return op;
 }
 
@@ -239,20 +241,20 @@ nd_vector nd_move_lanes(nd_emitter *e, const nd_memory_op *op) {
 
 void nd_emit_access(nd_emitter *e, LLVMValueRef instruction, nd_access access) {
     nd_memory_op op = nd_describe_access(e, instruction);
-    const nd_group *group = nd_map_get(&e->neighbours.groups, instruction);
+    const nd_interleave_group *group = nd_map_get(&e->neighbours.groups, instruction);
     if (group) {
         if (group->members[group->leader] == instruction)
-            nd_move_group(e, op, group);
+            nd_move_interleaved(e, op, group);
         return;
     }
     nd_shape_kind kind = nd_address_kind(e->shapes, instruction);
-    if (access.operation > ND_STORE || (access.is_atomic && kind != ND_UNIFORM))
+    if (access.kind > ND_STORE || (access.is_atomic && kind != ND_UNIFORM))
         nd_emit_atomic(e, &op);
     else if (kind == ND_UNIFORM)
         move_uniform(e, &op);
     else
         nd_define(e, instruction)->vector = nd_move_lanes(e, &op);
     // This costs no instruction, but LLVM moves and merges no access across it.
-    if (access.is_volatile && access.operation <= ND_STORE)
+    if (access.is_volatile && access.kind <= ND_STORE)
         LLVMBuildFence(e->b, LLVMAtomicOrderingSequentiallyConsistent, true, "");
 }

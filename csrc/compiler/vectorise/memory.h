@@ -8,9 +8,9 @@ typedef struct {
     nd_access access;
     LLVMTypeRef type;
     int64_t size;
-    LLVMValueRef base, position, offset, room, value; // scalar operands; a load has no value
-    bool is_proven;                                   // no work-item can be out of range
-    int64_t before, extra;                            // a group starts this many bytes earlier, and is this many longer
+    LLVMValueRef base, displacement, offset, bound, value; // scalar operands; a load has no value
+    bool is_proven;                                        // no work-item can be out of range
+    int64_t before, extra; // a group starts this many bytes earlier, and is this many longer
 } nd_memory_op;
 
 // memory.c
@@ -69,12 +69,12 @@ LLVMValueRef nd_address_at(nd_emitter *e, const nd_addressing *addressing, LLVMV
 LLVMValueRef nd_address_in_lane(nd_emitter *e, const nd_addressing *addressing, unsigned lane);
 
 // transpose.c: `op` is the leader's.
-void nd_move_group(nd_emitter *e, nd_memory_op op, const nd_group *group);
+void nd_move_interleaved(nd_emitter *e, nd_memory_op op, const nd_interleave_group *group);
 
 // For an access that is contiguous down the tile and not along it. A load ignores `value`, and a store returns it.
 bool nd_runs_down_the_tile(const nd_emitter *e, const nd_memory_op *op, const int64_t *offsets);
-nd_vector nd_move_turned(nd_emitter *e, const nd_memory_op *op, nd_vector value, LLVMValueRef start,
-                         const int64_t *offsets);
+nd_vector nd_move_transposed(nd_emitter *e, const nd_memory_op *op, nd_vector value, LLVMValueRef start,
+                             const int64_t *offsets);
 
 // tables.c
 bool nd_is_small_table(const nd_emitter *e, const nd_memory_op *op, const nd_addressing *addressing);

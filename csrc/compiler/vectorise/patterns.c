@@ -1,7 +1,8 @@
 // Loads and stores whose lanes lie at constant distances: wide moves and shuffles.
 #include "compiler/vectorise/memory.h"
 
-#include "compiler/target.h"
+#include "compiler/analysis/strides.h"
+#include "compiler/targets/target.h"
 
 enum { NARROWEST_VECTOR_BYTES = 16 };
 
@@ -89,8 +90,8 @@ static LLVMValueRef load_part(nd_emitter *e, const nd_memory_op *op, LLVMValueRe
 
 nd_vector nd_load_pattern(nd_emitter *e, const nd_memory_op *op, LLVMValueRef start, const int64_t *offsets) {
     nd_vector result = {0};
-    if (nd_runs_down_the_tile(e, op, offsets))
-        return nd_move_turned(e, op, result, start, offsets);
+    if (nd_runs_down_the_tile(e, op, offsets) && nd_try_rewrite(e->c, ND_TRANSPOSE_TILES))
+        return nd_move_transposed(e, op, result, start, offsets);
     ND_EACH_PART (p, e)
         result.part[p] = load_part(e, op, start, &offsets[(size_t)p * e->part_lanes]);
     return result;
@@ -185,13 +186,13 @@ static void store_lanes(nd_emitter *e, const nd_memory_op *op, nd_vector value, 
         start, nd_spread(e, nd_constant(is_near ? e->c->i32 : e->c->i64, 0), offsets), 1, true, NULL, NULL, false};
     if (!e->mask && is_contiguous && e->frame->streams && nd_is_worth_streaming(e->c, op->instruction)) {
         stream_parts(e, op, value, start, offsets);
-    } else if (!e->mask && nd_runs_down_the_tile(e, op, offsets)) {
-        nd_move_turned(e, op, value, start, offsets);
+    } else if (!e->mask && nd_runs_down_the_tile(e, op, offsets) && nd_try_rewrite(e->c, ND_TRANSPOSE_TILES)) {
+        nd_move_transposed(e, op, value, start, offsets);
     } else if (!e->mask) {
         store_parts(e, op, value, start, offsets);
     } else if (has_masked_store && target->has_mask_registers) {
         nd_move_masked(e, op, start, offsets, value);
-    } else if (is_contiguous && nd_can_write_back(e, op, offsets, op->size)) {
+    } else if (is_contiguous && nd_can_write_back(e, op, offsets, op->size) && nd_try_rewrite(e->c, ND_BLEND_STORES)) {
         nd_vector found = nd_load_pattern(e, op, start, offsets);
         ND_EACH_PART (p, e)
             if (LLVMIsALoadInst(found.part[p])) // or LLVM would make a masked store of it, which is slower
@@ -205,7 +206,7 @@ static void store_lanes(nd_emitter *e, const nd_memory_op *op, nd_vector value, 
         if (!nd_else(e, &fork))
             return;
         if (has_masked_store && target->masks_stores_slowly && e->restart && e->part_lanes > 1 &&
-            nd_is_past_the_draft(e->c))
+            nd_try_rewrite(e->c, ND_DISCARD_IDLE_STORES))
             store_or_discard(e, op, value, start, offsets);
         else if (has_masked_store)
             nd_move_masked(e, op, start, offsets, value);
@@ -226,7 +227,8 @@ static bool sort_lanes(nd_emitter *e, const nd_memory_op *op, const int64_t *off
         sorted[rank] = offsets[lane];
         picks[rank] = (int)(lane - first);
     }
-    if (nd_is_contiguous(e, op, offsets) || !nd_is_contiguous(e, op, sorted))
+    if (nd_is_contiguous(e, op, offsets) || !nd_is_contiguous(e, op, sorted) ||
+        !nd_try_rewrite(e->c, ND_SORT_STORED_LANES))
         return false;
     ND_EACH_PART (p, e) {
         value->part[p] = nd_shuffle(e, value->part[p], NULL, &picks[(size_t)p * e->part_lanes], e->part_lanes);

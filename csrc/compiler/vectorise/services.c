@@ -1,18 +1,18 @@
 // Calls into the runtime, which take and give their lanes through the worker.
 #include "compiler/vectorise/emitter.h"
 
-LLVMValueRef nd_serve(nd_emitter *e, nd_call call, LLVMValueRef lanes, LLVMValueRef base, LLVMValueRef room) {
+LLVMValueRef nd_serve(nd_emitter *e, nd_call call, LLVMValueRef lanes, LLVMValueRef base, LLVMValueRef bound) {
     const nd_tile *tile = &e->shapes->tile;
     call.columns = (uint8_t)tile->columns;
     call.dimensions = (uint8_t)(tile->dimension + 4 * tile->row_dimension);
-    nd_tell_position(e->frame, &e->frame->answers[ND_QUERY_GLOBAL_ID]);
-    return nd_build_service(e->frame, call, lanes, base, room);
+    nd_tell_ids(e->frame, &e->frame->answers[ND_QUERY_GLOBAL_ID]);
+    return nd_build_service(e->frame, call, lanes, base, bound);
 }
 
 // Watched code has one lane, so the operands go in registers.
 static void emit_watch(nd_emitter *e, LLVMValueRef instruction) {
     nd_call call = {.service = (uint8_t)LLVMConstIntGetZExtValue(LLVMGetOperand(instruction, 0)),
-                    .site = (uint32_t)LLVMConstIntGetZExtValue(LLVMGetOperand(instruction, 1))};
+                    .location = (uint32_t)LLVMConstIntGetZExtValue(LLVMGetOperand(instruction, 1))};
     LLVMValueRef operands[3];
     for (unsigned i = 0; i < ND_COUNT(operands); i++)
         operands[i] = nd_base_of(e, LLVMGetOperand(instruction, 2 + i));
@@ -21,23 +21,24 @@ static void emit_watch(nd_emitter *e, LLVMValueRef instruction) {
 
 bool nd_emit_service(nd_emitter *e, LLVMValueRef instruction) {
     nd_call call = {0};
-    if (nd_calls(instruction, "__nd_watch")) {
+    if (nd_is(instruction, ND_OP_WATCH)) {
         emit_watch(e, instruction);
         return true;
     }
-    if (nd_calls(instruction, "__nd_report_trap")) {
-        call = (nd_call){.site = nd_add_site(e->c, instruction, (nd_site){.object = -1}), .service = ND_SERVICE_TRAP};
+    if (nd_is(instruction, ND_OP_REPORT_TRAP)) {
+        call = (nd_call){.location = nd_add_location(e->c, instruction, (nd_location){.object = -1}),
+                         .service = ND_SERVICE_TRAP};
         LLVMValueRef reason = LLVMBuildZExt(e->b, nd_shared_value(e, LLVMGetOperand(instruction, 0)), e->c->i64, "");
         nd_serve(e, call, nd_mask_bits(e, e->mask), reason, NULL);
         return true;
     }
-    if (nd_calls(instruction, "__nd_print"))
+    if (nd_is(instruction, ND_OP_PRINT))
         call.service = ND_SERVICE_PRINT;
-    else if (nd_calls(instruction, "__nd_room_to_write"))
-        call.service = ND_SERVICE_ROOM_TO_WRITE;
-    else if (nd_calls(instruction, "__nd_room"))
-        call.service = ND_SERVICE_ROOM;
-    else if (nd_calls(instruction, "__nd_address_space"))
+    else if (nd_is(instruction, ND_OP_WRITABLE_BYTES_LEFT))
+        call.service = ND_SERVICE_WRITABLE_BYTES_LEFT;
+    else if (nd_is(instruction, ND_OP_BYTES_LEFT))
+        call.service = ND_SERVICE_BYTES_LEFT;
+    else if (nd_is(instruction, ND_OP_ADDRESS_SPACE))
         call.service = ND_SERVICE_SPACE;
     else
         return false;
@@ -80,7 +81,8 @@ void nd_warn_of_zero_divisor(nd_emitter *e, LLVMValueRef division) {
     if (nd_can_restart_at(e->shapes, division)) {
         LLVMBuildBr(e->b, e->restart);
     } else {
-        nd_call call = {nd_add_site(e->c, division, (nd_site){.object = -1}), ND_SERVICE_DIVIDED_BY_ZERO, 0, 0, 0};
+        nd_call call = {nd_add_location(e->c, division, (nd_location){.object = -1}), ND_SERVICE_DIVIDED_BY_ZERO, 0, 0,
+                        0};
         nd_serve(e, call, nd_mask_bits(e, lanes), NULL, NULL);
         LLVMBuildBr(e->b, go_on);
     }

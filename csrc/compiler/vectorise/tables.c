@@ -1,7 +1,7 @@
 // A look-up in a table that fits a few registers is a permutation of them, which beats any gather.
 #include "compiler/vectorise/memory.h"
 
-#include "compiler/target.h"
+#include "compiler/targets/target.h"
 
 enum { MOST_WORD_PAGES = 4, MOST_BYTE_PAGES = 16, BYTES_IN_A_PAGE = 16 };
 
@@ -15,13 +15,13 @@ static unsigned page_length(const nd_emitter *e, const nd_memory_op *op) {
 
 // The elements that a good index can reach; 0 if unknown.
 static int64_t reachable(const nd_emitter *e, const nd_memory_op *op) {
-    int64_t room, last = nd_range_at(e->shapes->ranges, op->offset, e->block).high;
-    return nd_is_constant(op->room, &room) && room > 0 && last >= 0 ? ND_MIN(room - 1, last) / op->size + 1 : 0;
+    int64_t bound, last = nd_range_at(e->shapes->ranges, op->offset, e->block).high;
+    return nd_is_constant(op->bound, &bound) && bound > 0 && last >= 0 ? ND_MIN(bound - 1, last) / op->size + 1 : 0;
 }
 
 bool nd_is_small_table(const nd_emitter *e, const nd_memory_op *op, const nd_addressing *addressing) {
     int64_t count =
-        e->shapes->ranges && addressing->counts_elements && !op->extra && !op->before ? reachable(e, op) : 0;
+        nd_is_tuned(e->c) && addressing->counts_elements && !op->extra && !op->before ? reachable(e, op) : 0;
     // Many pages pay only with a register full of bytes.
     bool is_wide = op->size == 1 && 8 * e->lanes >= nd_host_target()->permute_bytes_bits;
     return count && count <= (is_wide ? MOST_BYTE_PAGES : MOST_WORD_PAGES) * (int64_t)page_length(e, op);

@@ -13,7 +13,7 @@ typedef struct {
     const int64_t *offsets; // these distances from it, and else
     nd_addressing addressing;
     LLVMValueRef storing; // a bit for each lane, if not all store
-    nd_vector column[ND_MOST_GROUP_MEMBERS];
+    nd_vector column[ND_MOST_INTERLEAVED];
 } matrix;
 
 static LLVMValueRef address_of(const matrix *m, unsigned lane, unsigned column) {
@@ -67,7 +67,7 @@ static void move_block(matrix *m, unsigned part, unsigned first, unsigned count,
 static void move_dense(matrix *m, unsigned part) {
     nd_emitter *e = m->e;
     unsigned lanes = e->part_lanes, total = lanes * m->columns;
-    LLVMValueRef address = address_of(m, part * lanes, 0), parts[ND_MOST_GROUP_MEMBERS];
+    LLVMValueRef address = address_of(m, part * lanes, 0), parts[ND_MOST_INTERLEAVED];
     int *picks = ND_NEW(&e->c->arena, int, total);
     if (m->op.value) {
         for (unsigned i = 0; i < total; i++) {
@@ -138,7 +138,7 @@ static LLVMValueRef shift_part(nd_emitter *e, LLVMOpcode opcode, LLVMValueRef pa
     return bytes ? LLVMBuildBinOp(e->b, opcode, part, nd_constant(LLVMTypeOf(part), 8 * bytes), "") : part;
 }
 
-static void pack_members(matrix *m, const nd_group *group, int64_t size) {
+static void pack_members(matrix *m, const nd_interleave_group *group, int64_t size) {
     nd_emitter *e = m->e;
     for (unsigned i = 0; i < group->count; i++) {
         nd_vector value = nd_vector_of(e, LLVMGetOperand(group->members[i], ND_ACCESS_VALUE));
@@ -150,7 +150,7 @@ static void pack_members(matrix *m, const nd_group *group, int64_t size) {
     }
 }
 
-static void unpack_members(const matrix *m, const nd_group *group, int64_t size) {
+static void unpack_members(const matrix *m, const nd_interleave_group *group, int64_t size) {
     nd_emitter *e = m->e;
     for (unsigned i = 0; i < group->count; i++) {
         if (!group->members[i])
@@ -164,18 +164,20 @@ static void unpack_members(const matrix *m, const nd_group *group, int64_t size)
 }
 
 // A later load's own offset has not been computed yet, so it goes by the leader's.
-static nd_vector move_alone(nd_emitter *e, const nd_memory_op *leader, const nd_group *group, unsigned index) {
+static nd_vector move_alone(nd_emitter *e, const nd_memory_op *leader, const nd_interleave_group *group,
+                            unsigned index) {
     nd_memory_op op = nd_describe_access(e, group->members[index]);
     if (op.value)
         return nd_move_in_runtime(e, &op);
-    op.offset = op.position = leader->offset;
+    op.offset = op.displacement = leader->offset;
     op.before = leader->before - index * op.size;
     return nd_move_in_runtime(e, &op);
 }
 
 // The slow way, if there is one.
-static void move_apart(nd_emitter *e, nd_fork_point *fork, const nd_memory_op *leader, const nd_group *group) {
-    nd_vector slow[ND_MOST_GROUP_MEMBERS];
+static void move_apart(nd_emitter *e, nd_fork_point *fork, const nd_memory_op *leader,
+                       const nd_interleave_group *group) {
+    nd_vector slow[ND_MOST_INTERLEAVED];
     if (!nd_else(e, fork))
         return;
     for (unsigned i = 0; i < group->count; i++)
@@ -191,7 +193,7 @@ static void move_apart(nd_emitter *e, nd_fork_point *fork, const nd_memory_op *l
             }
 }
 
-void nd_move_group(nd_emitter *e, nd_memory_op op, const nd_group *group) {
+void nd_move_interleaved(nd_emitter *e, nd_memory_op op, const nd_interleave_group *group) {
     int64_t size = op.size, bytes = size * group->count;
     op.is_proven = group->is_proven;
     op.before = size * group->leader;
@@ -216,7 +218,8 @@ void nd_move_group(nd_emitter *e, nd_memory_op op, const nd_group *group) {
         m->addressing = nd_address_lanes(e, &op);
         is_fast = m->addressing.all_good;
     }
-    bool writes_back = op.value && e->mask && m->offsets && nd_can_write_back(e, &op, m->offsets, bytes);
+    bool writes_back = op.value && e->mask && m->offsets && nd_can_write_back(e, &op, m->offsets, bytes) &&
+                       nd_try_rewrite(e->c, ND_BLEND_STORES);
     if (group->can_restart) {
         nd_assume(e, is_fast);
         is_fast = NULL;
@@ -236,7 +239,7 @@ void nd_move_group(nd_emitter *e, nd_memory_op op, const nd_group *group) {
 
 bool nd_runs_down_the_tile(const nd_emitter *e, const nd_memory_op *op, const int64_t *offsets) {
     const nd_tile *tile = &e->shapes->tile;
-    bool runs_down = tile->rows > 1 && tile->rows <= ND_MOST_GROUP_MEMBERS && tile->columns >= e->part_lanes &&
+    bool runs_down = tile->rows > 1 && tile->rows <= ND_MOST_INTERLEAVED && tile->columns >= e->part_lanes &&
                      op->size >= WORD_BYTES && llabs(offsets[1]) >= tile->rows * op->size;
     for (unsigned lane = tile->columns; lane < e->lanes && runs_down; lane++)
         runs_down = offsets[lane] == offsets[lane - tile->columns] + op->size;
@@ -244,8 +247,8 @@ bool nd_runs_down_the_tile(const nd_emitter *e, const nd_memory_op *op, const in
 }
 
 // The tile's rows play the part of a group's members.
-nd_vector nd_move_turned(nd_emitter *e, const nd_memory_op *op, nd_vector value, LLVMValueRef start,
-                         const int64_t *offsets) {
+nd_vector nd_move_transposed(nd_emitter *e, const nd_memory_op *op, nd_vector value, LLVMValueRef start,
+                             const int64_t *offsets) {
     unsigned rows = e->shapes->tile.rows, across = e->parts / rows;
     unsigned side = ND_MIN((unsigned)(BLOCK_BYTES / op->size), e->part_lanes);
     matrix *m = ND_NEW(&e->c->arena, matrix, 1);

@@ -18,8 +18,6 @@ bool nd_is_uniform(const nd_emitter *e, LLVMValueRef scalar) {
 LLVMValueRef nd_base_of(nd_emitter *e, LLVMValueRef scalar) {
     if (LLVMIsAInstruction(scalar))
         return nd_define(e, scalar)->base;
-    if (!LLVMIsAConstantInt(scalar) && !LLVMIsAConstantFP(scalar) && !LLVMIsUndef(scalar))
-        nd_fail_on(e->c, scalar);
     return LLVMIsUndef(scalar) ? LLVMConstNull(LLVMTypeOf(scalar)) : scalar;
 }
 

@@ -121,9 +121,9 @@ static void end_duel(nd_contest *contest) {
         return;
     }
     if (getenv("NDRANGE_DUMP"))
-        (void)fprintf(stderr, "plan %d, %u x %u along %u: %.2f times the best's time in %u launches\n",
-                      (int)(rival - contest->entrants), rival->code->tile.columns, rival->code->tile.rows,
-                      rival->code->tile.dimension, rival->ratio, contest->duel[1].count);
+        (void)fprintf(stderr, "plan %d (%s), %u x %u along %u: %.2f times the best's time in %u launches\n",
+                      (int)(rival - contest->entrants), rival->code->plan_name, rival->code->tile.columns,
+                      rival->code->tile.rows, rival->code->tile.dimension, rival->ratio, contest->duel[1].count);
     contest->reluctance = rival->ratio < MARGIN ? 0 : contest->reluctance + 1;
     if (rival->ratio < MARGIN) {
         contest->best->ratio = 1 / rival->ratio;

@@ -1,6 +1,6 @@
 // The CPU device: its properties, and its table of hooks.
 #include "base/numbers.h"
-#include "compiler/target.h"
+#include "compiler/targets/target.h"
 #include "devices/cpu/hooks.h"
 #include "devices/cpu/team.h"
 

@@ -122,9 +122,9 @@ static void take_part(void *context) {
     }
     if (member.is_caller && j->chunks.total > 1)
         j->now = nd_now();
-    nd_start_tallies(&member);
+    nd_start_reductions(&member);
     run_chunks(j, &member, number);
-    nd_merge_tallies(&member);
+    nd_merge_reductions(&member);
     nd_hand_in_incidents(&member);
     if (scratch)
         nd_return_scratch(scratch);

@@ -44,22 +44,22 @@ static void append_item(const nd_run *run, nd_fault *fault, uint64_t item, size_
         append(fault, ")");
 }
 
-static void append_place(nd_fault *fault, const nd_site *site) {
-    append(fault, "line %u", site->line);
-    if (site->line && strcmp(site->file, ND_SOURCE_NAME) != 0)
-        append(fault, " of %s", site->file);
+static void append_place(nd_fault *fault, const nd_location *location) {
+    append(fault, "line %u", location->line);
+    if (location->line && strcmp(location->file, ND_SOURCE_NAME) != 0)
+        append(fault, " of %s", location->file);
 }
 
-static void append_source(const nd_run *run, nd_fault *fault, const nd_site *site) {
+static void append_source(const nd_run *run, nd_fault *fault, const nd_location *location) {
     size_t length = 0;
-    const char *text = nd_module_source_line(run->kernel->module, site->file, site->line, &length);
+    const char *text = nd_module_source_line(run->kernel->module, location->file, location->line, &length);
     for (; length && strchr(" \t", *text); length--)
         text++;
     if (length)
         append(fault, "\n    %.*s", (int)ND_MIN(length, LONGEST_QUOTED_LINE), text);
 }
 
-int64_t nd_element_at(const nd_run *run, const nd_object *object, uint64_t offset) {
+int64_t nd_element_at(const nd_run *run, const nd_memory_object *object, uint64_t offset) {
     if (object->kind == ND_OBJECT_PARAMETER)
         offset -= run->launch->arguments[object->parameter].before;
     int64_t bytes = (int64_t)offset, element = (int64_t)ND_MAX(object->element_size, 1);
@@ -67,7 +67,7 @@ int64_t nd_element_at(const nd_run *run, const nd_object *object, uint64_t offse
 }
 
 static void append_access(const nd_run *run, nd_fault *fault, const nd_incident *incident) {
-    const nd_object *object = incident->object;
+    const nd_memory_object *object = incident->object;
     append(fault, incident->kind == ND_FAULT_WRITE ? " writes " : " reads ");
     if (!object) {
         if (incident->address < 4096)
@@ -111,7 +111,7 @@ static void append_access(const nd_run *run, nd_fault *fault, const nd_incident 
 }
 
 static void append_element(const nd_run *run, nd_fault *fault, const nd_incident *incident) {
-    const nd_object *object = incident->object;
+    const nd_memory_object *object = incident->object;
     if (!object) {
         append(fault, "memory through a pointer");
         return;
@@ -125,17 +125,17 @@ static void append_element(const nd_run *run, nd_fault *fault, const nd_incident
         append(fault, "[%" PRId64 "]", fault->index);
 }
 
-static const char *verb_of(const nd_site *site) {
-    return !site->writes ? "reads" : site->is_atomic ? "atomically updates" : "writes";
+static const char *verb_of(const nd_location *location) {
+    return !location->writes ? "reads" : location->is_atomic ? "atomically updates" : "writes";
 }
 
 static void append_race(const nd_run *run, nd_fault *fault, const nd_incident *incident) {
-    append(fault, " %s ", verb_of(incident->site));
+    append(fault, " %s ", verb_of(incident->location));
     append_element(run, fault, incident);
     append(fault, ", which ");
     append_item(run, fault, incident->other_item, fault->other_work_item);
-    append(fault, " %s on ", verb_of(incident->other_site));
-    append_place(fault, incident->other_site);
+    append(fault, " %s on ", verb_of(incident->other_location));
+    append_place(fault, incident->other_location);
     append(fault, ": a data race, since %s",
            incident->is_between_groups ? "they are in different groups" : "no barrier lies between them");
 }
@@ -144,16 +144,17 @@ static void append_barrier(const nd_run *run, nd_fault *fault, const nd_incident
     append(fault, " waits at this barrier, but ");
     append_item(run, fault, incident->other_item, fault->other_work_item);
     append(fault, " of the same group %s",
-           incident->other_site ? "waits at the one on " : "finished without reaching it");
-    if (incident->other_site)
-        append_place(fault, incident->other_site);
+           incident->other_location ? "waits at the one on " : "finished without reaching it");
+    if (incident->other_location)
+        append_place(fault, incident->other_location);
 }
 
 static void describe(const nd_run *run, nd_fault *fault, const nd_incident *incident) {
-    const nd_site *other = incident->other_site;
-    *fault = (nd_fault){.kind = incident->kind, .line = incident->site->line, .other_line = other ? other->line : 0};
+    const nd_location *other = incident->other_location;
+    *fault =
+        (nd_fault){.kind = incident->kind, .line = incident->location->line, .other_line = other ? other->line : 0};
     append(fault, "%s, ", run->kernel->signature->name);
-    append_place(fault, incident->site);
+    append_place(fault, incident->location);
     append(fault, ": ");
     append_item(run, fault, incident->item, fault->work_item);
     if (incident->kind == ND_FAULT_DIVISION) {
@@ -172,7 +173,7 @@ static void describe(const nd_run *run, nd_fault *fault, const nd_incident *inci
     } else {
         append_access(run, fault, incident);
     }
-    append_source(run, fault, incident->site);
+    append_source(run, fault, incident->location);
     if (other && incident->kind != ND_FAULT_BARRIER && other->line != fault->line)
         append_source(run, fault, other);
 }

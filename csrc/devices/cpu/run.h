@@ -15,11 +15,11 @@
 typedef struct {
     nd_fault_kind kind; // ND_FAULT_NONE if nothing was
     uint64_t item;      // its global linear id
-    const nd_site *site;
-    const nd_object *object; // NULL if unknown
+    const nd_location *location;
+    const nd_memory_object *object; // NULL if unknown
     uint64_t offset, address;
-    uint64_t other_item;       // that waits at another barrier or at none, or that came first in a race
-    const nd_site *other_site; // its own, or where an uninitialised value was used
+    uint64_t other_item;               // that waits at another barrier or at none, or that came first in a race
+    const nd_location *other_location; // its own, or where an uninitialised value was used
     bool is_between_groups, is_assertion;
 } nd_incident;
 
@@ -63,12 +63,12 @@ typedef struct {
 } nd_member;
 
 // services.c
-uint64_t nd_serve_kernel(nd_worker *worker, nd_call call, uint64_t lanes, uint64_t base, uint64_t room);
+uint64_t nd_serve_kernel(nd_worker *worker, nd_call call, uint64_t lanes, uint64_t base, uint64_t bound);
 uint64_t nd_linear_id(const nd_run *run, const uint64_t *global_id);
 // Where an address lies in one work-item's view of an object.
-uint64_t nd_offset_in(const nd_member *member, const nd_object *object, uint64_t address);
+uint64_t nd_offset_in(const nd_member *member, const nd_memory_object *object, uint64_t address);
 // NULL if it lies in none that the code names.
-const nd_object *nd_object_at(const nd_member *member, uint64_t address);
+const nd_memory_object *nd_object_at(const nd_member *member, uint64_t address);
 void nd_stop_run(nd_run *run, nd_fault_kind reason);
 // Only on the calling thread.
 void nd_ask_if_interrupted(nd_run *run, uint64_t now);
@@ -78,18 +78,19 @@ void nd_hand_in_incidents(nd_member *member);
 void nd_note_failure(nd_member *member, nd_incident fault);
 
 // scheduler.c. Sets the worker's `resumed` and `arrived`, and returns the barrier's number; 0 if the group is over.
-uint32_t nd_pick_barrier(nd_member *member, const nd_site *barriers, const uint32_t *awaited, const uint32_t *masks);
+uint32_t nd_pick_barrier(nd_member *member, const nd_location *barriers, const uint32_t *awaited,
+                         const uint32_t *masks);
 
 // outcome.c
 // The index that the source would use for this offset in the object.
-int64_t nd_element_at(const nd_run *run, const nd_object *object, uint64_t offset);
+int64_t nd_element_at(const nd_run *run, const nd_memory_object *object, uint64_t offset);
 void nd_describe_outcome(nd_run *run, nd_cpu_outcome *outcome);
 void nd_describe_failure(nd_cpu_outcome *outcome, nd_fault_kind kind, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 
 // tallies.c
-void nd_start_tallies(nd_member *member);
-void nd_merge_tallies(nd_member *member);
+void nd_start_reductions(nd_member *member);
+void nd_merge_reductions(nd_member *member);
 
 // scratch.c. Gives the member zeroed local and private memory of its sizes; NULL for want of memory.
 struct nd_scratch *nd_take_scratch(nd_member *member);

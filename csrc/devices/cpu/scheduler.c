@@ -8,7 +8,7 @@
 
 // A set of lanes has a bit for each.
 typedef struct {
-    const nd_site *barriers;
+    const nd_location *barriers;
     const uint32_t *awaited; // for each lane, its barrier's number; 0 if it has finished
     const uint32_t *masks;
     unsigned size;
@@ -39,7 +39,7 @@ typedef struct {
     uint32_t first_held; // barriers from this number on lie ahead of a lane that has yielded
 } census;
 
-static const nd_site *site_of(const sub_group *s, uint32_t barrier) {
+static const nd_location *location_of(const sub_group *s, uint32_t barrier) {
     return &s->barriers[barrier - 1];
 }
 
@@ -56,9 +56,9 @@ static void take_census(const sub_group *s, census *c) {
             c->at[i] = c->at[i - 1];
         c->at[i] = (release){barrier, lanes};
         c->live |= lanes;
-        if (site_of(s, barrier)->barrier == ND_BARRIER_YIELD) {
+        if (location_of(s, barrier)->barrier == ND_BARRIER_YIELD) {
             c->yielded |= lanes;
-            c->first_held = ND_MIN(c->first_held, site_of(s, barrier)->barriers_before + 1);
+            c->first_held = ND_MIN(c->first_held, location_of(s, barrier)->barriers_before + 1);
         }
     }
 }
@@ -69,7 +69,7 @@ static uint32_t find_partners(const sub_group *s, const census *c, release here)
         return here.lanes;
     uint32_t at_same_kind = 0, complete = 0;
     for (unsigned i = 0; i < c->count; i++)
-        if (site_of(s, c->at[i].barrier)->barrier == site_of(s, here.barrier)->barrier)
+        if (location_of(s, c->at[i].barrier)->barrier == location_of(s, here.barrier)->barrier)
             at_same_kind |= c->at[i].lanes;
     for (uint32_t rest = here.lanes; rest;) {
         uint32_t mask = s->masks[__builtin_ctz(rest)], partners = at_same_kind & lanes_holding(s->masks, s->size, mask);
@@ -83,7 +83,7 @@ static uint32_t find_partners(const sub_group *s, const census *c, release here)
 static release find_release(const sub_group *s, const census *c) {
     release incomplete = {0};
     for (const release *here = c->at; here < c->at + c->count; here++) {
-        unsigned kind = site_of(s, here->barrier)->barrier;
+        unsigned kind = location_of(s, here->barrier)->barrier;
         if (kind == ND_BARRIER_ACTIVE || (kind == ND_BARRIER_CONVERGED && here->barrier < c->first_held))
             return *here;
         uint32_t partners = kind >= ND_BARRIER_MASKED ? find_partners(s, c, *here) : 0;
@@ -105,7 +105,7 @@ static uint64_t item_in_group(const nd_member *member, uint64_t local_id) {
     return nd_linear_id(member->run, id);
 }
 
-static uint32_t pass_group_barrier(nd_member *member, const nd_site *barriers, const uint32_t *awaited,
+static uint32_t pass_group_barrier(nd_member *member, const nd_location *barriers, const uint32_t *awaited,
                                    uint64_t count) {
     uint64_t first = 0;
     while (first < count && !awaited[first])
@@ -115,7 +115,7 @@ static uint32_t pass_group_barrier(nd_member *member, const nd_site *barriers, c
             nd_note_failure(member,
                             (nd_incident){ND_FAULT_BARRIER, item_in_group(member, first), &barriers[awaited[first] - 1],
                                           .other_item = item_in_group(member, other),
-                                          .other_site = &barriers[awaited[other] - 1]});
+                                          .other_location = &barriers[awaited[other] - 1]});
             return 0;
         }
     return first < count ? awaited[first] : 0;
@@ -137,7 +137,8 @@ static uint32_t resume_released(nd_member *member, const uint32_t *awaited, unsi
     return barrier;
 }
 
-uint32_t nd_pick_barrier(nd_member *member, const nd_site *barriers, const uint32_t *awaited, const uint32_t *masks) {
+uint32_t nd_pick_barrier(nd_member *member, const nd_location *barriers, const uint32_t *awaited,
+                         const uint32_t *masks) {
     nd_worker *worker = &member->shared;
     unsigned count = (unsigned)(worker->local_size[0] * worker->local_size[1] * worker->local_size[2]);
     unsigned sub_group_count = ND_DIVIDE_UP(count, ND_SUB_GROUP_SIZE);

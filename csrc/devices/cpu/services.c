@@ -76,12 +76,12 @@ void nd_hand_in_incidents(nd_member *member) {
     pthread_mutex_unlock(&run->lock);
 }
 
-static uint64_t room_within(uint64_t address, uint64_t start, uint64_t size) {
+static uint64_t bytes_left_within(uint64_t address, uint64_t start, uint64_t size) {
     return address - start < size ? size - (address - start) : 0;
 }
 
 // For a private array, that is the copies of all work-items.
-static uint64_t locate(const nd_member *member, const nd_object *object, uint64_t *size) {
+static uint64_t locate(const nd_member *member, const nd_memory_object *object, uint64_t *size) {
     const nd_run *run = member->run;
     uint64_t local = (uintptr_t)member->shared.local_memory;
     *size = object->size;
@@ -102,11 +102,11 @@ static uint64_t locate(const nd_member *member, const nd_object *object, uint64_
     return slots[ND_POINTER_BASE] + (is_local ? local + run->code->local_bytes : 0);
 }
 
-static uint64_t room_in_object(const nd_member *member, const nd_object *object, uint64_t address) {
-    uint64_t size, start = locate(member, object, &size), room = room_within(address, start, size);
-    if (object->kind != ND_OBJECT_PRIVATE || !room)
-        return room;
-    return room_within((address - start) % ND_ROUND_UP(object->size, 8), 0, object->size);
+static uint64_t bytes_left_in_object(const nd_member *member, const nd_memory_object *object, uint64_t address) {
+    uint64_t size, start = locate(member, object, &size), bound = bytes_left_within(address, start, size);
+    if (object->kind != ND_OBJECT_PRIVATE || !bound)
+        return bound;
+    return bytes_left_within((address - start) % ND_ROUND_UP(object->size, 8), 0, object->size);
 }
 
 static bool is_writable(const nd_run *run, size_t index) {
@@ -116,81 +116,83 @@ static bool is_writable(const nd_run *run, size_t index) {
 }
 
 // A pointer whose origin is lost may point into any memory that the launch was given, and write what is not read-only.
-static uint64_t room_at(const nd_member *member, uint64_t address, bool writes) {
+static uint64_t bytes_left_at(const nd_member *member, uint64_t address, bool writes) {
     const nd_run *run = member->run;
     const nd_signature *signature = run->kernel->signature;
-    uint64_t room = room_within(address, run->slots[ND_SLOT_DATA], run->kernel->module->data_size);
+    uint64_t bound = bytes_left_within(address, run->slots[ND_SLOT_DATA], run->kernel->module->data_size);
     ND_EACH (object, run->code->objects)
-        if (object->kind > ND_OBJECT_DATA && !room)
-            room = room_in_object(member, object, address);
+        if (object->kind > ND_OBJECT_DATA && !bound)
+            bound = bytes_left_in_object(member, object, address);
     for (size_t i = 0; i < signature->parameter_count; i++)
         if (signature->parameters[i].kind != ND_PARAMETER_SAMPLER && (!writes || is_writable(run, i))) {
-            uint64_t found = room_in_object(member, &(nd_object){ND_OBJECT_PARAMETER, .parameter = i}, address);
-            room = ND_MAX(room, found);
+            uint64_t found =
+                bytes_left_in_object(member, &(nd_memory_object){ND_OBJECT_PARAMETER, .parameter = i}, address);
+            bound = ND_MAX(bound, found);
         }
     for (size_t i = 0; i < run->launch->indirect_count; i++)
-        room = ND_MAX(room,
-                      room_within(address, (uintptr_t)run->launch->indirect[i].address, run->launch->indirect[i].size));
-    return room;
+        bound = ND_MAX(bound, bytes_left_within(address, (uintptr_t)run->launch->indirect[i].address,
+                                                run->launch->indirect[i].size));
+    return bound;
 }
 
 static uint64_t space_of(const nd_member *member, uint64_t address) {
-    return room_within(address, (uintptr_t)member->shared.local_memory, member->local_bytes)       ? ND_IN_LOCAL
-           : room_within(address, (uintptr_t)member->shared.private_memory, member->private_bytes) ? ND_IN_PRIVATE
-                                                                                                   : ND_IN_GLOBAL;
+    return bytes_left_within(address, (uintptr_t)member->shared.local_memory, member->local_bytes)       ? ND_IN_LOCAL
+           : bytes_left_within(address, (uintptr_t)member->shared.private_memory, member->private_bytes) ? ND_IN_PRIVATE
+                                                                                                         : ND_IN_GLOBAL;
 }
 
-uint64_t nd_offset_in(const nd_member *member, const nd_object *object, uint64_t address) {
+uint64_t nd_offset_in(const nd_member *member, const nd_memory_object *object, uint64_t address) {
     uint64_t size, offset = address - locate(member, object, &size);
     return object->kind == ND_OBJECT_PRIVATE ? offset % ND_ROUND_UP(object->size, 8) : offset;
 }
 
-const nd_object *nd_object_at(const nd_member *member, uint64_t address) {
+const nd_memory_object *nd_object_at(const nd_member *member, uint64_t address) {
     ND_EACH (object, member->run->code->objects)
-        if (room_in_object(member, object, address))
+        if (bytes_left_in_object(member, object, address))
             return object;
     return NULL;
 }
 
-static void note_bad_access(nd_member *member, const nd_site *site, uint64_t item, uint64_t base, uint64_t offset) {
+static void note_bad_access(nd_member *member, const nd_location *location, uint64_t item, uint64_t base,
+                            uint64_t offset) {
     const nd_code *code = member->run->code;
-    if (site->writes)
+    if (location->writes)
         fail(member, item, member->run->launch->stops_at_a_fault);
     if (member->run->has_failed)
         look_for_runaway(member, item);
     if (!precedes(item, &member->fault))
         return;
     nd_incident *fault = &member->fault;
-    *fault = (nd_incident){site->writes ? ND_FAULT_WRITE : ND_FAULT_READ, item, site, .offset = offset,
+    *fault = (nd_incident){location->writes ? ND_FAULT_WRITE : ND_FAULT_READ, item, location, .offset = offset,
                            .address = base + offset};
-    fault->object = site->object >= 0 ? &code->objects.items[site->object] : nd_object_at(member, base);
-    if (site->object < 0 && fault->object)
+    fault->object = location->object >= 0 ? &code->objects.items[location->object] : nd_object_at(member, base);
+    if (location->object < 0 && fault->object)
         fault->offset += nd_offset_in(member, fault->object, base);
 }
 
-static uint64_t access_lanes(nd_member *member, nd_call call, uint64_t lanes, uint64_t base, uint64_t room) {
+static uint64_t access_lanes(nd_member *member, nd_call call, uint64_t lanes, uint64_t base, uint64_t bound) {
     nd_worker *worker = &member->shared;
-    const nd_site *site = &member->run->code->sites.items[call.site];
+    const nd_location *location = &member->run->code->locations.items[call.location];
     nd_bounds bounds = member->run->kernel->module->bounds;
     uint64_t good = lanes;
     bool is_scattered = call.layout == ND_LAYOUT_SCATTERED;
     ND_EACH_LANE (lane, lanes) {
         uint64_t offset = call.layout == ND_LAYOUT_PATTERN ? worker->offset[0] + (uint64_t)worker->pattern[lane]
                                                            : worker->offset[lane];
-        char *data = (char *)worker->data + lane * site->size;
+        char *data = (char *)worker->data + lane * location->size;
         void *address = (void *)(is_scattered ? worker->address[lane] : base + offset);
-        if (bounds == ND_BOUNDS_OFF || offset < (is_scattered ? worker->room[lane] : room)) {
+        if (bounds == ND_BOUNDS_OFF || offset < (is_scattered ? worker->bound[lane] : bound)) {
             if (call.service == ND_SERVICE_LOAD)
-                memcpy(data, address, site->size);
+                memcpy(data, address, location->size);
             else if (call.service == ND_SERVICE_STORE)
-                memcpy(address, data, site->size);
+                memcpy(address, data, location->size);
             continue;
         }
         good &= ~(UINT64_C(1) << lane);
-        memset(data, 0, site->size);
-        if (site->writes || bounds == ND_BOUNDS_RAISE)
-            note_bad_access(member, site, item_in_lane(member, call, lane), is_scattered ? worker->base[lane] : base,
-                            offset);
+        memset(data, 0, location->size);
+        if (location->writes || bounds == ND_BOUNDS_RAISE)
+            note_bad_access(member, location, item_in_lane(member, call, lane),
+                            is_scattered ? worker->base[lane] : base, offset);
     }
     return good;
 }
@@ -244,14 +246,15 @@ static bool poll(nd_member *member) {
     return run->is_stopping || member->gives_up || (run->kernel->may_wait && run->failed_item != UINT64_MAX);
 }
 
-uint64_t nd_serve_kernel(nd_worker *worker, nd_call call, uint64_t lanes, uint64_t base, uint64_t room) {
+uint64_t nd_serve_kernel(nd_worker *worker, nd_call call, uint64_t lanes, uint64_t base, uint64_t bound) {
     nd_member *member = (nd_member *)worker;
-    const nd_site *sites = member->run->code->sites.items;
+    const nd_location *locations = member->run->code->locations.items;
     switch (call.service) {
-    case ND_SERVICE_ROOM:
-    case ND_SERVICE_ROOM_TO_WRITE:
+    case ND_SERVICE_BYTES_LEFT:
+    case ND_SERVICE_WRITABLE_BYTES_LEFT:
         ND_EACH_LANE (lane, lanes)
-            worker->data[lane] = room_at(member, worker->data[lane], call.service == ND_SERVICE_ROOM_TO_WRITE);
+            worker->data[lane] =
+                bytes_left_at(member, worker->data[lane], call.service == ND_SERVICE_WRITABLE_BYTES_LEFT);
         return 0;
     case ND_SERVICE_SPACE:
         ND_EACH_LANE (lane, lanes)
@@ -259,8 +262,9 @@ uint64_t nd_serve_kernel(nd_worker *worker, nd_call call, uint64_t lanes, uint64
         return 0;
     case ND_SERVICE_TRAP:
         ND_EACH_LANE (lane, lanes)
-            nd_note_failure(member, (nd_incident){ND_FAULT_TRAP, item_in_lane(member, call, lane), &sites[call.site],
-                                                  .is_assertion = base == ND_TRAP_ASSERTION});
+            nd_note_failure(member,
+                            (nd_incident){ND_FAULT_TRAP, item_in_lane(member, call, lane), &locations[call.location],
+                                          .is_assertion = base == ND_TRAP_ASSERTION});
         return 0;
     case ND_SERVICE_PRINT:
         print(member, call, lanes);
@@ -268,14 +272,14 @@ uint64_t nd_serve_kernel(nd_worker *worker, nd_call call, uint64_t lanes, uint64
     case ND_SERVICE_DIVIDED_BY_ZERO:
         ND_EACH_LANE (lane, lanes)
             if (precedes(item_in_lane(member, call, lane), &member->warning))
-                member->warning =
-                    (nd_incident){ND_FAULT_DIVISION, item_in_lane(member, call, lane), .site = &sites[call.site]};
+                member->warning = (nd_incident){ND_FAULT_DIVISION, item_in_lane(member, call, lane),
+                                                .location = &locations[call.location]};
         return 0;
     case ND_SERVICE_POLL:
         return poll(member);
     case ND_SERVICE_RESUME:
-        return nd_pick_barrier(member, &sites[call.site], (const uint32_t *)base, (const uint32_t *)room);
+        return nd_pick_barrier(member, &locations[call.location], (const uint32_t *)base, (const uint32_t *)bound);
     default:
-        return access_lanes(member, call, lanes, base, room);
+        return access_lanes(member, call, lanes, base, bound);
     }
 }

@@ -96,7 +96,7 @@ static void carry_out(void *context) {
     if (o->ir)
         o->code = nd_code_create(o->ir, &o->request, o->failure);
     else
-        o->ir = nd_kernel_ir_create(o->program->module, o->index / 2, o->index % 2, o->failure);
+        o->ir = nd_kernel_ir_create(o->program->module, o->index / 2, o->index % 2, NULL, o->failure);
 }
 
 static void compile(order *o) {

@@ -12,7 +12,7 @@
 #include <string.h>
 
 // A stamp is the site, the local id and the time; zero for none.
-enum { TIME_SHIFT = ND_WATCH_SITE_BITS + ND_ITEM_BITS, SUB_GROUPS = ND_MAX_GROUP_SIZE / ND_SUB_GROUP_SIZE };
+enum { TIME_SHIFT = ND_WATCH_LOCATION_BITS + ND_ITEM_BITS, SUB_GROUPS = ND_MAX_GROUP_SIZE / ND_SUB_GROUP_SIZE };
 
 typedef struct {
     uint64_t write, read, atomic;
@@ -76,7 +76,7 @@ bool nd_begin_races(nd_watch *watch) {
     if (!races)
         return false;
     races->regions = calloc(signature->parameter_count + run->launch->indirect_count + 2, sizeof(region));
-    races->latest = (region **)calloc(run->code->sites.count + 1, sizeof *races->latest);
+    races->latest = (region **)calloc(run->code->locations.count + 1, sizeof *races->latest);
     if (!races->regions || !races->latest)
         return false;
     for (size_t i = 0; i < signature->parameter_count; i++) {
@@ -158,11 +158,11 @@ void nd_order_lanes(nd_watch *watch, uint32_t lanes) {
 }
 
 static uint64_t item_of(uint64_t stamp) {
-    return stamp >> ND_WATCH_SITE_BITS & ((1 << ND_ITEM_BITS) - 1);
+    return stamp >> ND_WATCH_LOCATION_BITS & ((1 << ND_ITEM_BITS) - 1);
 }
 
-static const nd_site *site_of(const nd_watch *watch, uint64_t stamp) {
-    return &watch->sites[stamp & ((1 << ND_WATCH_SITE_BITS) - 1)];
+static const nd_location *location_of(const nd_watch *watch, uint64_t stamp) {
+    return &watch->locations[stamp & ((1 << ND_WATCH_LOCATION_BITS) - 1)];
 }
 
 static const group_times *group_of(const nd_races *races, uint64_t stamp) {
@@ -199,24 +199,24 @@ static inline bool is_past(const nd_watch *watch, const region *where, uint64_t 
 }
 
 // Returns the stamp that this access conflicts with, or zero.
-static inline uint64_t visit(const nd_watch *watch, const region *where, cell *place, const nd_site *site,
+static inline uint64_t visit(const nd_watch *watch, const region *where, cell *place, const nd_location *location,
                              uint64_t stamp, bool is_silent) {
     if (!is_past(watch, where, place->write)) {
-        if (!is_silent || site->is_atomic)
+        if (!is_silent || location->is_atomic)
             return place->write;
         // Work-items may all write one value, and each may then read it.
         place->write = stamp;
         return 0;
     }
-    if (site->writes && !is_past(watch, where, place->read))
+    if (location->writes && !is_past(watch, where, place->read))
         return place->read;
     bool follows_atomic = is_past(watch, where, place->atomic);
-    if (site->is_atomic) {
-        if (follows_atomic || (site->writes && !site_of(watch, place->atomic)->writes))
+    if (location->is_atomic) {
+        if (follows_atomic || (location->writes && !location_of(watch, place->atomic)->writes))
             place->atomic = stamp;
-    } else if (!follows_atomic && (site->writes || site_of(watch, place->atomic)->writes)) {
+    } else if (!follows_atomic && (location->writes || location_of(watch, place->atomic)->writes)) {
         return place->atomic;
-    } else if (site->writes) {
+    } else if (location->writes) {
         place->write = stamp;
     } else if (is_past(watch, where, place->read)) {
         place->read = stamp;
@@ -224,13 +224,13 @@ static inline uint64_t visit(const nd_watch *watch, const region *where, cell *p
     return 0;
 }
 
-static region *find_region(nd_races *races, uint32_t site, uint64_t address) {
-    region *latest = races->latest[site];
+static region *find_region(nd_races *races, uint32_t location, uint64_t address) {
+    region *latest = races->latest[location];
     if (latest && address - latest->start < latest->size)
         return latest;
     for (size_t i = 0; i < races->region_count; i++)
         if (address - races->regions[i].start < races->regions[i].size)
-            return races->latest[site] = &races->regions[i];
+            return races->latest[location] = &races->regions[i];
     return NULL;
 }
 
@@ -250,42 +250,42 @@ static bool refine(region *where, unsigned shift) {
     return true;
 }
 
-static void report(nd_watch *watch, const nd_site *site, uint64_t address, uint64_t other) {
-    const nd_object *object = nd_object_of(watch, site, address);
+static void report(nd_watch *watch, const nd_location *location, uint64_t address, uint64_t other) {
+    const nd_memory_object *object = nd_object_of(watch, location, address);
     uint64_t other_group = group_of(watch->races, other)->id;
-    nd_report(watch, (nd_incident){ND_FAULT_RACE, nd_global_id_of(watch, watch->group, watch->item), site, object,
+    nd_report(watch, (nd_incident){ND_FAULT_RACE, nd_global_id_of(watch, watch->group, watch->item), location, object,
                                    object ? nd_offset_in(watch->member, object, address) : 0, address,
-                                   nd_global_id_of(watch, other_group, item_of(other)), site_of(watch, other),
+                                   nd_global_id_of(watch, other_group, item_of(other)), location_of(watch, other),
                                    .is_between_groups = other_group != watch->group});
 }
 
-static void synchronise(nd_watch *watch, const nd_site *site) {
+static void synchronise(nd_watch *watch, const nd_location *location) {
     nd_races *races = watch->races;
-    if (site->acquires)
+    if (location->acquires)
         races->acquired[watch->item] = races->latest_acquired = races->now;
-    if (site->writes)
+    if (location->writes)
         races->released[watch->item] = races->groups[races->group_count - 1].released = tick(watch);
 }
 
 void nd_check_for_race(nd_watch *watch, uint32_t index, uint64_t address, bool is_silent) {
-    const nd_site *site = &watch->sites[index];
+    const nd_location *location = &watch->locations[index];
     region *where = find_region(watch->races, index, address);
-    if (!where || !where->is_written || site->size > where->size - (address - where->start))
+    if (!where || !where->is_written || location->size > where->size - (address - where->start))
         return;
     uint64_t offset = address - where->start;
-    unsigned shift = (unsigned)__builtin_ctzll(offset | site->size);
+    unsigned shift = (unsigned)__builtin_ctzll(offset | location->size);
     if ((!where->cells || shift < where->shift) && !refine(where, shift)) {
         nd_run_out_of_memory(watch);
         return;
     }
-    uint64_t stamp = watch->races->now << TIME_SHIFT | watch->item << ND_WATCH_SITE_BITS | index;
-    for (uint64_t i = offset >> where->shift; i < (offset + site->size) >> where->shift; i++) {
-        uint64_t other = visit(watch, where, &where->cells[i], site, stamp, is_silent);
+    uint64_t stamp = watch->races->now << TIME_SHIFT | watch->item << ND_WATCH_LOCATION_BITS | index;
+    for (uint64_t i = offset >> where->shift; i < (offset + location->size) >> where->shift; i++) {
+        uint64_t other = visit(watch, where, &where->cells[i], location, stamp, is_silent);
         if (other) {
-            report(watch, site, address, other);
+            report(watch, location, address, other);
             return;
         }
     }
-    if (site->is_atomic)
-        synchronise(watch, site);
+    if (location->is_atomic)
+        synchronise(watch, location);
 }

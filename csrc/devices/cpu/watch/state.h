@@ -10,7 +10,7 @@ _Static_assert(ND_MAX_GROUP_SIZE <= 1 << ND_ITEM_BITS, "stamps and taints hold a
 typedef struct nd_watch {
     nd_run *run;
     nd_member *member;
-    const nd_site *sites;
+    const nd_location *locations;
     uint64_t group, group_size, item; // linear ids; the item's is local
     uint32_t phase;
 
@@ -42,7 +42,7 @@ void nd_report(nd_watch *watch, nd_incident finding);
 // Stops the launch.
 void nd_run_out_of_memory(nd_watch *watch);
 // Of an access; NULL if it is in none that the code names.
-const nd_object *nd_object_of(const nd_watch *watch, const nd_site *site, uint64_t address);
+const nd_memory_object *nd_object_of(const nd_watch *watch, const nd_location *location, uint64_t address);
 
 // races.c. Here and below, false is for want of memory.
 bool nd_begin_races(nd_watch *watch);
@@ -51,18 +51,18 @@ bool nd_order_group(nd_watch *watch);
 void nd_order_phase(nd_watch *watch);
 void nd_order_lanes(nd_watch *watch, uint32_t lanes);
 // `is_silent` marks a store of what is already there.
-void nd_check_for_race(nd_watch *watch, uint32_t site, uint64_t address, bool is_silent);
+void nd_check_for_race(nd_watch *watch, uint32_t location, uint64_t address, bool is_silent);
 
 // taint.c
 bool nd_begin_taints(nd_watch *watch);
 void nd_end_taints(nd_watch *watch);
 // Forgets what the previous work-item or group left, as the running one starts.
 void nd_reset_taints(nd_watch *watch);
-uint64_t nd_load_taint(nd_watch *watch, uint32_t site, uint64_t address);
-void nd_store_taint(nd_watch *watch, uint32_t site, uint64_t address, uint64_t taint);
-void nd_use_taint(nd_watch *watch, uint32_t site, uint64_t taint);
+uint64_t nd_load_taint(nd_watch *watch, uint32_t location, uint64_t address);
+void nd_store_taint(nd_watch *watch, uint32_t location, uint64_t address, uint64_t taint);
+void nd_use_taint(nd_watch *watch, uint32_t location, uint64_t taint);
 
 // trace.c
 bool nd_begin_trace(nd_watch *watch);
 void nd_trace_group(nd_watch *watch);
-void nd_trace_access(nd_watch *watch, const nd_site *site, uint64_t address, nd_use use);
+void nd_trace_access(nd_watch *watch, const nd_location *location, uint64_t address, nd_use use);

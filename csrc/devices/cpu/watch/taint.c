@@ -8,7 +8,11 @@
 enum { SET, UNSET, TAINTED };
 
 // A taint is the clean bytes, then the read's site, local id and offset in its object, and a top bit.
-enum { SITE_SHIFT = 8, ITEM_SHIFT = SITE_SHIFT + ND_WATCH_SITE_BITS, OFFSET_SHIFT = ITEM_SHIFT + ND_ITEM_BITS };
+enum {
+    LOCATION_SHIFT = 8,
+    ITEM_SHIFT = LOCATION_SHIFT + ND_WATCH_LOCATION_BITS,
+    OFFSET_SHIFT = ITEM_SHIFT + ND_ITEM_BITS
+};
 
 static uint64_t field(uint64_t taint, unsigned shift, unsigned next_shift) {
     return (taint & ((UINT64_C(1) << next_shift) - 1)) >> shift;
@@ -37,31 +41,32 @@ void nd_reset_taints(nd_watch *watch) {
 }
 
 static uint64_t new_taint(const nd_watch *watch, uint32_t index, uint64_t address) {
-    const nd_site *site = &watch->sites[index];
-    uint64_t offset = site->object < 0 ? 0 : nd_offset_in(watch->member, nd_object_of(watch, site, address), address);
-    return UINT64_C(1) << 63 | offset << OFFSET_SHIFT | watch->item << ITEM_SHIFT | (uint64_t)index << SITE_SHIFT;
+    const nd_location *location = &watch->locations[index];
+    uint64_t offset =
+        location->object < 0 ? 0 : nd_offset_in(watch->member, nd_object_of(watch, location, address), address);
+    return UINT64_C(1) << 63 | offset << OFFSET_SHIFT | watch->item << ITEM_SHIFT | (uint64_t)index << LOCATION_SHIFT;
 }
 
-uint64_t nd_load_taint(nd_watch *watch, uint32_t site, uint64_t address) {
+uint64_t nd_load_taint(nd_watch *watch, uint32_t location, uint64_t address) {
     uint64_t at = address - watch->scratch, taint = 0, clean = 0;
-    unsigned size = watch->sites[site].size;
+    unsigned size = watch->locations[location].size;
     if (at >= watch->scratch_bytes || size > watch->scratch_bytes - at)
         return 0;
     for (unsigned byte = 0; byte < size; byte++) {
         if (watch->states[at + byte] == SET)
             clean |= 1U << byte;
         else if (!taint)
-            taint = watch->states[at + byte] == UNSET ? new_taint(watch, site, address) : watch->taints[at + byte];
+            taint = watch->states[at + byte] == UNSET ? new_taint(watch, location, address) : watch->taints[at + byte];
     }
     return taint ? taint | clean : 0;
 }
 
-void nd_store_taint(nd_watch *watch, uint32_t site, uint64_t address, uint64_t taint) {
+void nd_store_taint(nd_watch *watch, uint32_t location, uint64_t address, uint64_t taint) {
     uint64_t at = address - watch->scratch;
-    unsigned size = watch->sites[site].size;
+    unsigned size = watch->locations[location].size;
     if (at >= watch->scratch_bytes || size > watch->scratch_bytes - at) {
         if (taint && !watch->is_copying)
-            nd_use_taint(watch, site, taint);
+            nd_use_taint(watch, location, taint);
         return;
     }
     if (taint && !watch->taints && !(watch->taints = calloc(watch->scratch_bytes, sizeof *watch->taints))) {
@@ -76,12 +81,12 @@ void nd_store_taint(nd_watch *watch, uint32_t site, uint64_t address, uint64_t t
     }
 }
 
-void nd_use_taint(nd_watch *watch, uint32_t site, uint64_t taint) {
+void nd_use_taint(nd_watch *watch, uint32_t location, uint64_t taint) {
     if (watch->finding.kind)
         return;
-    const nd_site *read = &watch->sites[field(taint, SITE_SHIFT, ITEM_SHIFT)];
+    const nd_location *read = &watch->locations[field(taint, LOCATION_SHIFT, ITEM_SHIFT)];
     nd_report(watch, (nd_incident){ND_FAULT_UNINITIALISED,
                                    nd_global_id_of(watch, watch->group, field(taint, ITEM_SHIFT, OFFSET_SHIFT)), read,
                                    read->object < 0 ? NULL : nd_object_of(watch, read, 0),
-                                   field(taint, OFFSET_SHIFT, 63), .other_site = &watch->sites[site]});
+                                   field(taint, OFFSET_SHIFT, 63), .other_location = &watch->locations[location]});
 }

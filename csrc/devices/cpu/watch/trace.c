@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-static nd_traced_array describe(const nd_run *run, const nd_object *object) {
+static nd_traced_array describe(const nd_run *run, const nd_memory_object *object) {
     static const nd_space spaces[] = {
         [ND_OBJECT_DATA] = ND_SPACE_GLOBAL, [ND_OBJECT_LOCAL] = ND_SPACE_LOCAL, [ND_OBJECT_PRIVATE] = ND_SPACE_PRIVATE};
     nd_traced_array array = {.count = object->size, .space = spaces[object->kind]};
@@ -71,10 +71,10 @@ static bool continues(const nd_traced_access *last, const nd_traced_access *next
            last->line == next->line && last->use == next->use && last->phase == next->phase;
 }
 
-void nd_trace_access(nd_watch *watch, const nd_site *site, uint64_t address, nd_use use) {
+void nd_trace_access(nd_watch *watch, const nd_location *location, uint64_t address, nd_use use) {
     const nd_run *run = watch->run;
     nd_trace *trace = run->launch->inspection.trace;
-    const nd_object *object = nd_object_of(watch, site, address);
+    const nd_memory_object *object = nd_object_of(watch, location, address);
     if (!object || trace->arrays[object - run->code->objects.items].space == ND_SPACE_PRIVATE)
         return;
     nd_traced_access access = {nd_global_id_of(watch, watch->group, watch->item),
@@ -82,12 +82,12 @@ void nd_trace_access(nd_watch *watch, const nd_site *site, uint64_t address, nd_
                                watch->item,
                                nd_element_at(run, object, nd_offset_in(watch->member, object, address)),
                                watch->phase,
-                               site->line,
+                               location->line,
                                (uint32_t)(object - run->code->objects.items),
                                use};
     bool is_part = trace->access_count && address >= watch->traced_end &&
                    continues(&trace->accesses[trace->access_count - 1], &access);
-    watch->traced_end = address + site->size;
+    watch->traced_end = address + location->size;
     if (!is_part && make_room(watch, trace))
         trace->accesses[trace->access_count++] = access;
 }

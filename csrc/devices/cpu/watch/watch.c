@@ -35,8 +35,9 @@ void nd_run_out_of_memory(nd_watch *watch) {
     nd_stop_run(watch->run, ND_FAULT_RESOURCES);
 }
 
-const nd_object *nd_object_of(const nd_watch *watch, const nd_site *site, uint64_t address) {
-    return site->object >= 0 ? &watch->run->code->objects.items[site->object] : nd_object_at(watch->member, address);
+const nd_memory_object *nd_object_of(const nd_watch *watch, const nd_location *location, uint64_t address) {
+    return location->object >= 0 ? &watch->run->code->objects.items[location->object]
+                                 : nd_object_at(watch->member, address);
 }
 
 static void start_group(nd_watch *watch, nd_member *member, uint64_t group, uint64_t size) {
@@ -64,7 +65,7 @@ static uint64_t first_item_that(const nd_watch *watch, bool has_arrived) {
     return nd_global_id_of(watch, watch->group, (uint64_t)(found - watch->has_arrived));
 }
 
-static void start_phase(nd_watch *watch, const nd_site *barrier) {
+static void start_phase(nd_watch *watch, const nd_location *barrier) {
     if (watch->is_checking && watch->arrivals < watch->group_size)
         nd_report(watch, (nd_incident){ND_FAULT_BARRIER, first_item_that(watch, true), barrier,
                                        .other_item = first_item_that(watch, false)});
@@ -75,7 +76,7 @@ static void start_phase(nd_watch *watch, const nd_site *barrier) {
         nd_order_phase(watch);
 }
 
-static void pass_barrier(nd_watch *watch, const nd_site *barrier, uint32_t lanes) {
+static void pass_barrier(nd_watch *watch, const nd_location *barrier, uint32_t lanes) {
     if (barrier->barrier == ND_BARRIER_GROUP) {
         if (watch->arrivals && watch->has_arrived[watch->item])
             start_phase(watch, barrier);
@@ -97,33 +98,34 @@ static bool is_initialised(const nd_watch *watch, uint64_t address, unsigned siz
 }
 
 // Padding need not agree.
-static bool is_silent(const nd_watch *watch, const nd_site *site, uint64_t address, uint64_t taint, uint64_t value) {
+static bool is_silent(const nd_watch *watch, const nd_location *location, uint64_t address, uint64_t taint,
+                      uint64_t value) {
     const void *old = (const void *)address;
     return (taint && watch->is_copying) ||
-           !(site->size == 4 ? memcmp(old, &value, 4) : memcmp(old, &value, site->size));
+           !(location->size == 4 ? memcmp(old, &value, 4) : memcmp(old, &value, location->size));
 }
 
 static uint64_t access_memory(nd_watch *watch, nd_call call, uint64_t address, uint64_t taint, uint64_t value) {
-    const nd_site *site = &watch->sites[call.site];
+    const nd_location *location = &watch->locations[call.location];
     bool stores = call.service == ND_WATCH_STORE;
-    if (watch->is_tracing && !site->is_ours)
-        nd_trace_access(watch, site, address,
-                        !site->writes     ? ND_USE_READ
-                        : site->is_atomic ? ND_USE_ATOMIC
-                                          : ND_USE_WRITE);
+    if (watch->is_tracing && !location->is_ours)
+        nd_trace_access(watch, location, address,
+                        !location->writes     ? ND_USE_READ
+                        : location->is_atomic ? ND_USE_ATOMIC
+                                              : ND_USE_WRITE);
     if (!watch->is_checking)
         return 0;
     uint64_t old = 0;
-    if (taint || !is_initialised(watch, address, site->size)) {
-        old = stores ? 0 : nd_load_taint(watch, call.site, address);
+    if (taint || !is_initialised(watch, address, location->size)) {
+        old = stores ? 0 : nd_load_taint(watch, call.location, address);
         if (call.service == ND_WATCH_UPDATE)
             taint = ND_MAX(taint, old) & ~(uint64_t)ND_TAINT_CLEAN_BYTES;
-        if (site->writes)
-            nd_store_taint(watch, call.site, address, taint);
+        if (location->writes)
+            nd_store_taint(watch, call.location, address, taint);
     }
     bool is_private = address - (uintptr_t)watch->member->shared.private_memory < watch->member->private_bytes;
-    if (!is_private && !site->is_ours)
-        nd_check_for_race(watch, call.site, address, stores && is_silent(watch, site, address, taint, value));
+    if (!is_private && !location->is_ours)
+        nd_check_for_race(watch, call.location, address, stores && is_silent(watch, location, address, taint, value));
     return old;
 }
 
@@ -152,11 +154,11 @@ uint64_t nd_serve_watched(nd_worker *worker, nd_call call, uint64_t first, uint6
         watch->item = first;
         return 0;
     case ND_WATCH_PASS:
-        pass_barrier(watch, &watch->sites[call.site], (uint32_t)first);
+        pass_barrier(watch, &watch->locations[call.location], (uint32_t)first);
         return 0;
     case ND_WATCH_USE:
         if (first && watch->is_checking)
-            nd_use_taint(watch, call.site, first);
+            nd_use_taint(watch, call.location, first);
         return 0;
     case ND_WATCH_COPY:
         watch->is_copying = first;
@@ -173,7 +175,7 @@ bool nd_begin_watch(nd_run *run) {
     if (!watch)
         return false;
     watch->run = run;
-    watch->sites = run->code->sites.items;
+    watch->locations = run->code->locations.items;
     watch->is_checking = run->launch->inspection.debug;
     if (run->launch->inspection.trace && !nd_begin_trace(watch)) {
         free(watch);
