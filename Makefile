@@ -3,7 +3,7 @@
 # make wheel      the self-contained manylinux wheel, in dist/
 # make test-wheel make wheel, install it, and run every test against it
 # make dev        build in place, incrementally
-# make check      make dev, then test the checkout: make check ARGS="tests/test_buffers.py -x"
+# make check      make dev, then test the checkout: make check ARGS="tests/python/test_buffers.py -x"
 # make sanitize   the C tests under AddressSanitizer with UBSan, and under ThreadSanitizer
 # make fuzz       libFuzzer on each of our parsers: make fuzz FUZZ_SECONDS=600
 # make lint       formatters, linters and the type checker

@@ -12,6 +12,14 @@ import ndrange as nd
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
+@pytest.fixture(scope="session", autouse=True)
+def own_cache(tmp_path_factory):
+    """Keeps the tests out of the user's cache, and the user's cache from answering for the compiler."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("NDRANGE_CACHE", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
 @pytest.fixture(scope="session")
 def saxpy():
     return nd.kernel("""
@@ -33,7 +41,7 @@ kernel void spin(volatile global int *flags) { flags[1] = 1; while (!flags[0]) {
 """)
 
 
-@pytest.fixture(params=["oracle", "quick", "tuned", "tuned:3"])
+@pytest.fixture(params=["oracle", "quick", "tuned", "tuned:1", "tuned:3"])
 def tier(request, monkeypatch):
     """Holds the kernels that the test first launches to one tier, and to one of the tuned plans."""
     monkeypatch.setenv("NDRANGE_TIER", request.param)

@@ -2,8 +2,9 @@
 
 import numpy as np
 import pytest
-from fuzzing.case import Fenced
 from numpy.testing import assert_array_equal as same
+
+from tests.fuzzing.case import Fenced
 
 STRIDED = "for (int i = get_global_id(0); i < n; i += get_global_size(0))"
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-FOLDER = Path(__file__).parent / "stored"
+FOLDER = Path(__file__).parents[1] / "stored"
 FILES = sorted(FOLDER.glob("[0-9]*/*"))
 
 

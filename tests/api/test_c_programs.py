@@ -10,7 +10,7 @@ import pytest
 
 import ndrange as nd
 
-FOLDER = Path(__file__).parent / "c"
+FOLDER = Path(__file__).parents[1] / "c"
 TEST_FILES = sorted(FOLDER.glob("test_*.c"))
 TEST_NAMES = [name for path in TEST_FILES for name in re.findall(r"^TEST\((\w+)\)", path.read_text(), re.MULTILINE)]
 

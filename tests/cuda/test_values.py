@@ -1,11 +1,11 @@
-"""CUDA's values: those that a GPU gave for the cases in cuda_values/, and the errors that NVIDIA states."""
+"""CUDA's values: those that a GPU gave for the cases in values/, and the errors that NVIDIA states."""
 
 import numpy as np
 import pytest
-from cuda_values.case import INPUTS, THREADS, read_answers
-from cuda_values.cases import CASES
 
 import ndrange as nd
+from tests.cuda.values.case import INPUTS, THREADS, read_answers
+from tests.cuda.values.cases import CASES
 
 ANSWERS = read_answers()
 
@@ -13,7 +13,7 @@ ANSWERS = read_answers()
 @pytest.mark.parametrize("name", CASES)
 def test_every_tier_gives_what_a_gpu_gave(name, tier):
     case, out = CASES[name], np.zeros(THREADS, np.int64)
-    assert case.key in ANSWERS, "record this case on a GPU: python -m tests.cuda_values.record"
+    assert case.key in ANSWERS, "record this case on a GPU: python -m tests.cuda.values.record"
     nd.kernel(case.source, language="cuda")(out, *INPUTS, grid=1, block=THREADS)
     np.testing.assert_array_equal(out, ANSWERS[case.key])
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-ROOT = Path(__file__).parent.parent
+ROOT = Path(__file__).parents[2]
 LAYERS = {path.name for path in (ROOT / "csrc").iterdir()}
 
 # What each folder may include from csrc/, besides itself.
@@ -13,7 +13,8 @@ ALLOWED = {
     "include": [],
     "python/ext": [],
     "csrc/base": [],
-    "csrc/compiler": ["base/"],
+    "csrc/host": ["base/"],
+    "csrc/compiler": ["base/", "host/"],
     "csrc/core": ["base/"],
     "csrc/api": ["base/", "core/"],
     "csrc/devices/passthrough": ["base/", "core/"],

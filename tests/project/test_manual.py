@@ -11,11 +11,11 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from test_c_programs import build, run
 
 import ndrange as nd
+from tests.api.test_c_programs import build, run
 
-ROOT = Path(__file__).parent.parent
+ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 STUBS = ast.parse(Path(nd.__file__).with_name("_core.pyi").read_text())
 

@@ -2,10 +2,10 @@
 
 import numpy as np
 import pytest
-from fuzzing.case import Fenced
 from numpy.testing import assert_array_equal as same
 
 import ndrange as nd
+from tests.fuzzing.case import Fenced
 
 PRELUDE = """\
 constant int table[50] = {1, 2, 3};
@@ -260,7 +260,7 @@ def test_a_trap_is_a_fault_that_ends_its_work_item(launch, trap, bounds):
 
 
 @pytest.mark.parametrize("write", ["*stray = 1;", "atomic_inc(stray);", "vstore2((int2)1, 0, stray);"])
-@pytest.mark.parametrize("qualifier", ["const"])
+@pytest.mark.parametrize("qualifier", ["const", ""])
 def test_a_lost_pointer_cannot_write_a_read_only_argument(launch, tmp_path, write, qualifier):
     np.zeros(64, np.int32).tofile(tmp_path / "table")
     table, out = np.memmap(tmp_path / "table", np.int32, "r"), np.zeros(2, np.int32)

@@ -10,9 +10,9 @@ import textwrap
 from pathlib import Path
 
 import pytest
-from test_c_programs import build
 
 import ndrange as nd
+from tests.api.test_c_programs import build
 
 FOLDER = Path(__file__).parent
 POCL = "libpocl.so.2"
@@ -44,7 +44,7 @@ def mock_driver(tmp_path_factory):
     library = tmp_path_factory.mktemp("mock driver") / "libmock.so"
     compiler = shlex.split(os.environ.get("CC", "cc"))
     flags = ["-shared", "-fPIC", "-Wall", "-Wextra", "-Werror", "-isystem", nd.get_include()]
-    subprocess.run([*compiler, *flags, FOLDER / "c/mock_driver.c", "-o", library], check=True)
+    subprocess.run([*compiler, *flags, FOLDER.parent / "c/mock_driver.c", "-o", library], check=True)
     return library
 
 
@@ -147,7 +147,7 @@ def test_work_on_the_cpu_loads_no_driver_and_carries_over(run_on_mock):
 
 
 def test_the_calls_of_a_c_program_that_reach_the_driver(mock_driver, tmp_path):
-    program = build(tmp_path / "tests", FOLDER / "c/harness.c", FOLDER / "c/on_mock.c", mock_driver)
+    program = build(tmp_path / "tests", FOLDER.parent / "c/harness.c", FOLDER.parent / "c/on_mock.c", mock_driver)
     for name in subprocess.check_output([program], text=True).split():
         subprocess.run([program, name], env=environment(OCL_ICD_VENDORS=mock_driver), timeout=60, check=True)
 

@@ -4,10 +4,10 @@ import mmap
 
 import numpy as np
 import pytest
-from fuzzing.case import Fenced
 from numpy.testing import assert_array_equal as same
 
 import ndrange as nd
+from tests.fuzzing.case import Fenced
 
 FLAT_PRODUCT = """kernel void k(global const int *a, global int *out, int n) {
     int i = get_global_id(0), row = i / n, column = i % n, sum = 0;

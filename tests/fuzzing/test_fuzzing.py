@@ -3,9 +3,10 @@
 from contextlib import closing
 
 import pytest
-from fuzzing.case import Statement
-from fuzzing.checking import ORACLE, Checker, ways_for
-from fuzzing.kernels import generate
+
+from tests.fuzzing.case import Statement
+from tests.fuzzing.checking import ORACLE, Checker, ways_for
+from tests.fuzzing.kernels import generate
 
 
 @pytest.fixture(scope="module")

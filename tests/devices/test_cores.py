@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-ROOT = Path(__file__).parent.parent
+ROOT = Path(__file__).parents[2]
 COMPILE = [*shlex.split(os.environ.get("CC", "cc")), "-shared", "-fPIC", "-D_GNU_SOURCE"]
 CORES = sorted(os.sched_getaffinity(0))
 NO_QUOTA = 2**63 - 1

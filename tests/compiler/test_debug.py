@@ -6,11 +6,11 @@ from functools import partial
 
 import numpy as np
 import pytest
-import test_traps
-from fuzzing.checking import _difference, _launch, build
-from fuzzing.kernels import generate
 
 import ndrange as nd
+from tests.compiler import test_traps
+from tests.fuzzing.checking import _difference, _launch, build
+from tests.fuzzing.kernels import generate
 
 PRELUDE = """kernel void k(global int *x, global int *y) {
     int i = get_global_id(0), l = get_local_id(0), n = get_local_size(0); local int tile[64];

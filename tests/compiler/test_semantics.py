@@ -2,10 +2,10 @@
 
 import numpy as np
 import pytest
-from fuzzing.case import Fenced
 from numpy.testing import assert_array_equal as same
 
 import ndrange as nd
+from tests.fuzzing.case import Fenced
 
 
 def test_vectors_of_integers_divide(launch):

@@ -14,7 +14,7 @@ from numpy.testing import assert_allclose
 
 import ndrange as nd
 
-ROOT = Path(__file__).parent.parent
+ROOT = Path(__file__).parents[2]
 
 
 def test_a_launch_on_two_gigabytes_adds_little_memory(run_python):
@@ -97,7 +97,7 @@ def test_the_build_refuses_other_systems(monkeypatch):
 
 
 def test_pyopencl_runs_unmodified(run_python, icd_environment):
-    result = run_python(arguments=[str(ROOT / "tests/pyopencl_client.py")], env=icd_environment)
+    result = run_python(arguments=[str(ROOT / "tests/api/pyopencl_client.py")], env=icd_environment)
     assert result.stdout.strip() == nd.Platform().name
 
 

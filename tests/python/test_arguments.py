@@ -7,11 +7,11 @@ import mmap
 
 import numpy as np
 import pytest
-from fuzzing.case import DTYPES
 from numpy.lib.stride_tricks import as_strided
 from numpy.testing import assert_array_equal
 
 import ndrange as nd
+from tests.fuzzing.case import DTYPES
 
 SCALARS = DTYPES | {"half": "f2"}
 TYPES = [*SCALARS, "float2", "float3", "float4", "double2", "Particle"]

@@ -2,9 +2,9 @@
 
 import numpy as np
 import pytest
-from expressions import TYPES, check
 
 import ndrange as nd
+from tests.compiler.expressions import TYPES, check
 
 GROUP = 72  # two whole sub-groups and one of eight
 ITEMS = np.arange(2 * GROUP)

@@ -6,9 +6,9 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
-from expressions import FLOATS, INTEGERS, NAMES, TYPES, check, wrapped
 
 import ndrange as nd
+from tests.compiler.expressions import FLOATS, INTEGERS, NAMES, TYPES, check, wrapped
 
 ROUNDINGS = {"_rte": round, "_rtz": math.trunc, "_rtp": math.ceil, "_rtn": math.floor}
 

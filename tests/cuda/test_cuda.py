@@ -11,7 +11,7 @@ import pytest
 
 import ndrange as nd
 
-TUTORIAL = Path(__file__).parents[1] / "benchmarks" / "cuda"
+TUTORIAL = Path(__file__).parents[2] / "benchmarks" / "cuda"
 
 
 def cuda(source, name=None, **keywords):

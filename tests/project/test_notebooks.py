@@ -9,7 +9,8 @@ import nbformat
 import pytest
 from jupyter_client.kernelspec import KernelSpecManager
 from jupyter_client.manager import KernelManager
-from test_manual import ROOT, blocks
+
+from tests.project.test_manual import ROOT, blocks
 
 LESSONS = sorted(ROOT.glob("notebooks/*.ipynb"))
 PATIENCE_S = 100
