@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from case import CASES, Case, Image, Launch, Local, load_batches, require_close
+from case import CASES, Case, Image, Launch, Local, load_groups, require_close
 
 Step = Callable[[], object]
 
@@ -46,7 +46,7 @@ class Bench(ABC):
     """One driver, and the case that is loaded on it."""
 
     def __init__(self, options: str) -> None:
-        load_batches()
+        load_groups()
         self.options = options
         cell = np.zeros(1, np.int32)
         self.buffers = {id(cell): self.buffer(cell)}

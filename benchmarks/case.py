@@ -3,10 +3,10 @@
 import importlib
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
 
 import numpy as np
-
-BATCHES = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth")
 
 f32, f64, i32, u32, u64, u8 = np.float32, np.float64, np.int32, np.uint32, np.uint64, np.uint8
 Size = tuple[int, ...]
@@ -52,26 +52,34 @@ class Case:
 
 Maker = Callable[[np.random.Generator], Case]
 CASES: dict[str, Maker] = {}
+SETS: dict[str, list[str]] = {"yardstick": [], "held_out": []}
 
 
-def case(make: Maker) -> Maker:
+def case(make: Maker, member_of: str | None = None) -> Maker:
     if CASES.setdefault(make.__name__, make) is not make:
         raise ValueError(f"two cases are called {make.__name__}")
+    if member_of:
+        SETS[member_of].append(make.__name__)
     return make
 
 
-def load_batches() -> dict[str, list[str]]:
-    """Fill CASES, and return the names of each batch's cases."""
-    modules = {batch: importlib.import_module(f"cases.{batch}").__name__ for batch in BATCHES}
-    return {batch: [name for name in CASES if CASES[name].__module__ == modules[batch]] for batch in BATCHES}
+yardstick_case = partial(case, member_of="yardstick")
+held_out_case = partial(case, member_of="held_out")
+
+
+def load_groups() -> dict[str, list[str]]:
+    """Fill CASES, and return the names of the cases in each field and then in each set. A field is a file."""
+    fields = sorted(path.stem for path in Path(__file__).with_name("cases").glob("*.py"))
+    modules = {name: importlib.import_module(f"cases.{name}").__name__ for name in fields}
+    return {key: [name for name in CASES if CASES[name].__module__ == modules[key]] for key in fields} | SETS
 
 
 def select(names: list[str]) -> list[str]:
-    """Expand names of batches and cases into names of cases. No names means all."""
-    batches = load_batches()
-    if unknown := [name for name in names if name not in batches and name not in CASES]:
-        raise ValueError(f"no batch or case is called {', '.join(unknown)}")
-    return list(dict.fromkeys(member for name in names or BATCHES for member in batches.get(name, [name])))
+    """Expand names of fields, sets and cases into names of cases. No names means all."""
+    groups = load_groups()
+    if unknown := [name for name in names if name not in groups and name not in CASES]:
+        raise ValueError(f"no field, set or case is called {', '.join(unknown)}")
+    return list(dict.fromkeys(member for name in names or groups for member in groups.get(name, [name])))
 
 
 def round_up(n: int, step: int) -> int:

@@ -1,4 +1,4 @@
-"""Run the yardstick's cases with debug=True, and time them beside `oclgrind --data-races`.
+"""Run benchmark cases with debug=True, and time them beside `oclgrind --data-races`.
 
 Each case first runs whole, and must give the right result and no report. Oclgrind interprets, so the timing is of
 the first launch's first groups, on the part of each array that they touch. Times are CPU time on one thread.
@@ -59,7 +59,7 @@ def cpu_seconds(bench: Bench, case: Case) -> tuple[float, float]:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("names", nargs="+", help="batches and cases to run")
+    parser.add_argument("names", nargs="+", help="fields, sets and cases to run")
     parser.add_argument("--oclgrind", default=OCLGRIND, help="its ICD library, or '' to leave it out")
     options = parser.parse_args()
     ratios, failures = [], 0

@@ -1,4 +1,4 @@
-"""Compare ndrange on the first GPU with that GPU's driver used directly, or check the yardstick's cases there.
+"""Compare ndrange on the first GPU with that GPU's driver used directly, or check the benchmark cases there.
 
 Both run in this process, in turns. Each figure is the median of the turns.
 """
@@ -149,7 +149,7 @@ def check_cases(names: list[str]) -> bool:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--driver", default="libnvidia-opencl.so.1", help="the GPU's own library")
-    parser.add_argument("--cases", nargs="*", metavar="NAME", help="check these batches and cases, or all, instead")
+    parser.add_argument("--cases", nargs="*", metavar="NAME", help="check these fields, sets or cases, or all, instead")
     options = parser.parse_args()
     if options.cases is None:
         compare(options.driver)

@@ -40,7 +40,7 @@ def time_case(name: str, team: Contender, copies: list[Contender], options: argp
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("names", nargs="*", default=COMPUTE_BOUND, help="batches and cases to run")
+    parser.add_argument("names", nargs="*", default=COMPUTE_BOUND, help="fields, sets and cases to run")
     add_timing_options(parser)
     options = parser.parse_args()
     cores = len(os.sched_getaffinity(0))

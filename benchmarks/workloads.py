@@ -1,4 +1,4 @@
-"""Kernels of the first batch, each also as a loop for Numba and as NumPy code, all with the same parameters."""
+"""Kernels of the yardstick, each also as a loop for Numba and as NumPy code, all with the same parameters."""
 
 import math
 from collections.abc import Callable
@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 from case import Size, f32, f64, i32, u8
-from cases import first
+from cases import streaming
 from numba import prange
 
 
@@ -57,7 +57,7 @@ def triad(rng, n):
         n,
         loop,
         with_numpy,
-        source=first.triad_small(rng).source,
+        source=streaming.triad_small(rng).source,
     )
 
 

@@ -13,7 +13,7 @@ from functools import partial
 from pathlib import Path
 
 from bench import PackageBench, PyOpenCLBench
-from case import load_batches, select
+from case import load_groups, select
 from contest import SUBJECT, Contender, Contest, add_timing_options, any_failed, lead, save_figures, summarise
 
 PEERS_ROOT = Path(os.environ.get("YARDSTICK_PEERS", Path.home() / ".cache/yardstick"))
@@ -22,8 +22,8 @@ PEERS = {"intel": "intel/lib/intel-ocl-cpu/libintelocl.so", "pocl": "pocl/lib/li
 
 def make_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("names", nargs="*", help="batches and cases to run (default: all)")
-    parser.add_argument("--list", action="store_true", help="print the batches and their cases")
+    parser.add_argument("names", nargs="*", help="fields, sets and cases to run (default: all)")
+    parser.add_argument("--list", action="store_true", help="print the fields and sets with their cases")
     parser.add_argument("--against", choices=["peers", "unchecked", "one-core", "nothing"], default="peers")
     parser.add_argument("--peer", action="append", metavar="NAME[=LIBRARY]", help="instead of all from peers.sh")
     subject = parser.add_mutually_exclusive_group()
@@ -82,7 +82,7 @@ def main() -> int:
     parser = make_parser()
     options = parser.parse_args()
     if options.list:
-        print("\n".join(f"{batch}: {' '.join(names)}" for batch, names in load_batches().items()))
+        print("\n".join(f"{group}: {' '.join(names)}" for group, names in load_groups().items()))
         return 0
     try:
         names, contest = select(options.names), make_contest(options)

@@ -1,0 +1,59 @@
+"""Copying and rearranging arrays, with little arithmetic."""
+
+import numpy as np
+from case import Case, Launch, case, f32, i32, round_up, u8, u32, yardstick_case
+
+
+def _triad(rng, n, repeats):
+    x, y, out = rng.random(n, f32), rng.random(n, f32), np.zeros(n, f32)
+    source = """
+    kernel void triad(float a, global const float *x, global const float *y, global float *out, int n) {
+        int i = get_global_id(0);
+        if (i < n) out[i] = a * x[i] + y[i];
+    }"""
+    launch = Launch("triad", (round_up(n, 256),), (256,), [f32(1.5), x, y, out, i32(n)])
+    return Case(source, [launch] * repeats, out, lambda: 1.5 * x + y)
+
+
+@yardstick_case
+def triad_large(rng):
+    return _triad(rng, 16_000_003, 1)
+
+
+@yardstick_case
+def triad_small(rng):
+    return _triad(rng, 10_007, 100)
+
+
+@yardstick_case
+def transpose_tiled(rng):
+    h, w = 1504, 2000
+    a, out = rng.random((h, w), f32), np.zeros((w, h), f32)
+    source = """
+    kernel void transpose(global const float *a, global float *out, int w, int h) {
+        local float tile[16][17];
+        int lx = get_local_id(0), ly = get_local_id(1);
+        int x0 = get_group_id(0) * 16, y0 = get_group_id(1) * 16;
+        tile[ly][lx] = a[(y0 + ly) * w + x0 + lx];
+        barrier(CLK_LOCAL_MEM_FENCE);
+        out[(x0 + ly) * h + y0 + lx] = tile[lx][ly];
+    }"""
+    return Case(source, [Launch("transpose", (w, h), (16, 16), [a, out, i32(w), i32(h)])], out, lambda: a.T, 0)
+
+
+@case
+def byte_shuffle(rng):
+    n, width = 1_000_003, 4
+    data, out = rng.integers(0, 256, (n, width), u8), np.zeros((width, n), u8)
+    source = """
+    // A filter before compression: one plane for each byte of an element, holding differences.
+    kernel void shuffle_delta(global const uchar *src, global uchar *dst, uint type_size) {
+        size_t i = get_global_id(0);
+        size_t count = get_global_size(0);
+        for (uint b = 0; b < type_size; ++b) {
+            uchar previous = i > 0 ? src[(i - 1) * type_size + b] : 0;
+            dst[b * count + i] = src[i * type_size + b] - previous;
+        }
+    }"""
+    launch = Launch("shuffle_delta", (n,), None, [data, out, u32(width)])
+    return Case(source, [launch], out, lambda: np.diff(data.T, prepend=u8(0)), 0)
