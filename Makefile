@@ -29,7 +29,8 @@ OPENMP_FLAGS = --extra-arg=-isystem$(abspath $(LINT_BUILD))/openmp '--extra-arg=
 TIDY := xargs -P $(shell nproc) -I {} clang-tidy-22 --quiet {}
 
 FUZZERS := $(patsubst tests/c/fuzz/%.c,build/fuzz/%,$(wildcard tests/c/fuzz/*.c))
-FUZZED := csrc/base/arena.c csrc/base/fork.c csrc/base/options.c csrc/compiler/cache/store.c tests/c/sanitized/stack.c \
+FUZZED := csrc/base/arena.c csrc/base/options.c csrc/host/fork.c csrc/host/library.c csrc/host/pages.c \
+	csrc/compiler/cache/store.c tests/c/sanitized/stack.c \
 	$(patsubst %,csrc/compiler/frontend/%.c,binary family frontend options printf_format program)
 
 .PHONY: demo test install wheel test-wheel dev check sanitize fuzz lint format toolchain clean

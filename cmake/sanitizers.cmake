@@ -8,7 +8,7 @@ target_link_libraries(ndrange_settings INTERFACE ndrange_objects)
 file(GLOB c_tests CONFIGURE_DEPENDS tests/c/test_*.c)
 
 function(add_sanitized_tests name sanitizers instrumented)
-    set(stack csrc/base/stack.c)
+    set(stack csrc/host/stack.c)
     set(copies ${sources})
     list(FILTER copies INCLUDE REGEX "${instrumented}\\.c$")
     list(FILTER copies EXCLUDE REGEX ${stack})
@@ -30,4 +30,4 @@ foreach(allocator malloc calloc realloc strdup strndup posix_memalign open_memst
 endforeach()
 
 # Apart from its loader, the compiler shares nothing between threads.
-add_sanitized_tests(thread_tests thread "csrc/((api|base|core|devices)/.*|compiler/jit)")
+add_sanitized_tests(thread_tests thread "csrc/((api|base|core|devices|host)/.*|compiler/jit)")

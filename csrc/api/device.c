@@ -1,6 +1,6 @@
 #include "api/info.h"
-#include "base/clock.h"
 #include "core/remote.h"
+#include "host/clock.h"
 
 cl_device_id ndrange_cpu_device(void) {
     return nd_cpu_device();

@@ -1,12 +1,12 @@
 #include "compiler/jit.h"
 
-#include "base/fork.h"
 #include "compiler/llvm/dylib.h"
 #include "compiler/targets/target.h"
+#include "host/fork.h"
+#include "host/library.h"
 
 #include <llvm-c/Core.h>
 
-#include <dlfcn.h>
 #include <pthread.h>
 
 #include <stdio.h>
@@ -14,16 +14,8 @@
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static LLVMOrcLLJITRef jit;
 
-// Looks only in our own library and what it needs (SLEEF, libm, libc), whatever else the process has loaded.
 static void *find_symbol(const char *name) {
-    if (nd_target_routine(name))
-        return nd_target_routine(name);
-    Dl_info self;
-    void *library = dladdr((void *)find_symbol, &self) ? dlopen(self.dli_fname, RTLD_LAZY | RTLD_NOLOAD) : NULL;
-    void *address = dlsym(library ? library : RTLD_DEFAULT, name);
-    if (library)
-        dlclose(library);
-    return address;
+    return nd_target_routine(name) ? nd_target_routine(name) : nd_own_symbol(name);
 }
 
 static LLVMErrorRef define_symbols(LLVMOrcDefinitionGeneratorRef generator, void *context, LLVMOrcLookupStateRef *state,

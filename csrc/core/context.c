@@ -1,8 +1,8 @@
 #include "core/context.h"
 
 #include "base/numbers.h"
-#include "base/pages.h"
 #include "core/lock.h"
+#include "host/pages.h"
 
 #include <search.h>
 #include <stdlib.h>

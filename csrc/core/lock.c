@@ -1,10 +1,12 @@
 #include "core/lock.h"
 
+#include "host/thread.h"
+
 #include <time.h>
 
 #define SECOND (1000 * ND_MILLISECOND)
 
-static pthread_mutex_t mutex = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
+static pthread_mutex_t mutex = ND_SPINNING_MUTEX_INITIALIZER;
 
 void nd_lock(void) {
     pthread_mutex_lock(&mutex);

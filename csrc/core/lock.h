@@ -2,7 +2,7 @@
 // never held while a command, a build or the application's code runs.
 #pragma once
 
-#include "base/clock.h"
+#include "host/clock.h"
 
 #include <pthread.h>
 #include <stdint.h>

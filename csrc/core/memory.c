@@ -1,8 +1,8 @@
 #include "core/memory.h"
 
-#include "base/pages.h"
 #include "core/mapping.h"
 #include "core/residency.h"
+#include "host/pages.h"
 
 #include <stdlib.h>
 

@@ -4,8 +4,8 @@
 // each enqueue the system call of waking a thread.
 #include "core/scheduler.h"
 
-#include "base/fork.h"
-#include "base/thread.h"
+#include "host/fork.h"
+#include "host/thread.h"
 
 #include <stdlib.h>
 
@@ -78,7 +78,7 @@ static void rest(void) {
 }
 
 static void *work(void *unused) {
-    pthread_setname_np(pthread_self(), "ndrange queue");
+    nd_name_thread("ndrange queue");
     nd_lock();
     workers.is_called = false;
     for (;;) {

@@ -27,7 +27,7 @@ def split_quota(group, quota):
 @pytest.fixture(scope="module")
 def cgroup_cores(tmp_path_factory):
     library = tmp_path_factory.mktemp("cgroups") / "cgroups.so"
-    subprocess.run([*COMPILE, "-I", ROOT / "csrc", ROOT / "csrc/base/cgroups.c", "-o", library], check=True)
+    subprocess.run([*COMPILE, "-I", ROOT / "csrc", ROOT / "csrc/host/cgroups.c", "-o", library], check=True)
     function = ctypes.CDLL(library).nd_cgroup_cores
     function.restype = ctypes.c_long
     return function

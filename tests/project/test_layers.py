@@ -15,10 +15,13 @@ ALLOWED = {
     "csrc/base": [],
     "csrc/host": ["base/"],
     "csrc/compiler": ["base/", "host/"],
-    "csrc/core": ["base/"],
-    "csrc/api": ["base/", "core/"],
-    "csrc/devices/passthrough": ["base/", "core/"],
-    "csrc/devices/cpu": ["base/", "core/", "compiler/"],
+    "csrc/core": ["base/", "host/"],
+    "csrc/api": ["base/", "host/", "core/"],
+    "csrc/devices/passthrough": ["base/", "host/", "core/"],
+    "csrc/devices/cpu": ["base/", "host/", "core/", "compiler/"],
+    "csrc/devices/cpu/run": ["base/", "host/", "compiler/"],
+    "csrc/devices/cpu/tuning": ["base/", "host/", "core/lock.h", "compiler/", "devices/cpu/run/team.h"],
+    "csrc/devices/cpu/watch": ["base/", "compiler/", "devices/cpu/run/"],
 }
 
 

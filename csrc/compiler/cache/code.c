@@ -2,18 +2,16 @@
 #include "compiler/cache/code.h"
 
 #include "compiler/targets/target.h"
+#include "host/library.h"
 
 #include <llvm-c/BitWriter.h>
 #include <llvm-c/blake3.h>
 
-#include <link.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #define EACH_LIST(X) X(objects) X(locations) X(reductions)
-
-extern const char __ehdr_start[] __attribute__((visibility("hidden"))); // NOLINT: the linker's name
 
 static void hash_text(llvm_blake3_hasher *hasher, const char *text) {
     llvm_blake3_hasher_update(hasher, text, strlen(text) + 1);
@@ -22,14 +20,8 @@ static void hash_text(llvm_blake3_hasher *hasher, const char *text) {
 #define HASH_NUMBERS(hasher, ...)                                                                                      \
     llvm_blake3_hasher_update(hasher, (uint64_t[]){__VA_ARGS__}, sizeof((uint64_t[]){__VA_ARGS__}))
 
-// The linker's build id is among our notes.
-static void hash_build(llvm_blake3_hasher *hasher) {
-    const char *image = __ehdr_start;
-    const ElfW(Ehdr) *header = (const ElfW(Ehdr) *)image;
-    const ElfW(Phdr) *segments = (const ElfW(Phdr) *)(image + header->e_phoff);
-    for (unsigned i = 0; i < header->e_phnum; i++)
-        if (segments[i].p_type == PT_NOTE)
-            llvm_blake3_hasher_update(hasher, image + segments[i].p_vaddr, segments[i].p_memsz);
+static void hash_bytes(void *hasher, const void *bytes, size_t size) {
+    llvm_blake3_hasher_update(hasher, bytes, size);
 }
 
 static nd_cache_key finish(llvm_blake3_hasher *hasher) {
@@ -43,7 +35,7 @@ nd_cache_key nd_identify_kernel(nd_compilation *c) {
     const nd_signature *signature = c->kernel->signature;
     llvm_blake3_hasher hasher;
     llvm_blake3_hasher_init(&hasher);
-    hash_build(&hasher);
+    nd_visit_build_id(hash_bytes, &hasher);
     hash_text(&hasher, nd_host_target()->cpu);
     hash_text(&hasher, nd_host_target()->features);
     llvm_blake3_hasher_update(&hasher, &nd_host_target()->costs, sizeof(nd_costs));

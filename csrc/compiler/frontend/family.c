@@ -1,8 +1,9 @@
 // The block of memory that a family of programs shares.
 #include "compiler/frontend/data.h"
 
+#include "host/pages.h"
+
 #include <stdlib.h>
-#include <sys/mman.h>
 
 void nd_found_family(nd_frontend *f) {
     nd_family *family = malloc(sizeof *family);
@@ -20,9 +21,8 @@ void nd_join_family(nd_program *program, nd_family *family) {
 
 // Kernels may hold addresses in the block, so it can never move. Pages that are not used cost nothing.
 static void reserve_block(nd_frontend *f, nd_family *family) {
-    void *block = mmap(NULL, ND_MAX_PROGRAM_DATA_BYTES, PROT_READ | PROT_WRITE,
-                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    if (block == MAP_FAILED)
+    void *block = nd_reserve_pages(ND_MAX_PROGRAM_DATA_BYTES);
+    if (!block)
         nd_frontend_refuse(f, ND_BUILD_OUT_OF_MEMORY, "there is no address space for the program's variables");
     family->data = block;
 }
@@ -71,7 +71,7 @@ void nd_leave_family(nd_program *program) {
         free(member);
     }
     if (family->data)
-        munmap(family->data, ND_MAX_PROGRAM_DATA_BYTES);
+        nd_release_pages(family->data, ND_MAX_PROGRAM_DATA_BYTES);
     nd_arena_release(&family->arena);
     free(family);
 }

@@ -1,8 +1,8 @@
 // Runs one build: its stack, its log and its failures.
 #include "compiler/frontend/frontend.h"
 
-#include "base/fork.h"
-#include "base/stack.h"
+#include "host/fork.h"
+#include "host/stack.h"
 
 #include <llvm-c/DebugInfo.h>
 

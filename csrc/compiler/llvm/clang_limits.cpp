@@ -2,7 +2,7 @@
 #include "compiler/llvm/clang_parts.h"
 
 extern "C" {
-#include "base/stack.h"
+#include "host/stack.h"
 }
 
 #include <clang/Lex/MacroArgs.h>

@@ -2,13 +2,11 @@
 #include "base/numbers.h"
 #include "compiler/targets/target.h"
 #include "devices/cpu/hooks.h"
-#include "devices/cpu/team.h"
+#include "devices/cpu/run/team.h"
+#include "host/machine.h"
 
 #include <pthread.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 // cl_ext_float_atomics, which older headers lack.
 enum { SINGLE_ATOMICS = 0x4231, DOUBLE_ATOMICS, HALF_ATOMICS };
@@ -16,12 +14,9 @@ enum { GLOBAL_ADD = 1 << 1, GLOBAL_MIN_MAX = 1 << 2, LOCAL_ADD = 1 << 17, LOCAL_
 
 enum { SIZE_CHAR, SIZE_SHORT, SIZE_INT, SIZE_LONG, SIZE_COUNT };
 
-// What is found out when the device is first asked for.
-static struct {
-    char name[128], vendor[64];
-    cl_uint megahertz, cache_line, vector_widths[SIZE_COUNT];
-    cl_ulong cache_bytes, memory_bytes;
-} host = {.name = "CPU", .vendor = ND_NAME};
+// These are filled in when the device is first asked for.
+static nd_machine host;
+static cl_uint vector_widths[SIZE_COUNT];
 
 static nd_device_limits limits = {
     .type = CL_DEVICE_TYPE_CPU,
@@ -56,7 +51,7 @@ static const char spaced_extensions[] = EXTENSIONS(SPACED);
 // Scalars are preferred, because it is work-items that fill the vectors.
 #define WIDTHS(TYPE, size)                                                                                             \
     VALUES(CL_DEVICE_PREFERRED_VECTOR_WIDTH_##TYPE, cl_uint, 1),                                                       \
-        FIELD(CL_DEVICE_NATIVE_VECTOR_WIDTH_##TYPE, host.vector_widths[size])
+        FIELD(CL_DEVICE_NATIVE_VECTOR_WIDTH_##TYPE, vector_widths[size])
 
 static const nd_device_property properties[] = {
     FIELD(CL_DEVICE_TYPE, limits.type),
@@ -116,8 +111,8 @@ static const nd_device_property properties[] = {
     FIELD(CL_DEVICE_GLOBAL_MEM_SIZE, host.memory_bytes),
     FIELD(CL_DEVICE_MAX_MEM_ALLOC_SIZE, limits.max_allocation),
     VALUES(CL_DEVICE_GLOBAL_MEM_CACHE_TYPE, cl_device_mem_cache_type, CL_READ_WRITE_CACHE),
-    FIELD(CL_DEVICE_GLOBAL_MEM_CACHELINE_SIZE, host.cache_line),
-    FIELD(CL_DEVICE_GLOBAL_MEM_CACHE_SIZE, host.cache_bytes),
+    FIELD(CL_DEVICE_GLOBAL_MEM_CACHELINE_SIZE, host.cache_line_bytes),
+    FIELD(CL_DEVICE_GLOBAL_MEM_CACHE_SIZE, host.last_cache_bytes),
     VALUES(CL_DEVICE_HOST_UNIFIED_MEMORY, cl_bool, CL_TRUE),
     VALUES(CL_DEVICE_ERROR_CORRECTION_SUPPORT, cl_bool, CL_FALSE),
     VALUES(CL_DEVICE_MEM_BASE_ADDR_ALIGN, cl_uint, 8 * ND_ALIGNMENT),
@@ -195,34 +190,15 @@ static struct _cl_device_id device = {
     .root = &device,
 };
 
-// Reads the first processor's entry.
-static void read_cpuinfo(void) {
-    FILE *file = fopen("/proc/cpuinfo", "re");
-    if (!file)
-        return;
-    char line[256], megahertz[16] = "";
-    while (fgets(line, sizeof line, file) && strncmp(line, "flags", strlen("flags"))) {
-        (void)sscanf(line, "model name : %127[^\n]", host.name);
-        (void)sscanf(line, "vendor_id : %63[^\n]", host.vendor);
-        (void)sscanf(line, "cpu MHz : %15[0-9]", megahertz);
-    }
-    host.megahertz = (cl_uint)strtoul(megahertz, NULL, 10);
-    (void)fclose(file);
-}
-
-static cl_ulong ask(int name, cl_ulong otherwise) {
-    long answer = sysconf(name);
-    return answer > 0 ? (cl_ulong)answer : otherwise;
-}
-
 static void examine_host(void) {
-    read_cpuinfo();
+    host = nd_describe_machine();
+    if (!*host.name)
+        strcpy(host.name, "CPU");
+    if (!*host.vendor)
+        strcpy(host.vendor, ND_NAME);
     device.compute_units = nd_team_size();
     for (unsigned size = 0; size < SIZE_COUNT; size++)
-        host.vector_widths[size] = ND_MIN(nd_host_target()->vector_bits / (8U << size), 16);
-    host.cache_line = (cl_uint)ask(_SC_LEVEL1_DCACHE_LINESIZE, 64);
-    host.cache_bytes = ask(_SC_LEVEL3_CACHE_SIZE, ask(_SC_LEVEL2_CACHE_SIZE, 1 << 20));
-    host.memory_bytes = ask(_SC_PHYS_PAGES, 1 << 20) * ask(_SC_PAGESIZE, 4096);
+        vector_widths[size] = ND_MIN(nd_host_target()->vector_bits / (8U << size), 16);
     // NumPy's arrays are used where they lie, so any array that fits in memory must be allowed.
     limits.max_allocation = host.memory_bytes;
 }

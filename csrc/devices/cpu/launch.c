@@ -1,16 +1,15 @@
 // Runs a launch: alone if it is small, with the team if not, and in better code once it has proved long.
 #include "devices/cpu/launch.h"
 
-#include "base/clock.h"
 #include "base/numbers.h"
-#include "base/processor.h"
-#include "base/stack.h"
-#include "base/thread.h"
-#include "devices/cpu/chunks.h"
-#include "devices/cpu/run.h"
-#include "devices/cpu/slots.h"
-#include "devices/cpu/variants.h"
+#include "devices/cpu/run/chunks.h"
+#include "devices/cpu/run/run.h"
+#include "devices/cpu/run/slots.h"
 #include "devices/cpu/watch/watch.h"
+#include "host/clock.h"
+#include "host/processor.h"
+#include "host/stack.h"
+#include "host/thread.h"
 
 #include <float.h>
 #include <stdlib.h>
@@ -134,7 +133,7 @@ static void take_part(void *context) {
 static void work(void *context, unsigned number) {
     member_role role = {context, number};
     size_t bytes = role.job->run.code->stack_bytes;
-    if (bytes <= SMALL_FRAME_BYTES || bytes + SERVICE_STACK_BYTES <= nd_stack_room())
+    if (bytes <= SMALL_FRAME_BYTES || bytes + SERVICE_STACK_BYTES <= nd_stack_bytes_left())
         take_part(&role);
     else if (bytes + SERVICE_STACK_BYTES > ND_LARGE_STACK_BYTES || !nd_call_on_large_stack(take_part, &role))
         nd_stop_run(&role.job->run, ND_FAULT_RESOURCES);
@@ -251,7 +250,7 @@ static void execute_watched(job *j, const nd_code *code) {
     nd_end_watch(run);
 }
 
-void nd_cpu_run(nd_cpu_program *program, size_t kernel, const nd_cpu_launch *launch, nd_cpu_outcome *outcome) {
+void nd_cpu_run(nd_cpu_program *program, size_t kernel, const nd_cpu_launch *launch, nd_outcome *outcome) {
     outcome->fault.kind = outcome->warning.kind = ND_FAULT_NONE;
     outcome->failed = false;
     outcome->output = NULL;

@@ -2,7 +2,7 @@
 #include "base/numbers.h"
 #include "core/memory.h"
 #include "devices/cpu/hooks.h"
-#include "devices/cpu/team.h"
+#include "devices/cpu/run/team.h"
 
 #include <string.h>
 

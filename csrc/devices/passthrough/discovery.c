@@ -1,6 +1,7 @@
 // Finds the installed drivers as an ICD loader does. Calling a loader instead could lead back to us.
 #include "base/numbers.h"
 #include "devices/passthrough/vendor.h"
+#include "host/library.h"
 
 #include <dirent.h>
 #include <dlfcn.h>
@@ -194,10 +195,9 @@ static void read_environments(void) {
         const char *prefix = secure_getenv(variables[i]);
         read_environment(prefix, prefix ? strlen(prefix) : 0);
     }
-    Dl_info self;
-    const char *packages = dladdr(&found, &self) ? strstr(self.dli_fname, "/lib/python") : NULL;
+    const char *own = nd_own_path(), *packages = own ? strstr(own, "/lib/python") : NULL;
     if (packages)
-        read_environment(self.dli_fname, (size_t)(packages - self.dli_fname));
+        read_environment(own, (size_t)(packages - own));
 }
 
 static void load_each(const char *list) {

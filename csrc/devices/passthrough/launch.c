@@ -1,12 +1,12 @@
 #include "devices/passthrough/launch.h"
 
-#include "base/clock.h"
 #include "base/numbers.h"
 #include "core/program.h"
 #include "devices/passthrough/bindings.h"
 #include "devices/passthrough/lane.h"
 #include "devices/passthrough/memory.h"
 #include "devices/passthrough/program.h"
+#include "host/clock.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,5 +1,5 @@
-// Stands in for base/stack.c, since sanitizers lose track of a thread that changes stacks.
-#include "base/stack.h"
+// Stands in for host/stack.c, since sanitizers lose track of a thread that changes stacks.
+#include "host/stack.h"
 
 #include <fenv.h>
 

@@ -6,7 +6,7 @@
 #include "devices/cpu/watch/state.h"
 
 #include "base/numbers.h"
-#include "devices/cpu/slots.h"
+#include "devices/cpu/run/slots.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "compiler/watch.h"
-#include "devices/cpu/run.h"
+#include "devices/cpu/run/run.h"
 
 enum { ND_ITEM_BITS = 10 };
 _Static_assert(ND_MAX_GROUP_SIZE <= 1 << ND_ITEM_BITS, "stamps and taints hold a local id");

@@ -1,7 +1,7 @@
 // Follows a launch of watched code, to find its mistakes or to trace it.
 #pragma once
 
-#include "devices/cpu/run.h"
+#include "devices/cpu/run/run.h"
 
 // Gives the run its `watch`; false for want of memory.
 bool nd_begin_watch(nd_run *run);

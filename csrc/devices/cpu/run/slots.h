@@ -2,7 +2,7 @@
 #pragma once
 
 #include "compiler/kernel.h"
-#include "devices/cpu/launch.h"
+#include "devices/cpu/run/launch.h"
 
 // Returns the bytes that the `local` parameters take.
 size_t nd_fill_slots(const nd_kernel_ir *kernel, const nd_cpu_launch *launch, uint64_t *slots);

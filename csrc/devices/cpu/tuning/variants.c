@@ -1,11 +1,11 @@
-#include "devices/cpu/variants.h"
+#include "devices/cpu/tuning/variants.h"
 
-#include "base/clock.h"
-#include "base/fork.h"
 #include "base/numbers.h"
-#include "base/stack.h"
 #include "core/lock.h"
-#include "devices/cpu/team.h"
+#include "devices/cpu/run/team.h"
+#include "host/clock.h"
+#include "host/fork.h"
+#include "host/stack.h"
 
 #include <pthread.h>
 #include <stdatomic.h>

@@ -1,4 +1,4 @@
-#include "base/pages.h"
+#include "host/pages.h"
 
 #include "base/numbers.h"
 
@@ -62,4 +62,13 @@ void nd_clear_data(void *data, size_t size) {
     }
     size_t before = (uintptr_t)data % PAGE;
     clear_pages((char *)data - before, ND_DIVIDE_UP(before + size, PAGE));
+}
+
+void *nd_reserve_pages(size_t size) {
+    void *pages = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    return pages == MAP_FAILED ? NULL : pages;
+}
+
+void nd_release_pages(void *pages, size_t size) {
+    munmap(pages, size);
 }

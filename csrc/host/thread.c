@@ -1,10 +1,14 @@
-#include "base/thread.h"
+#include "host/thread.h"
 
-#include "base/affinity.h"
+#include "host/affinity.h"
 
-#include <pthread.h>
+#include <limits.h>
+#include <linux/futex.h>
 #include <signal.h>
 #include <stdint.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
 
 bool nd_start_thread(void *(*run)(void *context), void *context, size_t stack_bytes) {
     pthread_attr_t attributes;
@@ -28,7 +32,11 @@ bool nd_start_thread(void *(*run)(void *context), void *context, size_t stack_by
     return is_started;
 }
 
-size_t nd_stack_room(void) {
+void nd_name_thread(const char *name) {
+    pthread_setname_np(pthread_self(), name);
+}
+
+size_t nd_stack_bytes_left(void) {
     static _Thread_local void *lowest;
     static _Thread_local size_t size;
     pthread_attr_t attributes;
@@ -36,6 +44,23 @@ size_t nd_stack_room(void) {
         pthread_attr_getstack(&attributes, &lowest, &size);
         pthread_attr_destroy(&attributes);
     }
-    size_t room = (uintptr_t)__builtin_frame_address(0) - (uintptr_t)lowest;
-    return room < size ? room : 0;
+    size_t left = (uintptr_t)__builtin_frame_address(0) - (uintptr_t)lowest;
+    return left < size ? left : 0;
+}
+
+void nd_yield_core(void) {
+    sched_yield();
+}
+
+void nd_nap(long nanoseconds) {
+    nanosleep(&(struct timespec){.tv_nsec = nanoseconds}, NULL);
+}
+
+void nd_sleep_while(atomic_uint *word, unsigned value) {
+    while (*word == value)
+        syscall(SYS_futex, word, FUTEX_WAIT_PRIVATE, value, NULL, NULL, 0);
+}
+
+void nd_wake_sleepers(atomic_uint *word) {
+    syscall(SYS_futex, word, FUTEX_WAKE_PRIVATE, INT_MAX, NULL, NULL, 0);
 }

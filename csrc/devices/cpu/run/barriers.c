@@ -2,7 +2,7 @@
 //
 // Each sub-group passes the earliest of its barriers that has all it waits for. If none can, the work-items that have
 // yielded run again. If there are none of those either, all who are left must be at one barrier of the whole group.
-#include "devices/cpu/run.h"
+#include "devices/cpu/run/run.h"
 
 #include "base/numbers.h"
 

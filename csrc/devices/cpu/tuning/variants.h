@@ -5,10 +5,14 @@
 // timed, and the fastest stays.
 #pragma once
 
-#include "devices/cpu/contest.h"
-#include "devices/cpu/launch.h"
+#include "devices/cpu/tuning/contest.h"
 
+typedef struct nd_cpu_program nd_cpu_program;
 typedef struct nd_variants nd_variants;
+
+// This is cheap, since code is generated at launch. `module` must outlive the result, which alone uses its IR from now.
+nd_cpu_program *nd_cpu_program_create(const nd_module *module);
+void nd_cpu_program_destroy(nd_cpu_program *program);
 
 typedef struct {
     const nd_code *code;

@@ -1,6 +1,6 @@
 // Under OMP_PROC_BIND and its kin, a library such as PyTorch binds the thread that loads it, and so every thread that
 // this one starts. That is meant for the runtime's own team, and must not squeeze ours onto one core.
-#include "base/affinity.h"
+#include "host/affinity.h"
 
 #include "base/numbers.h"
 

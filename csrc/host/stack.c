@@ -1,4 +1,4 @@
-#include "base/stack.h"
+#include "host/stack.h"
 
 #include <fenv.h>
 #include <stddef.h>

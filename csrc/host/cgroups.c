@@ -1,6 +1,6 @@
 // /proc/self/cgroup names the process's group in each hierarchy, and /proc/self/mountinfo says which part of a
 // hierarchy is visible where. A container often sees only its own part.
-#include "base/cgroups.h"
+#include "host/cgroups.h"
 
 #include "base/numbers.h"
 

@@ -1,4 +1,4 @@
-#include "base/fork.h"
+#include "host/fork.h"
 
 #include <pthread.h>
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "compiler/kernel.h"
-#include "devices/cpu/launch.h"
+#include "devices/cpu/run/launch.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -77,18 +77,18 @@ void nd_hand_in_incidents(nd_member *member);
 // Keeps the fault if it is the lowest so far, and ends the launch early.
 void nd_note_failure(nd_member *member, nd_incident fault);
 
-// scheduler.c. Sets the worker's `resumed` and `arrived`, and returns the barrier's number; 0 if the group is over.
+// barriers.c. Sets the worker's `resumed` and `arrived`, and returns the barrier's number; 0 if the group is over.
 uint32_t nd_pick_barrier(nd_member *member, const nd_location *barriers, const uint32_t *awaited,
                          const uint32_t *masks);
 
 // outcome.c
 // The index that the source would use for this offset in the object.
 int64_t nd_element_at(const nd_run *run, const nd_memory_object *object, uint64_t offset);
-void nd_describe_outcome(nd_run *run, nd_cpu_outcome *outcome);
-void nd_describe_failure(nd_cpu_outcome *outcome, nd_fault_kind kind, const char *format, ...)
+void nd_describe_outcome(nd_run *run, nd_outcome *outcome);
+void nd_describe_failure(nd_outcome *outcome, nd_fault_kind kind, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 
-// tallies.c
+// reductions.c
 void nd_start_reductions(nd_member *member);
 void nd_merge_reductions(nd_member *member);
 

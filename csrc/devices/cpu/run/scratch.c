@@ -1,5 +1,5 @@
 // Each thread keeps its local and private memory between launches.
-#include "devices/cpu/run.h"
+#include "devices/cpu/run/run.h"
 
 #include "base/numbers.h"
 

@@ -1,4 +1,4 @@
-#include "devices/cpu/chunks.h"
+#include "devices/cpu/run/chunks.h"
 
 #include "base/numbers.h"
 

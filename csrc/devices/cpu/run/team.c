@@ -1,30 +1,24 @@
 // One thread of ours opens one OpenMP region that lasts, since libgomp keeps a pool for each thread that opens one and
 // that pool hangs after fork. Its members wait for jobs, and the caller works too, so nobody waits for a wake-up.
-#include "devices/cpu/team.h"
+#include "devices/cpu/run/team.h"
 
-#include "base/affinity.h"
-#include "base/cgroups.h"
-#include "base/clock.h"
 #include "base/numbers.h"
-#include "base/processor.h"
-#include "base/thread.h"
+#include "host/clock.h"
+#include "host/machine.h"
+#include "host/processor.h"
+#include "host/thread.h"
 
-#include <limits.h>
-#include <linux/futex.h>
 #include <omp.h>
 #include <pthread.h>
-#include <sched.h>
 #include <stdalign.h>
 #include <stdatomic.h>
 #include <stdlib.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 enum { SPIN_NS = 300000, SELFISH_NS = 3000, NAP_NS = 50000, SPINS_PER_LOOK = 32 };
 enum { OPEN = 1 << 30 }; // in `joined`: members may still join
 
 static struct {
-    alignas(64) atomic_uint generation; // of the latest job; the futex that members sleep on
+    alignas(64) atomic_uint generation; // This counts the jobs, and members sleep on it.
     const nd_team_job *job;
     atomic_uint members;
     alignas(64) atomic_uint joined;
@@ -36,10 +30,7 @@ static struct {
 static atomic_uint known_size;
 
 static unsigned count_usable_cores(void) {
-    cpu_set_t allowed;
-    long cores = nd_unbound_affinity(&allowed) ? CPU_COUNT(&allowed) : sysconf(_SC_NPROCESSORS_ONLN);
-    long quota = nd_cgroup_cores("");
-    cores = ND_MIN(cores, quota);
+    long cores = nd_usable_cores();
     const char *wanted = getenv("OMP_NUM_THREADS");
     long limit = wanted ? strtol(wanted, NULL, 10) : 0;
     cores = limit > 0 ? ND_MIN(cores, limit) : cores;
@@ -56,7 +47,7 @@ unsigned nd_team_size(void) {
 static bool spin_while(const atomic_uint *word, unsigned value, bool is_equal) {
     for (uint64_t start = 0, now = 0; now - start < SPIN_NS; now = nd_now(), start = start ? start : now) {
         if (now - start > SELFISH_NS)
-            sched_yield();
+            nd_yield_core();
         for (int i = 0; i < SPINS_PER_LOOK; i++) {
             if ((*word == value) != is_equal)
                 return true;
@@ -70,8 +61,7 @@ static unsigned await_job(unsigned seen, bool may_spin) {
     if (may_spin && spin_while(&team.generation, seen, true))
         return team.generation;
     team.sleepers++;
-    while (team.generation == seen)
-        syscall(SYS_futex, &team.generation, FUTEX_WAIT_PRIVATE, seen, NULL, NULL, 0);
+    nd_sleep_while(&team.generation, seen);
     team.sleepers--;
     return team.generation;
 }
@@ -108,7 +98,7 @@ static void await_members(const nd_team_job *job, const atomic_uint *working) {
     while (*working) {
         if (job->idle)
             job->idle(job->context);
-        nanosleep(&(struct timespec){.tv_nsec = NAP_NS}, NULL);
+        nd_nap(NAP_NS);
     }
 }
 
@@ -150,7 +140,7 @@ void nd_team_run(const nd_team_job *job) {
     team.generation++;
     // Those whom the last job had no use for sleep on, unless this one has.
     if (team.sleepers && (job->needs_all || job->members > awake || team.sleepers + job->members > nd_team_size()))
-        syscall(SYS_futex, &team.generation, FUTEX_WAKE_PRIVATE, INT_MAX, NULL, NULL, 0);
+        nd_wake_sleepers(&team.generation);
     job->work(job->context, 0);
     team.joined -= OPEN;
     await_members(job, &team.joined);

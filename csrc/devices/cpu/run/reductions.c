@@ -1,5 +1,5 @@
 // A thread counts into its own copy of a buffer that the kernel only ever adds to, and adds the copy in at the end.
-#include "devices/cpu/run.h"
+#include "devices/cpu/run/run.h"
 
 #include "base/numbers.h"
 

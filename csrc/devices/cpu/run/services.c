@@ -1,10 +1,10 @@
 // What generated code calls: the slow ways of accessing memory, and all that needs the runtime.
-#include "devices/cpu/run.h"
+#include "devices/cpu/run/run.h"
 
-#include "base/clock.h"
 #include "base/numbers.h"
+#include "host/clock.h"
+#include "host/thread.h"
 
-#include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -242,7 +242,7 @@ static bool poll(nd_member *member) {
     if (member->is_caller)
         nd_ask_if_interrupted(run, nd_now());
     if (run->kernel->may_wait) // The awaited group's thread may need this core.
-        sched_yield();
+        nd_yield_core();
     return run->is_stopping || member->gives_up || (run->kernel->may_wait && run->failed_item != UINT64_MAX);
 }
 

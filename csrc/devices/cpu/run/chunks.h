@@ -2,7 +2,7 @@
 #pragma once
 
 #include "compiler/kernel.h"
-#include "devices/cpu/team.h"
+#include "devices/cpu/run/team.h"
 
 #include <stdalign.h>
 #include <stdatomic.h>

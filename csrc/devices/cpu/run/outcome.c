@@ -1,5 +1,5 @@
 // Puts what happened in a launch into words.
-#include "devices/cpu/run.h"
+#include "devices/cpu/run/run.h"
 
 #include "base/numbers.h"
 #include "compiler/printf.h"
@@ -23,7 +23,7 @@ __attribute__((format(printf, 2, 3))) static void append(nd_fault *fault, const 
     va_end(arguments);
 }
 
-void nd_describe_failure(nd_cpu_outcome *outcome, nd_fault_kind kind, const char *format, ...) {
+void nd_describe_failure(nd_outcome *outcome, nd_fault_kind kind, const char *format, ...) {
     outcome->fault = (nd_fault){.kind = kind};
     outcome->failed = true;
     va_list arguments;
@@ -184,7 +184,7 @@ static int by_item(const void *first, const void *second) {
                               : (a->order > b->order) - (a->order < b->order);
 }
 
-static void format_output(nd_run *run, nd_cpu_outcome *outcome) {
+static void format_output(nd_run *run, nd_outcome *outcome) {
     uint64_t *words = malloc(run->printed_count * sizeof *words);
     FILE *output = words ? open_memstream(&outcome->output, &outcome->output_size) : NULL;
     if (output) {
@@ -205,7 +205,7 @@ static void format_output(nd_run *run, nd_cpu_outcome *outcome) {
     free(run->printed);
 }
 
-void nd_describe_outcome(nd_run *run, nd_cpu_outcome *outcome) {
+void nd_describe_outcome(nd_run *run, nd_outcome *outcome) {
     const char *name = run->kernel->signature->name;
     if (run->printed_count)
         format_output(run, outcome);

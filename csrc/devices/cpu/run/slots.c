@@ -1,4 +1,4 @@
-#include "devices/cpu/slots.h"
+#include "devices/cpu/run/slots.h"
 
 #include "base/numbers.h"
 

@@ -1,4 +1,4 @@
-// The two things that the runtime asks of the processor directly.
+// What the runtime asks of the host's processor directly. This is the only file of the runtime that knows x86.
 #pragma once
 
 #include <stdbool.h>

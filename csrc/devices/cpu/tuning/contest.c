@@ -1,8 +1,8 @@
 // A rival and the best plan take turns, since both the work and the machine change from launch to launch.
-#include "devices/cpu/contest.h"
+#include "devices/cpu/tuning/contest.h"
 
 #include "base/numbers.h"
-#include "devices/cpu/team.h"
+#include "devices/cpu/run/team.h"
 
 #include <math.h>
 #include <stdio.h>
