@@ -75,7 +75,7 @@ setup(
             sources=files("python/ext/*.c"),
             depends=files("python/ext/*.h") + files("include/*.h"),
             include_dirs=["include"],
-            libraries=["ndrange"],
+            libraries=["ndrange", "m"],
             extra_compile_args=[
                 *("-std=gnu17", "-O2", "-g0", "-Wall", "-Wextra", "-fvisibility=hidden", "-fno-plt"),
                 f"-isystem{numpy.get_include()}",

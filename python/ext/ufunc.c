@@ -5,9 +5,10 @@
 
 #include <numpy/ufuncobject.h>
 
-#include <xmmintrin.h>
+#include <fenv.h>
 
 enum { MOST_OPERANDS = 32, ARGUMENTS_PER_STRIDED_OPERAND = 3 };
+enum { WARNED_FLAGS = FE_DIVBYZERO | FE_OVERFLOW | FE_UNDERFLOW | FE_INVALID };
 
 // One overload. Its kernels' parameters are:
 //   dense: a pointer for each operand, then a mask of the inputs that are one repeated value;
@@ -51,9 +52,12 @@ static void run(const nd_py_kernel *kernel, const nd_argument *arguments, npy_in
                         .global_size = {(size_t)work_items}};
     nd_outcome outcome;
     // NumPy would warn of floating-point flags, which idle lanes and the compiler set too, and other threads do not.
-    unsigned flags = _mm_getcsr();
+    // Clearing a flag is slow and testing one is not, so only those that the launch raised are cleared.
+    int unraised = WARNED_FLAGS & ~fetestexcept(WARNED_FLAGS);
     cl_int status = ndrange_run(kernel->cpu_queue->handle, &launch, &(nd_poll){is_interrupted, NULL}, &outcome);
-    _mm_setcsr(flags);
+    int raised = fetestexcept(unraised);
+    if (raised)
+        feclearexcept(raised);
     if (status == CL_SUCCESS && !nd_has_news(&outcome))
         return;
     PyGILState_STATE state = PyGILState_Ensure();
