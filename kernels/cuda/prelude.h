@@ -65,7 +65,7 @@ typedef int int32_t;
 typedef long int64_t, ptrdiff_t, intptr_t;
 
 // Parsing every definition here would take most of a build. So ND_IF_NAMED(a, b)(code) drops the code unless the source
-// holds one of the words, as frontend/cuda.c tells by defining `__named_word` as ND_NAMED.
+// holds one of the words, as frontend/cuda/language.c tells by defining `__named_word` as ND_NAMED.
 #define ND_KEEP(...) __VA_ARGS__
 #define ND_DROP(...)
 #define ND_NAMED , ND_KEEP,
@@ -83,7 +83,7 @@ typedef long int64_t, ptrdiff_t, intptr_t;
 
 #pragma clang force_cuda_host_device begin
 
-// A label is the mangled name of an OpenCL C builtin, to which frontend/cuda.c adds ND_BUILTIN_PREFIX.
+// A label is the mangled name of an OpenCL C builtin, to which frontend/cuda/language.c adds ND_BUILTIN_PREFIX.
 namespace __cl {
 template <bool, class T> struct only_if {};
 template <class T> struct only_if<true, T> {

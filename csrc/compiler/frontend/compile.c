@@ -1,18 +1,12 @@
 // One unit to unoptimised IR: what we ask of Clang, and the files that it may read.
-#include "compiler/frontend/cuda.h"
-#include "compiler/frontend/embedded.h"
+#include "compiler/frontend/cuda/cuda.h"
+#include "compiler/frontend/opencl/opencl.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define ENABLE(name) ",+" #name
-
 // clang-format off
-static const char *const opencl_arguments[] = {
-    "-triple", "spir64", "-x", "cl", "-fdeclare-opencl-builtins",
-    "-cl-ext=-all" ND_LANGUAGE_EXTENSIONS(ENABLE) ND_LANGUAGE_FEATURES(ENABLE), // NOLINT(bugprone-suspicious-missing-comma)
-};
 static const char *const fixed_arguments[] = {
     // No pass runs here, but -O0 would forbid inlining and leave `inline` functions without a body.
     "-O2", "-disable-lifetime-markers",
@@ -34,20 +28,6 @@ typedef struct {
     size_t bytes;
     bool is_too_large;
 } file_reader;
-
-static const char *without_leading_dots(const char *path) {
-    while (!strncmp(path, "./", 2))
-        path += 1 + strspn(path + 1, "/");
-    return path;
-}
-
-const nd_text *nd_unit_file(const nd_unit *unit, const char *path) {
-    path = without_leading_dots(path);
-    ND_EACH (file, unit->files)
-        if (!strcmp(file->name, path))
-            return &file->text;
-    return NULL;
-}
 
 // Only regular files: a pipe or a device may never end.
 static bool read_from_disk(file_reader *reader, const char *path, nd_text *text) {
@@ -85,7 +65,7 @@ static void add_file(void *context) {
     nd_header file;
     if (!read_from_disk(reader, reader->path, &file.text))
         return;
-    file.name = nd_keep_string(f, without_leading_dots(reader->path));
+    file.name = nd_keep_string(f, nd_without_leading_dots(reader->path));
     ND_PUSH(&f->program->arena, reader->unit->files, file);
 }
 
@@ -111,30 +91,14 @@ static nd_strings arguments_for(nd_frontend *f, const nd_options *options) {
     ND_EACH (argument, options->for_clang)
         ND_PUSH(arena, arguments, *argument);
     ND_PUSH(arena, arguments, "-I.");
-    if (options->flags & ND_OPTION_CUDA) {
+    if (options->flags & ND_OPTION_CUDA)
         nd_add_cuda_arguments(f, &arguments);
-    } else {
-        for (size_t i = 0; i < ND_COUNT(opencl_arguments); i++)
-            ND_PUSH(arena, arguments, opencl_arguments[i]);
-        ND_PUSH(arena, arguments, nd_arena_format(arena, "-cl-std=CL%s", options->version));
-    }
+    else
+        nd_add_opencl_arguments(arena, options, &arguments);
     // The warnings were shown when the unit was first compiled.
     if (!f->reads_disk)
         ND_PUSH(arena, arguments, "-w");
     return arguments;
-}
-
-static void add_opencl_prelude(nd_arena *arena, const nd_options *options, nd_strings *prelude) {
-    ND_PUSH(arena, *prelude,
-            nd_arena_format(arena,
-                            "#define __OPENCL_VERSION__ 300\n"
-                            "#define CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE %d\n",
-                            ND_MAX_PROGRAM_DATA_BYTES));
-    if (options->flags & ND_OPTION_RELAXED_MATHS)
-        ND_PUSH(arena, *prelude, "#define __FAST_RELAXED_MATH__ 1\n");
-    ND_PUSH(arena, *prelude, nd_opencl_header);
-    // The header's NAN is not a constant expression, as the specification requires.
-    ND_PUSH(arena, *prelude, "\n#undef NAN\n#define NAN (__builtin_nanf(\"0x3fffff\"))\n");
 }
 
 // The user's macros come last, so that they cannot disturb the language's header.
@@ -145,7 +109,7 @@ static nd_strings prelude_for(nd_frontend *f, const nd_unit *unit, const nd_opti
     if (options->flags & ND_OPTION_CUDA)
         nd_add_cuda_prelude(f, unit, options, &prelude);
     else
-        add_opencl_prelude(arena, options, &prelude);
+        nd_add_opencl_prelude(arena, options, &prelude);
     ND_PUSH(arena, prelude, "# 1 \"<command line>\"\n");
     ND_EACH (directive, options->directives)
         ND_PUSH(arena, prelude, *directive);

@@ -151,7 +151,7 @@ static size_t alignment_of(nd_frontend *f, LLVMValueRef variable) {
 }
 
 // Adds to `block` the variables that it does not hold. Its data may be NULL, if they are going to be aligned for all.
-static void place_variables(nd_frontend *f, nd_family *block) {
+static void place_variables(nd_frontend *f, nd_variable_pool *block) {
     nd_program *program = f->program;
     size_t end = block->data_size, start = (uintptr_t)block->data, known_count = block->variables.count;
     if (known_count)
@@ -194,7 +194,7 @@ static void write_first_values(nd_frontend *f) {
 
 static void lay_out_alone(nd_frontend *f, size_t alignment) {
     nd_program *program = f->program;
-    place_variables(f, &(nd_family){0});
+    place_variables(f, &(nd_variable_pool){0});
     // calloc leaves large blocks untouched until they are used.
     char *memory = program->data_allocation = calloc(program->module.data_size + alignment, 1);
     if (!memory)
@@ -203,20 +203,20 @@ static void lay_out_alone(nd_frontend *f, size_t alignment) {
     write_first_values(f);
 }
 
-static void lay_out_in_family(nd_frontend *f) {
+static void lay_out_in_pool(nd_frontend *f) {
     nd_program *program = f->program;
-    nd_family *family = program->family;
-    program->module.data = family->data;
-    place_variables(f, family);
+    nd_variable_pool *pool = program->pool;
+    program->module.data = pool->data;
+    place_variables(f, pool);
     write_first_values(f);
     ND_EACH (placed, program->variables) {
         if (!placed->is_shareable || placed->is_inherited)
             continue;
         nd_variable kept = *placed;
-        kept.name = nd_arena_format(&family->arena, "%s", placed->name);
-        ND_PUSH(&family->arena, family->variables, kept);
+        kept.name = nd_arena_format(&pool->arena, "%s", placed->name);
+        ND_PUSH(&pool->arena, pool->variables, kept);
     }
-    nd_tell_family(program);
+    nd_publish_to_pool(program);
 }
 
 void nd_lay_out_data(nd_frontend *f) {
@@ -228,8 +228,8 @@ void nd_lay_out_data(nd_frontend *f) {
             alignment = ND_MAX(alignment, alignment_of(f, variable));
             can_change |= nd_space_of(variable) == ND_SPACE_GLOBAL && !LLVMIsGlobalConstant(variable);
         }
-    if (f->program->family && can_change)
-        nd_with_family(f, lay_out_in_family);
+    if (f->program->pool && can_change)
+        nd_with_pool(f, lay_out_in_pool);
     else
         lay_out_alone(f, alignment);
 }

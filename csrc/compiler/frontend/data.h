@@ -14,9 +14,9 @@ LLVMValueRef nd_find_use(nd_frontend *f, LLVMValueRef global);
 // As the source spells it.
 const char *nd_variable_name(nd_frontend *f, LLVMValueRef variable);
 
-// A family is the CUDA programs that share their variables: a source, and the same with more instances of templates.
-// Their data lie in one block, which grows in place.
-struct nd_family {
+// CUDA programs can share their variables: a source does so with the same source plus more instances of templates.
+// Such programs are the members of a pool, and their data lie in its one block, which grows in place.
+struct nd_variable_pool {
     _Atomic size_t references;
     pthread_mutex_t lock; // held by the member that is laying out its data
     nd_arena arena;
@@ -27,11 +27,11 @@ struct nd_family {
 };
 
 // Makes the program the only member of a new one.
-void nd_found_family(nd_frontend *f);
-void nd_join_family(nd_program *program, nd_family *family);
-// Calls `work` under the family's lock, once the family has a block.
-void nd_with_family(nd_frontend *f, void (*work)(nd_frontend *f));
+void nd_create_pool(nd_frontend *f);
+void nd_join_pool(nd_program *program, nd_variable_pool *pool);
+// Calls `work` under the pool's lock, once the pool has a block.
+void nd_with_pool(nd_frontend *f, void (*work)(nd_frontend *f));
 // Lets every member reach all that the program, which now uses the block, has put there.
-void nd_tell_family(nd_program *program);
-// Frees the struct of a program that holds nothing else, now or with its family.
-void nd_leave_family(nd_program *program);
+void nd_publish_to_pool(nd_program *program);
+// Frees the struct of a program that holds nothing else, now or with its pool.
+void nd_leave_pool(nd_program *program);

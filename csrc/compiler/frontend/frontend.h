@@ -22,10 +22,10 @@ typedef struct {
     const char *name;
     size_t offset, size;
     bool is_shareable; // it is a named variable of the source, and so the same in another build
-    bool is_inherited; // an earlier member of the family gave it its first value
+    bool is_inherited; // an earlier member of the pool gave it its first value
 } nd_variable;
 
-typedef struct nd_family nd_family;
+typedef struct nd_variable_pool nd_variable_pool;
 
 // An object or a library is only its units: compiling them again costs about as much as loading saved IR would.
 struct nd_program {
@@ -39,9 +39,9 @@ struct nd_program {
     nd_declarations declarations;
     ND_LIST(nd_variable) variables; // sorted by name
     size_t variable_bytes;
-    void *data_allocation; // NULL if the data lie in the family's block
-    nd_family *family;     // NULL for OpenCL C
-    bool is_member;        // of the family's list
+    void *data_allocation;  // NULL if the data lie in the pool's block
+    nd_variable_pool *pool; // NULL for OpenCL C
+    bool is_member;         // of the pool's list
     nd_program *next_member;
 };
 
@@ -75,6 +75,8 @@ const char *nd_keep_string(nd_frontend *f, const char *string);
 
 nd_options nd_parse_options(nd_frontend *f, const char *text, nd_option_use use);
 
+// A unit holds its files under paths that do not start with "./".
+const char *nd_without_leading_dots(const char *path);
 // NULL if the unit holds no file under this path.
 const nd_text *nd_unit_file(const nd_unit *unit, const char *path);
 

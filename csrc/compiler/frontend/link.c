@@ -1,6 +1,7 @@
 // Units to an executable's module.
-#include "compiler/frontend/cuda.h"
+#include "compiler/frontend/cuda/cuda.h"
 #include "compiler/frontend/data.h"
+#include "compiler/frontend/opencl/opencl.h"
 
 #include <llvm-c/Comdat.h>
 
@@ -21,8 +22,8 @@ static void add_unit(nd_frontend *f, nd_unit *unit) {
     size_t first_kernel = declarations->kernels.count;
     LLVMModuleRef ir = nd_compile_unit(f, unit, &options);
     keep_inline_definitions(ir);
-    if (options.flags & ND_OPTION_CUDA && !f->program->family)
-        nd_found_family(f);
+    if (options.flags & ND_OPTION_CUDA && !f->program->pool)
+        nd_create_pool(f);
 
     for (size_t i = first_kernel; i < declarations->kernels.count; i++)
         declarations->kernels.items[i].needs_uniform_groups = options.flags & ND_OPTION_UNIFORM_GROUPS;
@@ -152,6 +153,7 @@ void nd_link_executable(nd_frontend *f) {
 
     nd_lay_out_data(f);
     nd_describe_kernels(f);
+    nd_find_vendor_writes(program);
     module->kernel_count = f->kernels.count;
     module->kernels = program->declarations.kernels.items;
     module->ir = f->ir;

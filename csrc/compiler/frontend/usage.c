@@ -87,57 +87,7 @@ static void count_local_variables(nd_frontend *f, LLVMValueRef value, nd_map *se
     }
 }
 
-// What the preprocessor may have kept from us. These tests of the text err on the side of yes: comments count too.
-typedef struct {
-    bool has_choices; // a conditional, or a name that is pasted together
-    bool drops_const;
-} hidden_code;
-
-static bool has_choices(const char *text) {
-    for (const char *at = text; (at = strchr(at, '#'));) {
-        at += 1 + strspn(at + 1, " \t");
-        if (!strncmp(at, "if", 2) || (*at && strchr("\\/#", *at)))
-            return true;
-    }
-    return strstr(text, "%:") || strstr(text, "?\?=");
-}
-
-// A cast to a pointer that is not spelled as const or as one into other memory than global.
-static bool drops_const(const char *text) {
-    const char *open = NULL;
-    for (const char *at = text; (at = strpbrk(at, "(*")); at++) {
-        if (*at == '(') {
-            open = at;
-        } else if (open && at[1 + strspn(at + 1, " \t")] == ')') {
-            size_t length = (size_t)(at - open);
-            if (!memmem(open, length, "const", 5) && !memmem(open, length, "local", 5) &&
-                !memmem(open, length, "private", 7))
-                return true;
-            open = NULL;
-        }
-    }
-    return false;
-}
-
-static void scan_text(hidden_code *hidden, nd_text text) {
-    for (const char *at = text.bytes; at < text.bytes + text.size; at += strlen(at) + 1) {
-        hidden->has_choices |= has_choices(at);
-        hidden->drops_const |= drops_const(at);
-    }
-}
-
-static hidden_code find_hidden_code(const nd_program *program) {
-    hidden_code hidden = {0};
-    ND_EACH (unit, program->units) {
-        scan_text(&hidden, unit->source);
-        scan_text(&hidden, (nd_text){unit->options, strlen(unit->options)});
-        ND_EACH (file, unit->files)
-            scan_text(&hidden, file->text);
-    }
-    return hidden;
-}
-
-static void describe_kernel(nd_frontend *f, LLVMValueRef kernel, nd_signature *signature, hidden_code hidden) {
+static void describe_kernel(nd_frontend *f, LLVMValueRef kernel, nd_signature *signature) {
     nd_map local_variables = {.arena = &f->scratch};
     ND_EACH_INSTRUCTION_OF (instruction, kernel) {
         if (LLVMIsAAllocaInst(instruction))
@@ -160,18 +110,9 @@ static void describe_kernel(nd_frontend *f, LLVMValueRef kernel, nd_signature *s
         describe_parameters(f, copy, signature);
         LLVMDeleteFunction(copy);
     }
-    for (size_t i = 0; i < signature->parameter_count; i++) {
-        nd_parameter *parameter = (nd_parameter *)&signature->parameters[i];
-        bool is_global = parameter->kind == ND_PARAMETER_POINTER && parameter->space == ND_SPACE_GLOBAL;
-        bool may_hide_write = hidden.has_choices && (!parameter->is_const || hidden.drops_const);
-        // It arrives holding what the syntax tree says.
-        parameter->may_be_written_by_vendor =
-            parameter->is_written || (is_global && (parameter->may_be_written_by_vendor || may_hide_write));
-    }
 }
 
 void nd_describe_kernels(nd_frontend *f) {
-    hidden_code hidden = find_hidden_code(f->program);
     for (size_t i = 0; i < f->kernels.count; i++)
-        describe_kernel(f, f->kernels.items[i], &f->program->declarations.kernels.items[i], hidden);
+        describe_kernel(f, f->kernels.items[i], &f->program->declarations.kernels.items[i]);
 }

@@ -1,5 +1,5 @@
 // Clang folds a shift of constants before any IR is there to mend, so CUDA's shifts past the width are rewritten in
-// the syntax tree. frontend/cuda_arithmetic.c does all others.
+// the syntax tree. frontend/cuda/arithmetic.c does all others.
 #include "compiler/llvm/clang_parts.h"
 
 #include <clang/AST/ASTConsumer.h>

@@ -1,4 +1,4 @@
-#include "compiler/frontend/cuda.h"
+#include "compiler/frontend/cuda/cuda.h"
 
 static bool may_be_shared(LLVMValueRef pointer, nd_map *seen) {
     for (LLVMValueRef source; (source = nd_derived_from(pointer));)

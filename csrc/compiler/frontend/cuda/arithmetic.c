@@ -1,5 +1,5 @@
 // Gives the shifts and conversions that C++ leaves undefined the results that they have on a GPU.
-#include "compiler/frontend/cuda.h"
+#include "compiler/frontend/cuda/cuda.h"
 
 // A GPU reads the low 32 bits of a count, and can shift every bit out. All that is added here folds away if the count
 // is known to be small.
