@@ -48,5 +48,11 @@ if(NOT CMAKE_C_FLAGS MATCHES -fsanitize)
 endif()
 set_target_properties(ndrange PROPERTIES LINKER_LANGUAGE CXX LINK_DEPENDS ${exports} INSTALL_RPATH $ORIGIN)
 
+file(GLOB nd_opt_sources CONFIGURE_DEPENDS tools/nd-opt/*.c)
+add_executable(nd-opt EXCLUDE_FROM_ALL ${nd_opt_sources})
+target_link_libraries(nd-opt PRIVATE ndrange_objects)
+target_link_options(nd-opt PRIVATE LINKER:--gc-sections,--build-id)
+set_target_properties(nd-opt PROPERTIES LINKER_LANGUAGE CXX)
+
 include(cmake/install.cmake)
 include(cmake/sanitizers.cmake)

@@ -38,11 +38,10 @@ typedef enum {
     ND_FIX_ALWAYS,
 } nd_slot_policy;
 
-// For development tools: it is called at each step of steps.c and at the end of each stage, and skips that if it says
-// no.
+// nd-opt has this called before each step of steps.c that the tier has, and at the end of each stage.
 struct nd_compilation;
 struct nd_step;
-typedef bool (*nd_observer)(struct nd_compilation *c, const struct nd_step *step);
+typedef void (*nd_observer)(struct nd_compilation *c, const struct nd_step *step);
 
 typedef struct {
     const nd_module *module;

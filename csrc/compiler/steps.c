@@ -184,17 +184,18 @@ void nd_run_step(nd_compilation *c, const nd_step *step) {
         nd_fail(c, "%s left malformed code", step->name);
 }
 
-static bool is_allowed(nd_compilation *c, const nd_step *step) {
-    return !c->kernel->observer || c->kernel->observer(c, step);
+static void tell_observer(nd_compilation *c, const nd_step *step) {
+    if (c->kernel->observer)
+        c->kernel->observer(c, step);
 }
 
 static void end_stage(nd_compilation *c, nd_stage stage) {
     const char *dumped = getenv("NDRANGE_DUMP");
     if (dumped && strstr(dumped, nd_stage_names[stage]))
         LLVMDumpModule(c->module);
+    tell_observer(c, &(nd_step){nd_stage_names[stage], .stage = stage});
     // The vectoriser checks nothing itself, so what it is given is always verified.
-    if (is_allowed(c, &(nd_step){nd_stage_names[stage], .stage = stage}) &&
-        (stage == ND_SCALAR_REGIONS || getenv("NDRANGE_VERIFY")))
+    if (stage == ND_SCALAR_REGIONS || getenv("NDRANGE_VERIFY"))
         nd_verify(c, stage);
 }
 
@@ -206,9 +207,11 @@ void nd_run_stage(nd_compilation *c, nd_stage stage) {
         const nd_step *step = &nd_steps[i];
         if (step->stage != stage)
             continue;
+        if (step->tiers & tier || !step->tiers)
+            tell_observer(c, step);
         unsigned before = c->change_count;
-        bool runs = is_allowed(c, step) && step->tiers & tier && (has_changed || !(step->flags & FOLLOWS)) &&
-                    (!step->is_needed || step->is_needed(c));
+        bool runs =
+            step->tiers & tier && (has_changed || !(step->flags & FOLLOWS)) && (!step->is_needed || step->is_needed(c));
         if (runs)
             nd_run_step(c, step);
         if (!(step->flags & FOLLOWS)) {

@@ -1,3 +1,4 @@
+// This is part of cut_at_barriers.c; see crossing.h.
 #include "compiler/passes/lower/crossing.h"
 
 typedef struct {

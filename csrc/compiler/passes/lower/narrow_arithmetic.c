@@ -1,6 +1,6 @@
 // Does arithmetic on bytes in 16 bits, in which lanes are twice as many as in the `int` that C promotes them to.
 //
-//     uchar y = (a + 2 * b + c) >> 2;    =>    uchar y = (ushort)((ushort)a + 2 * (ushort)b + (ushort)c) >> 2;
+//     uchar y = min(a + b + c, 255);    =>    uchar y = min((short)((short)a + (short)b + (short)c), (short)255);
 //
 // Each value that is made of bytes gets a twin that holds its low 16 bits. Sums, products and bitwise operations need
 // no more. Shifts, divisions and comparisons have a twin only if ranges show that their operands fit, and a twin

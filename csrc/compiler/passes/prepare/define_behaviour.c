@@ -1,5 +1,4 @@
-// Gives a meaning to the arithmetic that LLVM could take for impossible, and fixes rounding before anything is
-// optimised.
+// Gives a meaning to the arithmetic that LLVM could take for impossible, and settles how it is rounded.
 //
 //     a / b         =>    divide(a, b)      which is 0 if b is, and does not overflow
 //     (int)x        =>    truncate(x)       which is some int whatever x is

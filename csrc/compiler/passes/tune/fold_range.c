@@ -1,7 +1,7 @@
 // Runs a one-dimensional range as rows, if the kernel finds its row and column by dividing its id.
 //
-//     int i = get_global_id(0), row = i / n, column = i % n;    =>    int row = id(1), column = id(0), i = row * n +
-//     column;
+//     int i = get_global_id(0);               int row = get_global_id(1), column = get_global_id(0);
+//     int row = i / n, column = i % n;   =>   int i = row * n + column;
 //
 // No tile then straddles two rows, and tiles of several rows can share loads. The same work-items run, since those past
 // the end of the last row return at once, and a flat kernel cannot tell in what order. The result is

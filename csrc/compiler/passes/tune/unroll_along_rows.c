@@ -1,8 +1,8 @@
 // Unrolls in part the loops in which each work-item walks along a row of its own.
 //
-//     for (k = 0; k < n; k++)                 for (k = 0; k + 3 < n; k += 4)
-//         sum += a[i * n + k];          =>        sum = sum + a[i * n + k] + ... + a[i * n + k + 3];    and a loop for
-//         the rest
+//     for (k = 0; k < n; k++)           for (k = 0; k + 3 < n; k += 4)
+//         sum += a[i * n + k];    =>        sum = sum + a[i * n + k] + ... + a[i * n + k + 3];
+//                                       the loop as it was, for the rest
 //
 // One such load is a gather, but four neighbours are wide loads and a transposition; see analysis/interleave.h. LLVM
 // does the unrolling, which keeps the order of the arithmetic.

@@ -1,7 +1,7 @@
 // Unrolls in full the loops that are known to be short.
 //
-//     for (int k = 0; k < 3; k++) sum += w[k] * x[i + k];    =>    sum += w[0] * x[i] + w[1] * x[i + 1] + w[2] * x[i +
-//     2];
+//     for (k = 0; k < 3; k++)
+//         sum += w[k] * x[i + k];    =>    sum = sum + w[0] * x[i] + w[1] * x[i + 1] + w[2] * x[i + 2];
 //
 // Tables then fold to constants, private arrays become registers, and neighbouring loads can be interleaved. LLVM does
 // the unrolling; this only chooses the loops, because LLVM's own limits know nothing of lanes or barriers.
