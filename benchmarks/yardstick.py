@@ -7,6 +7,7 @@ after it is timed. A wrong one scores nothing, and makes the exit status 1.
 
 import argparse
 import importlib.util
+import json
 import os
 import sys
 from functools import partial
@@ -14,7 +15,7 @@ from pathlib import Path
 
 from bench import PackageBench, PyOpenCLBench
 from case import load_groups, select
-from contest import SUBJECT, Contender, Contest, add_timing_options, any_failed, lead, save_figures, summarise
+from contest import SUBJECT, Contender, Contest, Times, add_timing_options, any_failed, lead, save_figures, summarise
 
 PEERS_ROOT = Path(os.environ.get("YARDSTICK_PEERS", Path.home() / ".cache/yardstick"))
 PEERS = {"intel": "intel/lib/intel-ocl-cpu/libintelocl.so", "pocl": "pocl/lib/libpocl.so.2"}
@@ -24,6 +25,7 @@ def make_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", help="fields, sets and cases to run (default: all)")
     parser.add_argument("--list", action="store_true", help="print the fields and sets with their cases")
+    parser.add_argument("--summarise", type=Path, metavar="FILE", help="print the means of a run saved by --json")
     parser.add_argument("--against", choices=["peers", "unchecked", "one-core", "nothing"], default="peers")
     parser.add_argument("--peer", action="append", metavar="NAME[=LIBRARY]", help="instead of all from peers.sh")
     subject = parser.add_mutually_exclusive_group()
@@ -78,12 +80,29 @@ def make_contest(options: argparse.Namespace) -> Contest:
     return contest
 
 
+def print_means(steady: dict[str, Times], first: dict[str, Times]) -> None:
+    """Print the geometric means of the leads in each field and set, over those of its cases that ran."""
+    print(f"{'lead':24}{'cases':>11}{'steady':>11}{'first result':>14}{'worst steady':>14}")
+    for group, members in (load_groups() | {"all": select([])}).items():
+        if ran := [name for name in members if name in steady]:
+            mean, worst = summarise([steady[name] for name in ran])
+            first_mean, _ = summarise([first[name] for name in ran])
+            count, slowest = f"{len(ran)} of {len(members)}", min(ran, key=lambda name: lead(steady[name]))
+            print(f"{group:24}{count:>11}{mean:10.2f}x{first_mean:13.2f}x{worst:13.2f}x  {slowest}")
+
+
 def main() -> int:
     parser = make_parser()
     options = parser.parse_args()
     if options.list:
         print("\n".join(f"{group}: {' '.join(names)}" for group, names in load_groups().items()))
         return 0
+    if options.summarise:
+        saved = json.loads(options.summarise.read_text())
+        if not saved["summary"]:
+            parser.error(f"that run did not compare {SUBJECT} with anything")
+        print_means(saved["steady"], saved["first"])
+        return any_failed(saved["steady"])
     try:
         names, contest = select(options.names), make_contest(options)
     except ValueError as error:
@@ -102,7 +121,8 @@ def main() -> int:
         summary["geomean"], summary["worst"] = summarise(list(steady.values()))
         summary["first_result"], _ = summarise(list(first.values()))
         summary["round_trip"] = lead(round_trip)
-        print("lead: " + ", ".join(f"{key} {value:.2f}x" for key, value in summary.items()))
+        print()
+        print_means(steady, first)
         if "unchecked" in contest and summary["geomean"]:
             print(f"mean cost of bounds checks: {1 / summary['geomean'] - 1:.1%}")
     save_figures(options, {"summary": summary, "steady": steady, "first": first})

@@ -1,9 +1,10 @@
 """Pricing and risk."""
 
+import itertools
 import math
 
 import numpy as np
-from case import Case, Launch, Local, case, f32, f64, i32, round_up, u32, yardstick_case
+from case import Case, Launch, Local, case, f32, f64, held_out_case, i32, round_up, u32, yardstick_case
 
 
 @yardstick_case
@@ -323,3 +324,43 @@ def value_at_risk(rng):
 
     launch = Launch("simulate", (scenarios,), None, [seeds, factor, holdings, losses])
     return Case(source, [launch], losses, expected, 1e-4)
+
+
+@held_out_case
+def crossover_backtest_f64(rng):
+    assets, days, side, fee = 8, 1000, 16, 0.001
+    prices = 100 * np.exp(rng.normal(0, 0.015, (assets, days)).cumsum(1))
+    out = np.zeros((assets, side, side))
+    source = """
+    #pragma OPENCL EXTENSION cl_khr_fp64 : enable
+    // A grid search over the spans of two moving averages, for each asset.
+    __kernel void backtest(__global const double *prices, int days, double fee, __global double *wealth) {
+        int i = get_global_id(0), j = get_global_id(1), asset = get_global_id(2);
+        __global const double *close = &prices[asset * days];
+        double k_fast = 2.0 / (3 + i), k_slow = 2.0 / (21 + 5 * j);
+        double fast = close[0], slow = close[0], cash = 1.0, shares = 0.0;
+        for (int d = 1; d < days; d++) {
+            fast += k_fast * (close[d] - fast);
+            slow += k_slow * (close[d] - slow);
+            if (shares == 0.0 && fast > slow) {
+                shares = cash * (1.0 - fee) / close[d];
+                cash = 0.0;
+            } else if (shares > 0.0 && fast < slow) {
+                cash = shares * close[d] * (1.0 - fee);
+                shares = 0.0;
+            }
+        }
+        wealth[(asset * get_global_size(1) + j) * get_global_size(0) + i] = cash + shares * close[days - 1];
+    }"""
+
+    def expected():
+        (j, i), closes = np.mgrid[:side, :side], prices.T[:, :, None, None]
+        fast, slow, wealth, held = closes[0], closes[0], 1, False
+        for before, close in itertools.pairwise(closes):
+            fast, slow = fast + 2 / (3 + i) * (close - fast), slow + 2 / (21 + 5 * j) * (close - slow)
+            wealth = wealth * np.where(held, close / before, 1) * np.where(held != (fast > slow), 1 - fee, 1)
+            held = fast > slow
+        return wealth
+
+    launch = Launch("backtest", (side, side, assets), None, [prices, i32(days), f64(fee), out])
+    return Case(source, [launch], out, expected, 1e-10)

@@ -1,7 +1,7 @@
 """Rendering and geometry."""
 
 import numpy as np
-from case import Case, Launch, Local, case, f32, f64, i32, round_up, u8, u32, yardstick_case
+from case import Case, Launch, Local, case, f32, f64, held_out_case, i32, round_up, u8, u32, yardstick_case
 
 
 @yardstick_case
@@ -175,3 +175,119 @@ def haversine_f64(rng):
         return 12742 * np.arcsin(np.sqrt(a))
 
     return Case(source, [Launch("haversine", (n,), None, [lat, lon, out, f64(0.9), f64(0.2)])], out, expected, 1e-12)
+
+
+@held_out_case
+def volume_render(rng):
+    n, side = 96, 160
+    z, y, x = np.mgrid[-1 : 1 : n * 1j, -1 : 1 : n * 1j, -1 : 1 : n * 1j]
+    volume = (230 * np.exp(-3 * (x * x + 2 * y * y + z * z)) + rng.integers(0, 25, (n, n, n))).astype(u8)
+    colours, out = rng.random((256, 4), f32), np.zeros((side, side, 4), f32)
+    colours[:, 3] = np.clip(np.arange(256) - 40, 0, None) / 900
+    source = """
+    __kernel void render(__global const uchar *volume, __constant float4 *transfer, __global float4 *picture,
+                         int n, float zoom) {
+        int px = get_global_id(0), py = get_global_id(1), side = get_global_size(0);
+        float3 pos = (float3)(px * zoom, py * zoom, 0.0f);
+        float3 dir = (float3)((px - side / 2) / 512.0f, (py - side / 2) / 512.0f, 0.75f);
+        float4 colour = (float4)(0.0f);
+        while (all(pos >= 0.0f) && all(pos < (float)n)) {
+            int3 v = convert_int3(pos);
+            float4 s = transfer[volume[(v.z * n + v.y) * n + v.x]];
+            if (s.w > 0.0f) {
+                s.xyz *= s.w;
+                colour += (1.0f - colour.w) * s;
+                if (colour.w > 0.95f) break;
+            }
+            pos += dir;
+        }
+        picture[py * side + px] = colour;
+    }"""
+
+    def expected():
+        py, px = np.mgrid[:side, :side]
+        position = np.array([px * 0.625, py * 0.625, 0 * px])
+        direction = np.array([(px - side // 2) / 512, (py - side // 2) / 512, 0 * px + 0.75])
+        colour, live = np.zeros((side, side, 4)), np.ones((side, side), bool)
+        while (live := live & ((position >= 0) & (position < n)).all(0) & (colour[..., 3] <= 0.95)).any():
+            sample = colours[volume[tuple(position[::-1, live].astype(int))]].astype(f64)
+            sample[:, :3] *= sample[:, 3:]
+            colour[live] += (1 - colour[live, 3:]) * sample
+            position += direction
+        return colour
+
+    # Rounding decides whether a ray at the threshold takes one more step.
+    launch = Launch("render", (side, side), (8, 8), [volume, colours, out, i32(n), f32(0.625)])
+    return Case(source, [launch], out, expected, 5e-4)
+
+
+@held_out_case
+def point_in_polygon_f64(rng):
+    n, corners = 20_000, 300
+    angle, radius = np.sort(rng.uniform(0, 2 * np.pi, corners)), rng.uniform(0.5, 1, corners)
+    polygon = np.column_stack([radius * np.cos(angle), radius * np.sin(angle)])
+    points, out = rng.uniform(-1, 1, (n, 2)), np.zeros(n, np.int8)
+    source = """
+    #pragma OPENCL EXTENSION cl_khr_fp64 : enable
+    __kernel void contains(__global const double2 *points, int count, __global const double2 *ring, int corners,
+                           __global char *result) {
+        int id = get_global_id(0);
+        if (id < count) {
+            double2 p = points[id];
+            bool inside = false;
+            double2 a = ring[corners - 1];
+            for (int i = 0; i < corners; i++) {
+                double2 b = ring[i];
+                if ((a.y > p.y) != (b.y > p.y)) {
+                    double crossing = a.x + (p.y - a.y) / (b.y - a.y) * (b.x - a.x);
+                    if (p.x < crossing) inside = !inside;
+                }
+                a = b;
+            }
+            result[id] = inside;
+        }
+    }"""
+
+    def expected():
+        (x, y), inside = points.T, np.zeros(n, bool)
+        for (ax, ay), (bx, by) in zip(np.roll(polygon, 1, 0), polygon, strict=True):
+            inside ^= ((ay > y) != (by > y)) & (x < ax + (y - ay) / (by - ay) * (bx - ax))
+        return inside
+
+    launch = Launch("contains", (round_up(n, 64),), (64,), [points, i32(n), polygon, i32(corners), out])
+    return Case(source, [launch], out, expected, 0)
+
+
+@held_out_case
+def rasterise_triangles(rng):
+    n, side, reach = 16_000, 512, 12
+    corners = (rng.integers(0, side - reach, (n, 1, 2)) + rng.integers(0, reach, (n, 3, 2))).astype(i32)
+    depths, out = rng.integers(0, 1 << 20, n, u32), np.full((side, side), 1 << 20, u32)
+    source = """
+    inline int edge(int2 a, int2 b, int2 p) { return (b.x - a.x) * (p.y - a.y) - (b.y - a.y) * (p.x - a.x); }
+
+    kernel void rasterise(global const int2 *corners, global const uint *depths, volatile global uint *zbuffer,
+                          int width) {
+        int t = get_global_id(0);
+        int2 a = corners[3 * t], b = corners[3 * t + 1], c = corners[3 * t + 2];
+        if (edge(a, b, c) <= 0) return;  // It faces away.
+        int2 lo = min(a, min(b, c)), hi = max(a, max(b, c)), p;
+        for (p.y = lo.y; p.y <= hi.y; p.y++)
+            for (p.x = lo.x; p.x <= hi.x; p.x++)
+                if ((edge(a, b, p) | edge(b, c, p) | edge(c, a, p)) >= 0)
+                    atomic_min(&zbuffer[p.y * width + p.x], depths[t]);
+    }"""
+
+    def expected():
+        def edge(a, b, p):
+            return (b[0] - a[0]) * (p[1] - a[1]) - (b[1] - a[1]) * (p[0] - a[0])
+
+        (a, b, c), nearest = corners.transpose(1, 2, 0), np.full((side, side), 1 << 20, u32)
+        for offset in np.ndindex(reach, reach):
+            p = (corners.min(1) + offset).T
+            hit = (edge(a, b, c) > 0) & (edge(a, b, p) >= 0) & (edge(b, c, p) >= 0) & (edge(c, a, p) >= 0)
+            np.minimum.at(nearest, (p[1, hit], p[0, hit]), depths[hit])
+        return nearest
+
+    launch = Launch("rasterise", (n,), None, [corners, depths, out, i32(side)])
+    return Case(source, [launch], out, expected, 0, reset=[out])

@@ -1,7 +1,7 @@
 """Graphs and linked lists."""
 
 import numpy as np
-from case import Case, Launch, case, f32, i32, round_up, u32
+from case import Case, Launch, case, f32, held_out_case, i32, round_up, u32, u64
 
 
 @case
@@ -342,3 +342,43 @@ def list_ranking(rng):
     }"""
     launches = [Launch("jump", (round_up(n, 256),), (256,), [*(a + b, b + a)[s % 2], u32(n)]) for s in range(steps)]
     return Case(source, launches, a[1], lambda: n - 1 - np.argsort(order), 0, reset=list(a))
+
+
+@held_out_case
+def random_walks(rng):
+    n, walkers, length = 30_000, 16_384, 32
+    degrees = np.minimum(rng.zipf(1.8, n), 200) * (rng.random(n) > 0.02)
+    offsets = np.r_[0, degrees.cumsum()].astype(u32)
+    targets, starts = rng.integers(0, n, offsets[-1], u32), rng.integers(0, n, walkers, u32)
+    seeds, out = rng.integers(0, 1 << 63, walkers, u64), np.zeros((walkers, length), u32)
+    source = """
+    uint pcg32(ulong *state) {
+        ulong old = *state;
+        *state = old * 6364136223846793005UL + 1442695040888963407UL;
+        return rotate((uint)(((old >> 18) ^ old) >> 27), 32 - (uint)(old >> 59));
+    }
+
+    kernel void walk(global const uint *offsets, global const uint *targets, global const uint *starts,
+                     global const ulong *seeds, global uint *paths, uint length) {
+        uint walker = get_global_id(0), node = starts[walker];
+        ulong state = seeds[walker];
+        global uint *path = paths + walker * length;
+        for (uint step = 0; step < length; step++) {
+            *path++ = node;
+            uint degree = offsets[node + 1] - offsets[node], r = pcg32(&state);
+            node = degree ? targets[offsets[node] + r % degree] : starts[walker];
+        }
+    }"""
+
+    def expected():
+        path, state = [starts], seeds
+        for _ in range(length - 1):
+            bits, count = ((state >> 18 ^ state) >> 27).astype(u32).astype(u64), state >> 59
+            r = ((bits << 32 | bits) >> count).astype(u32)
+            state, degree = state * u64(6364136223846793005) + u64(1442695040888963407), degrees[path[-1]]
+            chosen = targets.take(offsets[path[-1]] + r % np.maximum(degree, 1), mode="clip")
+            path.append(np.where(degree, chosen, starts))
+        return np.transpose(path)
+
+    launch = Launch("walk", (walkers,), (256,), [offsets, targets, starts, seeds, out, u32(length)])
+    return Case(source, [launch], out, expected, 0)

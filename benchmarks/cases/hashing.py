@@ -5,7 +5,7 @@ import math
 import zlib
 
 import numpy as np
-from case import Case, Launch, case, i32, round_up, u8, u32, u64
+from case import Case, Launch, case, held_out_case, i32, round_up, u8, u32, u64
 
 
 @case
@@ -354,3 +354,60 @@ def minhash_signatures(rng):
 
     launch = Launch("minhash", (documents, hashes), None, [text, seeds, out, u32(tokens), u32(hashes)])
     return Case(source, [launch], out, lambda: np.stack([lowest(seed) for seed in seeds], 1), 0)
+
+
+@held_out_case
+def aes128_blocks(rng):
+    def doubled(x):
+        return (x << 1 ^ (x >> 7) * 0x1B) & 255
+
+    powers, box = [1], np.full(256, 0x63, u8)
+    while len(powers) < 255:
+        powers.append(powers[-1] ^ doubled(powers[-1]))
+    for exponent, value in enumerate(powers):
+        inverse = powers[-exponent] * 257
+        box[value] ^= (inverse ^ inverse >> 4 ^ inverse >> 5 ^ inverse >> 6 ^ inverse >> 7) & 255
+    n = 32_768
+    keys, plain, out = rng.integers(0, 256, (11, 16), u8), rng.integers(0, 256, (n, 16), u8), np.zeros((n, 16), u8)
+    source = """
+    #define XTIME(x) ((uchar)(((x) << 1) ^ (((x) >> 7) * 0x1b)))
+
+    void sub_and_shift(uchar *state, __constant uchar *sbox) {
+        uchar t[16];
+        for (int i = 0; i < 16; i++) t[i] = sbox[state[(i + 4 * (i & 3)) & 15]];
+        for (int i = 0; i < 16; i++) state[i] = t[i];
+    }
+
+    void mix_columns(uchar *state) {
+        for (uchar *c = state; c < state + 16; c += 4) {
+            uchar first = c[0], sum = c[0] ^ c[1] ^ c[2] ^ c[3];
+            c[0] ^= sum ^ XTIME(c[0] ^ c[1]);
+            c[1] ^= sum ^ XTIME(c[1] ^ c[2]);
+            c[2] ^= sum ^ XTIME(c[2] ^ c[3]);
+            c[3] ^= sum ^ XTIME(c[3] ^ first);
+        }
+    }
+
+    __kernel void encrypt(__global const uchar *in, __global uchar *out, __constant uchar *round_keys,
+                          __constant uchar *sbox) {
+        const size_t base = 16 * get_global_id(0);
+        uchar state[16];
+        for (int i = 0; i < 16; i++) state[i] = in[base + i] ^ round_keys[i];
+        for (int r = 1; r <= 10; r++) {
+            sub_and_shift(state, sbox);
+            if (r != 10) mix_columns(state);
+            for (int i = 0; i < 16; i++) state[i] ^= round_keys[16 * r + i];
+        }
+        for (int i = 0; i < 16; i++) out[base + i] = state[i];
+    }"""
+
+    def expected():
+        state = plain ^ keys[0]
+        for number, key in enumerate(keys[1:], 1):
+            c = box[state[:, np.arange(16) * 5 % 16]].reshape(n, 4, 4)
+            if number < 10:
+                c = c ^ np.bitwise_xor.reduce(c, 2, keepdims=True) ^ doubled(c ^ np.roll(c, -1, 2))
+            state = c.reshape(n, 16) ^ key
+        return state
+
+    return Case(source, [Launch("encrypt", (n,), None, [plain, out, keys, box])], out, expected, 0)

@@ -1,7 +1,7 @@
 """Image processing and reconstruction."""
 
 import numpy as np
-from case import Case, Image, Launch, Local, case, f32, f64, i32, round_up, u8, u32, yardstick_case
+from case import Case, Image, Launch, Local, case, f32, f64, held_out_case, i32, round_up, u8, u32, yardstick_case
 
 
 @yardstick_case
@@ -650,3 +650,150 @@ def mri_fourier_sum(rng):
         expected,
         1e-4,
     )
+
+
+@held_out_case
+def canny_thinning(rng):
+    h, w, low, high = 720, 1280, 60, 150
+    gx, gy = rng.integers(-120, 121, (2, h, w), np.int16)
+    out = np.zeros((h, w), u8)
+    source = """
+    #define MAG(i) (abs(gx[i]) + abs(gy[i]))
+    __kernel void thin(__global const short *gx, __global const short *gy, __global uchar *edges,
+                       int width, int height, int low, int high) {
+        int x = get_global_id(0), y = get_global_id(1);
+        if (x == 0 || y == 0 || x >= width - 1 || y >= height - 1) return;
+        int i = y * width + x;
+        int m = MAG(i), dx = abs(gx[i]), dy = abs(gy[i]);
+        uchar label = 0;
+        if (m > low) {
+            int step;
+            if (dy * 1000 < dx * 414) step = 1;
+            else if (dy * 1000 > dx * 2414) step = width;
+            else if ((gx[i] ^ gy[i]) < 0) step = width - 1;
+            else step = width + 1;
+            if (m > MAG(i - step) && m >= MAG(i + step))
+                label = m > high ? 255 : 128;
+        }
+        edges[i] = label;
+    }"""
+
+    def expected():
+        dx, dy = np.abs(gx.astype(int)), np.abs(gy.astype(int))
+        m, at = dx + dy, np.arange(h * w).reshape(h, w)
+        step = np.select([dy * 1000 < dx * 414, dy * 1000 > dx * 2414, (gx ^ gy) < 0], [1, w, w - 1], w + 1)
+        peak = (m > low) & (m > m.take(at - step, mode="clip")) & (m >= m.take(at + step, mode="clip"))
+        return np.pad((peak * np.where(m > high, 255, 128))[1:-1, 1:-1], 1)
+
+    launch = Launch("thin", (w, h), (16, 16), [gx, gy, out, i32(w), i32(h), i32(low), i32(high)])
+    return Case(source, [launch], out, expected, 0)
+
+
+@held_out_case
+def non_local_means(rng):
+    h, w, search, strength = 64, 96, 3, 0.8
+    noisy, out = rng.random((h, w), f32), np.zeros((h, w), f32)
+    source = """
+    __constant sampler_t smp = CLK_NORMALIZED_COORDS_FALSE | CLK_ADDRESS_CLAMP_TO_EDGE | CLK_FILTER_NEAREST;
+
+    float patch_distance(__read_only image2d_t img, int2 p, int2 q) {
+        float d = 0.0f;
+        for (int j = -1; j <= 1; j++)
+            for (int i = -1; i <= 1; i++) {
+                float diff = read_imagef(img, smp, p + (int2)(i, j)).x - read_imagef(img, smp, q + (int2)(i, j)).x;
+                d += diff * diff;
+            }
+        return d;
+    }
+
+    __kernel void denoise(__read_only image2d_t img, __global float *out, int search, float h) {
+        int2 p = (int2)(get_global_id(0), get_global_id(1));
+        float sum = 0.0f, norm = 0.0f;
+        for (int dy = -search; dy <= search; dy++)
+            for (int dx = -search; dx <= search; dx++) {
+                int2 q = p + (int2)(dx, dy);
+                float weight = exp(-patch_distance(img, p, q) / (h * h));
+                sum += weight * read_imagef(img, smp, q).x;
+                norm += weight;
+            }
+        out[p.y * get_image_width(img) + p.x] = sum / norm;
+    }"""
+
+    def expected():
+        padded = np.pad(noisy.astype(f64), search + 1, "edge")
+        patches = np.lib.stride_tricks.sliding_window_view(padded, (3, 3))
+        own, total, norm = patches[search:-search, search:-search], 0, 0
+        for dy, dx in np.ndindex(2 * search + 1, 2 * search + 1):
+            other = patches[dy : dy + h, dx : dx + w]
+            weight = np.exp(-np.square(own - other).sum((2, 3)) / strength**2)
+            total, norm = total + weight * other[..., 1, 1], norm + weight
+        return total / norm
+
+    launch = Launch("denoise", (w, h), None, [Image(noisy), out, i32(search), f32(strength)])
+    return Case(source, [launch], out, expected)
+
+
+@held_out_case
+def tone_map_half(rng):
+    h, w, exposure = 360, 640, 0.6
+    hdr, out = rng.lognormal(-1, 1.5, (h, w, 4)).astype(np.float16), np.zeros((h, w, 4), u8)
+    source = """
+    float3 filmic(float3 c) {
+        return clamp(c * (2.51f * c + 0.03f) / (c * (2.43f * c + 0.59f) + 0.14f), 0.0f, 1.0f);
+    }
+
+    float3 to_srgb(float3 c) {
+        return select(1.055f * powr(c, (float3)(1.0f / 2.4f)) - 0.055f, 12.92f * c, c < 0.0031308f);
+    }
+
+    kernel void tone_map(global const half *hdr, global uchar4 *ldr, float exposure) {
+        size_t i = get_global_id(1) * get_global_size(0) + get_global_id(0);
+        float4 pixel = vload_half4(i, hdr);
+        pixel.xyz = to_srgb(filmic(pixel.xyz * exposure));
+        ldr[i] = convert_uchar4_sat_rte(pixel * 255.0f);
+    }"""
+
+    def expected():
+        c = hdr[..., :3].astype(f64) * exposure
+        c = np.clip(c * (2.51 * c + 0.03) / (c * (2.43 * c + 0.59) + 0.14), 0, 1)
+        c = np.where(c < 0.0031308, 12.92 * c, 1.055 * c ** (1 / 2.4) - 0.055)
+        return np.rint(np.dstack([c, hdr[..., 3]]) * 255).clip(0, 255)
+
+    return Case(source, [Launch("tone_map", (w, h), None, [hdr, out, f32(exposure)])], out, expected, 2e-4)
+
+
+@held_out_case
+def motion_search(rng):
+    rows, columns = 30, 40
+    h, w = 16 * rows, 16 * columns
+    previous = rng.integers(0, 256, (h + 16, w + 16), u8)
+    frame = previous[5 : 5 + h, 11 : 11 + w] ^ rng.integers(0, 8, (h, w), u8)
+    out = np.zeros((rows, columns), u32)
+    source = """
+    // One group for each macroblock, and one work-item for each candidate vector.
+    __kernel __attribute__((reqd_work_group_size(16, 16, 1)))
+    void search(__global const uchar *frame, __global const uchar *previous, __global uint *best, int width) {
+        __local uchar block[256];
+        __local uint winner;
+        const int lx = get_local_id(0), ly = get_local_id(1), id = ly * 16 + lx;
+        const int x = get_global_id(0), y = get_global_id(1);
+        block[id] = frame[y * width + x];
+        if (id == 0) winner = UINT_MAX;
+        barrier(CLK_LOCAL_MEM_FENCE);
+
+        ushort16 acc = 0;
+        for (int row = 0; row < 16; ++row)
+            acc += convert_ushort16(abs_diff(vload16(row, block), vload16(0, previous + (y + row) * (width + 16) + x)));
+        ushort8 s8 = acc.lo + acc.hi;
+        ushort4 s4 = s8.lo + s8.hi;
+        uint sad = s4.x + s4.y + s4.z + s4.w;
+        atomic_min(&winner, sad << 8 | id);
+        barrier(CLK_LOCAL_MEM_FENCE);
+        if (id == 0) best[get_group_id(1) * get_num_groups(0) + get_group_id(0)] = winner;
+    }"""
+
+    def expected():
+        errors = (np.abs(previous[y : y + h, x : x + w].astype(i32) - frame) for y, x in np.ndindex(16, 16))
+        return np.min([e.reshape(rows, 16, columns, 16).sum((1, 3)) << 8 | i for i, e in enumerate(errors)], 0)
+
+    return Case(source, [Launch("search", (w, h), (16, 16), [frame, previous, out, i32(w)])], out, expected, 0)

@@ -1,7 +1,7 @@
 """Dense and sparse linear algebra."""
 
 import numpy as np
-from case import Case, Launch, Local, case, f32, f64, i32, round_up, u32, yardstick_case
+from case import Case, Launch, Local, case, f32, f64, held_out_case, i32, round_up, u32, yardstick_case
 
 
 def _matmul(rng, source, local):
@@ -412,3 +412,74 @@ def conjugate_gradient_f64(rng):
         launches += [each("apply", diagonal, p, q), *dot(p, q, pq, k), each("advance", x, r, p, q, rr, pq, i32(k))]
         launches += [*dot(r, r, rr, k + 1), each("turn", p, r, rr, i32(k))]
     return Case(source, launches, x, expected, 1e-10, reset=[x, r, p])
+
+
+@held_out_case
+def element_stiffness_f64(rng):
+    n = 200_000
+    nodes = rng.random((n + 64, 3))
+    elements = (np.arange(n)[:, None] + rng.integers(0, 16, (n, 4)) + [0, 16, 32, 48]).astype(i32)
+    out = np.zeros((n, 4, 4))
+    source = """
+    #pragma OPENCL EXTENSION cl_khr_fp64 : enable
+    // The Laplacian on linear tetrahedra, times each one's volume so that slivers need no care.
+    __kernel void stiffness(const int count, __global const double *coords, __global const int *connectivity,
+                            __global double *matrices) {
+        const int e = get_global_id(0);
+        if (e >= count) return;
+        double X[4][3], J[3][3], grad[4][3];
+        for (int a = 0; a < 4; ++a)
+            for (int d = 0; d < 3; ++d)
+                X[a][d] = coords[3 * connectivity[4 * e + a] + d];
+        for (int a = 0; a < 3; ++a)
+            for (int d = 0; d < 3; ++d)
+                J[a][d] = X[a + 1][d] - X[0][d];
+        for (int d = 0; d < 3; ++d) {
+            grad[0][d] = 0.0;
+            for (int a = 0; a < 3; ++a) {
+                const int a1 = (a + 1) % 3, a2 = (a + 2) % 3, d1 = (d + 1) % 3, d2 = (d + 2) % 3;
+                grad[a + 1][d] = J[a1][d1] * J[a2][d2] - J[a1][d2] * J[a2][d1];
+                grad[0][d] -= grad[a + 1][d];
+            }
+        }
+        for (int a = 0; a < 4; ++a)
+            for (int b = 0; b < 4; ++b) {
+                double sum = 0.0;
+                for (int d = 0; d < 3; ++d) sum += grad[a][d] * grad[b][d];
+                matrices[16 * e + 4 * a + b] = sum / 36.0;
+            }
+    }"""
+
+    def expected():
+        edges = nodes[elements[:, 1:]] - nodes[elements[:, :1]]
+        normals = np.cross(np.roll(edges, -1, 1), np.roll(edges, -2, 1))
+        gradients = np.concatenate([-normals.sum(1, keepdims=True), normals], 1)
+        return np.einsum("ead,ebd->eab", gradients, gradients) / 36
+
+    launch = Launch("stiffness", (round_up(n, 128),), (128,), [i32(n), nodes, elements, out])
+    return Case(source, [launch], out, expected, 1e-12)
+
+
+@held_out_case
+def spmv_ellpack(rng):
+    n, width = 100_000, 24
+    columns = ((np.arange(n) + rng.integers(-400, 400, (width, n))) % n).astype(i32)
+    columns[np.arange(width)[:, None] >= rng.integers(12, width + 1, n)] = -1
+    values, x, y = rng.standard_normal((width, n), f32), rng.standard_normal(n, f32), np.zeros(n, f32)
+    source = """
+    __kernel void spmv_ell(const unsigned int rows, const unsigned int per_row, __global const int *restrict columns,
+                           __global const float *restrict values, __global const float *restrict x,
+                           __global float *restrict y) {
+        const unsigned int row = get_global_id(0);
+        if (row < rows) {
+            float dot = 0;
+            for (unsigned int k = 0, at = row; k < per_row; k++, at += rows) {
+                const int column = columns[at];
+                if (column != -1)
+                    dot = mad(values[at], x[column], dot);
+            }
+            y[row] = dot;
+        }
+    }"""
+    launch = Launch("spmv_ell", (round_up(n, 256),), (256,), [u32(n), u32(width), columns, values, x, y])
+    return Case(source, [launch], y, lambda: (values.astype(f64) * x[columns] * (columns >= 0)).sum(0))

@@ -1,7 +1,7 @@
 """Neural networks and classical machine learning."""
 
 import numpy as np
-from case import Case, Launch, Local, case, f32, f64, i32, round_up, u8, yardstick_case
+from case import Case, Launch, Local, case, f32, f64, held_out_case, i32, round_up, u8, yardstick_case
 
 
 @case
@@ -512,3 +512,90 @@ def confusion_matrix(rng):
 
     args = [scores, labels, matrix, Local(matrix.size), i32(classes), i32(n)]
     return Case(source, [Launch("confusion", (120 * 128,), (128,), args)], matrix, expected, 0, reset=[matrix])
+
+
+@held_out_case
+def causal_attention(rng):
+    heads, tokens, depth = 4, 256, 32
+    q, k, v = rng.standard_normal((3, heads, tokens, depth), f32)
+    out = np.zeros_like(q)
+    source = """
+    #define D4 8
+    #define TILE 32
+    __kernel void attend(__global const float4 *Q, __global const float4 *K, __global const float4 *V,
+                         __global float4 *O, const int tokens, const float scale) {
+        __local float4 keys[TILE][D4], values[TILE][D4];
+        const int row = get_global_id(0), lid = get_local_id(0), head = get_global_id(1) * tokens;
+        float4 q[D4], acc[D4];
+        for (int d = 0; d < D4; d++) {
+            q[d] = Q[(head + row) * D4 + d] * scale;
+            acc[d] = 0.0f;
+        }
+        float top = -INFINITY, norm = 0.0f;
+        for (int t = 0; t <= get_group_id(0); t++) {
+            for (int d = 0; d < D4; d++) {
+                keys[lid][d] = K[(head + t * TILE + lid) * D4 + d];
+                values[lid][d] = V[(head + t * TILE + lid) * D4 + d];
+            }
+            barrier(CLK_LOCAL_MEM_FENCE);
+            for (int j = 0; j < TILE && t * TILE + j <= row; j++) {
+                float score = 0.0f;
+                #pragma unroll
+                for (int d = 0; d < D4; d++) score += dot(q[d], keys[j][d]);
+                const float new_top = fmax(top, score), shrink = exp(top - new_top), p = exp(score - new_top);
+                #pragma unroll
+                for (int d = 0; d < D4; d++) acc[d] = acc[d] * shrink + p * values[j][d];
+                norm = norm * shrink + p;
+                top = new_top;
+            }
+            barrier(CLK_LOCAL_MEM_FENCE);
+        }
+        for (int d = 0; d < D4; d++) O[(head + row) * D4 + d] = acc[d] / norm;
+    }"""
+
+    def expected():
+        weights = np.tril(np.exp(q.astype(f64) @ k.transpose(0, 2, 1) * depth**-0.5))
+        return weights / weights.sum(2, keepdims=True) @ v
+
+    launch = Launch("attend", (tokens, heads), (32, 1), [q, k, v, out, i32(tokens), f32(depth**-0.5)])
+    return Case(source, [launch], out, expected)
+
+
+@held_out_case
+def quantised_matvec(rng):
+    rows, columns, size = 2048, 4096, 32
+    blocks = np.zeros((rows, columns // 32), [("scale", f32), ("nibbles", u8, 16)])
+    blocks["scale"] = rng.uniform(0.005, 0.02, blocks.shape)
+    blocks["nibbles"] = rng.integers(0, 256, (*blocks.shape, 16))
+    x, out = rng.standard_normal(columns, f32), np.zeros(rows, f32)
+    source = """
+    // 32 weights of four bits each, with one scale.
+    typedef struct { float scale; uchar nibbles[16]; } Block;
+
+    __kernel void matvec_q4(__global const Block *weights, __global const float *x, __global float *y,
+                            __local float *partial, int blocks_per_row) {
+        const int row = get_group_id(0), tid = get_local_id(0);
+        float sum = 0.0f;
+        for (int b = tid; b < blocks_per_row; b += get_local_size(0)) {
+            __global const Block *block = weights + row * blocks_per_row + b;
+            float inner = 0.0f;
+            for (int j = 0; j < 16; j++) {
+                const uchar pair = block->nibbles[j];
+                inner += ((pair & 0xF) - 8) * x[32 * b + j] + ((pair >> 4) - 8) * x[32 * b + j + 16];
+            }
+            sum += inner * block->scale;
+        }
+        partial[tid] = sum;
+        for (int s = get_local_size(0) / 2; s > 0; s >>= 1) {
+            barrier(CLK_LOCAL_MEM_FENCE);
+            if (tid < s) partial[tid] += partial[tid + s];
+        }
+        if (tid == 0) y[row] = partial[0];
+    }"""
+
+    def expected():
+        levels = np.concatenate([blocks["nibbles"] & 15, blocks["nibbles"] >> 4], 2) - 8.0
+        return (levels * blocks["scale"][..., None]).reshape(rows, columns) @ x
+
+    launch = Launch("matvec_q4", (rows * size,), (size,), [blocks, x, out, Local(size), i32(columns // 32)])
+    return Case(source, [launch], out, expected)

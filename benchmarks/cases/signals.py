@@ -1,7 +1,7 @@
 """Signal processing."""
 
 import numpy as np
-from case import Case, Launch, Local, case, f32, f64, i32, round_up, u32
+from case import Case, Launch, Local, case, f32, f64, held_out_case, i32, round_up, u32
 
 
 @case
@@ -287,3 +287,37 @@ def haar_wavelet(rng):
         return np.hstack([smooth, *details])
 
     return Case(source, [Launch("haar", (signals * n // 2,), (n // 2,), [data, out, Local(n)])], out, expected)
+
+
+@held_out_case
+def lomb_scargle(rng):
+    samples, n = 400, 16_384
+    times, omegas = np.sort(rng.uniform(0, 30, samples)).astype(f32), np.linspace(0.2, 12, n, dtype=f32)
+    flux, out = (np.sin(3.1 * times) + rng.standard_normal(samples)).astype(f32), np.zeros(n, f32)
+    source = """
+    __kernel void periodogram(__global const float *t, __global const float *y, __global const float *omega,
+                              __global float *power, const int samples) {
+        const int f = get_global_id(0);
+        const float w = omega[f];
+        float yc = 0.f, ys = 0.f, cc = 0.f, cs = 0.f;
+        for (int j = 0; j < samples; j++) {
+            float c, s = sincos(w * t[j], &c);
+            yc += y[j] * c;
+            ys += y[j] * s;
+            cc += c * c;
+            cs += c * s;
+        }
+        const float ss = samples - cc, phase = 0.5f * atan2(2.f * cs, cc - ss);
+        const float c = cos(phase), s = sin(phase);
+        power[f] = 0.5f * (pown(c * yc + s * ys, 2) / (c * c * cc + 2.f * c * s * cs + s * s * ss) +
+                           pown(c * ys - s * yc, 2) / (c * c * ss - 2.f * c * s * cs + s * s * cc));
+    }"""
+
+    def expected():
+        angle = np.outer(omegas.astype(f64), times)
+        angle -= np.angle(np.exp(2j * angle).sum(1, keepdims=True)) / 2
+        return sum((wave @ flux) ** 2 / np.square(wave).sum(1) for wave in (np.cos(angle), np.sin(angle))) / 2
+
+    return Case(
+        source, [Launch("periodogram", (n,), None, [times, flux, omegas, out, i32(samples)])], out, expected, 1e-4
+    )

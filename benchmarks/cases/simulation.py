@@ -1,7 +1,7 @@
 """Particles and ordinary differential equations."""
 
 import numpy as np
-from case import Case, Launch, case, f32, f64, i32, round_up, u32, yardstick_case
+from case import Case, Launch, case, f32, f64, held_out_case, i32, round_up, u32, yardstick_case
 
 
 @yardstick_case
@@ -441,3 +441,82 @@ def epidemic_sweep(rng):
         return np.stack([peak, y[3]], 1)
 
     return Case(source, [Launch("sweep", (n,), None, [scenarios, out, f32(1e6), f32(dt), i32(steps)])], out, expected)
+
+
+@held_out_case
+def deposit_charge(rng):
+    n, side = 100_000, 256
+    x, y = rng.uniform(0, side - 1.01, (2, n)).astype(f32)
+    charge, grid = rng.uniform(0.5, 1.5, n).astype(f32), np.zeros((side, side), f32)
+    source = """
+    void add_float(volatile __global float *address, float value) {
+        union { unsigned int bits; float real; } seen, wanted;
+        do {
+            seen.real = *address;
+            wanted.real = seen.real + value;
+        } while (atomic_cmpxchg((volatile __global unsigned int *)address, seen.bits, wanted.bits) != seen.bits);
+    }
+
+    __kernel void deposit(__global const float *x, __global const float *y, __global const float *q,
+                          __global float *rho, int nx, int particles) {
+        for (int p = get_global_id(0); p < particles; p += get_global_size(0)) {
+            float cx, cy;
+            float fx = fract(x[p], &cx), fy = fract(y[p], &cy);
+            __global float *cell = rho + (int)cy * nx + (int)cx;
+            add_float(cell, q[p] * (1 - fx) * (1 - fy));
+            add_float(cell + 1, q[p] * fx * (1 - fy));
+            add_float(cell + nx, q[p] * (1 - fx) * fy);
+            add_float(cell + nx + 1, q[p] * fx * fy);
+        }
+    }"""
+
+    def expected():
+        density = np.zeros((side, side))
+        for dy, dx in np.ndindex(2, 2):
+            row, column = y.astype(int) + dy, x.astype(int) + dx
+            np.add.at(density, (row, column), charge * (1 - abs(x - column)) * (1 - abs(y - row)))
+        return density
+
+    launch = Launch("deposit", (8192,), (128,), [x, y, charge, grid, i32(side), i32(n)])
+    return Case(source, [launch], grid, expected, reset=[grid])
+
+
+@held_out_case
+def spiking_neurons(rng):
+    n, steps, dt = 8192, 200, 0.25
+    cells = np.zeros(n, [*((name, f32) for name in "vuabcd"), ("spikes", i32)])
+    mix = rng.random(n) ** 2
+    cells["v"], cells["u"], cells["a"], cells["b"] = -65, -13, 0.02, 0.2
+    cells["c"], cells["d"] = -65 + 15 * mix, 8 - 6 * mix
+    start, current = cells.copy(), rng.uniform(0, 15, n).astype(f32)
+    source = """
+    typedef struct { float v, u, a, b, c, d; int spikes; } Neuron;
+
+    // Izhikevich's model.
+    __kernel void integrate(__global Neuron *cells, __global const float *current, float dt, int steps) {
+        int id = get_global_id(0);
+        Neuron cell = cells[id];
+        for (int s = 0; s < steps; s++) {
+            cell.v += dt * (0.04f * cell.v * cell.v + 5.0f * cell.v + 140.0f - cell.u + current[id]);
+            cell.u += dt * cell.a * (cell.b * cell.v - cell.u);
+            if (cell.v >= 30.0f) {
+                cell.v = cell.c;
+                cell.u += cell.d;
+                cell.spikes++;
+            }
+        }
+        cells[id] = cell;
+    }"""
+
+    def expected():
+        (v, u, a, b, c, d), spikes = (start[name].astype(f64) for name in "vuabcd"), 0
+        for _ in range(4 * steps):
+            v += dt * (0.04 * v * v + 5 * v + 140 - u + current)
+            u += dt * a * (b * v - u)
+            fired = v >= 30
+            v, u, spikes = np.where(fired, c, v), u + fired * d, spikes + fired
+        return spikes
+
+    # Rounding moves a few spikes past the last step.
+    launch = Launch("integrate", (n,), (64,), [cells, current, f32(dt), i32(steps)])
+    return Case(source, [launch] * 4, cells, expected, 1e-2, view=lambda got: got["spikes"], reset=[cells])

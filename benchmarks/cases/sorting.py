@@ -1,7 +1,7 @@
 """Sorting, searching, scans and reductions."""
 
 import numpy as np
-from case import Case, Launch, Local, case, f32, f64, i32, round_up, u8, u32, yardstick_case
+from case import Case, Launch, Local, case, f32, f64, held_out_case, i32, round_up, u8, u32, u64, yardstick_case
 
 
 @yardstick_case
@@ -496,3 +496,39 @@ def binary_search(rng):
     }"""
     launch = Launch("search", queries.shape, None, [table, queries, out, i32(table.size)])
     return Case(source, [launch], out, lambda: np.searchsorted(table, queries), 0)
+
+
+@held_out_case
+def group_by_totals(rng):
+    n, groups, size, kinds, cutoff = 3_000_000, 64, 64, 6, 2200
+    day, kind = rng.integers(0, 2500, n, np.int16), rng.integers(0, kinds, n, u8)
+    cents, discount = rng.integers(100, 10_000_000, n, i32), rng.integers(0, 11, n, u8)
+    out = np.zeros((groups, kinds), np.int64)
+    source = """
+    #define KINDS 6
+    // SELECT kind, SUM(cents * (100 - discount)) WHERE day <= cutoff GROUP BY kind
+    __kernel void totals(__global const short *day, __global const uchar *kind, __global const int *cents,
+                         __global const uchar *discount, ulong rows, short cutoff, __global long *partial,
+                         __local long *scratch) {
+        const size_t lid = get_local_id(0), size = get_local_size(0);
+        const size_t chunk = (rows + get_num_groups(0) - 1) / get_num_groups(0);
+        const size_t begin = get_group_id(0) * chunk, end = min((ulong)(begin + chunk), rows);
+        long sums[KINDS] = {0};
+        for (size_t r = begin + lid; r < end; r += size) {
+            if (day[r] > cutoff) continue;
+            sums[kind[r]] += (long)cents[r] * (100 - discount[r]);
+        }
+        for (int k = 0; k < KINDS; k++) scratch[k * size + lid] = sums[k];
+        barrier(CLK_LOCAL_MEM_FENCE);
+        if (lid < KINDS) {
+            long total = 0;
+            for (size_t i = 0; i < size; i++) total += scratch[lid * size + i];
+            partial[get_group_id(0) * KINDS + lid] = total;
+        }
+    }"""
+
+    def expected():
+        return np.bincount(kind, cents * (100.0 - discount) * (day <= cutoff))
+
+    args = [day, kind, cents, discount, u64(n), np.int16(cutoff), out, Local(kinds * size, 8)]
+    return Case(source, [Launch("totals", (groups * size,), (size,), args)], out, expected, 0, lambda got: got.sum(0))

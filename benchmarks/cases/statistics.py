@@ -1,7 +1,7 @@
 """Statistics and Monte Carlo methods."""
 
 import numpy as np
-from case import Case, Launch, case, f32, f64, i32, round_up, u32, u64, yardstick_case
+from case import Case, Launch, case, f32, f64, held_out_case, i32, round_up, u32, u64, yardstick_case
 
 
 @yardstick_case
@@ -155,3 +155,42 @@ def mixture_responsibilities(rng):
 
     args = [points, means, variances, weights, log_norm, out, i32(n), i32(dims), i32(k)]
     return Case(source, [Launch("e_step", (round_up(n, 128),), (128,), args)], out, expected)
+
+
+@held_out_case
+def permutation_test(rng):
+    n, size, treated = 24_576, 64, 28
+    data, seeds, out = rng.standard_normal(size, f32), rng.integers(1, 1 << 32, n, u32), np.zeros(n, f32)
+    source = """
+    #define N 64
+    __kernel void shuffled_difference(__global const float *data, __global const uint *seeds, int treated,
+                                      __global float *statistic) {
+        float sample[N];
+        uint x = seeds[get_global_id(0)];
+        for (int i = 0; i < N; i++) sample[i] = data[i];
+        for (int i = N - 1; i > 0; i--) {
+            x ^= x << 13; x ^= x >> 17; x ^= x << 5;
+            int j = mul_hi(x, (uint)(i + 1));
+            float held = sample[i];
+            sample[i] = sample[j];
+            sample[j] = held;
+        }
+        float a = 0, b = 0;
+        for (int i = 0; i < N; i++) {
+            if (i < treated) a += sample[i];
+            else b += sample[i];
+        }
+        statistic[get_global_id(0)] = a / treated - b / (N - treated);
+    }"""
+
+    def expected():
+        sample, x, rows = np.tile(data.astype(f64), (n, 1)), seeds.copy(), np.arange(n)
+        for i in range(size - 1, 0, -1):
+            x ^= x << 13
+            x ^= x >> 17
+            x ^= x << 5
+            j = x.astype(np.int64) * (i + 1) >> 32
+            sample[rows, i], sample[rows, j] = sample[rows, j], sample[rows, i]
+        return sample[:, :treated].mean(1) - sample[:, treated:].mean(1)
+
+    return Case(source, [Launch("shuffled_difference", (n,), (128,), [data, seeds, i32(treated), out])], out, expected)

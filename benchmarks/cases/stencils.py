@@ -1,7 +1,7 @@
 """Stencils: differential equations and automata on grids."""
 
 import numpy as np
-from case import Case, Launch, case, f32, f64, i32, round_up, u8, u32, yardstick_case
+from case import Case, Launch, case, f32, f64, held_out_case, i32, round_up, u8, u32, yardstick_case
 
 
 @yardstick_case
@@ -518,3 +518,86 @@ def ising_checkerboard(rng):
     launches = [Launch("metropolis", (n // 2, n), None, args) for args in turns]
     # The last bit of exp may decide a flip or two.
     return Case(source, launches, spins, expected, 0.015, reset=[spins, seeds])
+
+
+@held_out_case
+def shallow_water(rng):
+    n, steps, ratio = 256, 12, 0.05
+    start = np.zeros((n, n, 4), f32)
+    start[..., 0] = 1 + 0.3 * rng.random((n, n), f32)
+    a, b = start.copy(), start.copy()
+    source = """
+    #define G 9.81f
+    // A cell holds the depth and the two momenta.
+    float4 flux_x(float4 q) { float u = q.y / q.x; return (float4)(q.y, q.y * u + 0.5f * G * q.x * q.x, q.z * u, 0); }
+    float4 flux_y(float4 q) { float v = q.z / q.x; return (float4)(q.z, q.y * v, q.z * v + 0.5f * G * q.x * q.x, 0); }
+
+    __kernel void lax_friedrichs(__global const float4 *q, __global float4 *next, int nx, int ny, float dt_dx) {
+        const int i = get_global_id(0);
+        const int j = get_global_id(1);
+        const float4 east = q[j * nx + (i + 1) % nx], west = q[j * nx + (i + nx - 1) % nx];
+        const float4 north = q[(j + 1) % ny * nx + i], south = q[(j + ny - 1) % ny * nx + i];
+        next[j * nx + i] = 0.25f * (east + west + north + south)
+                         - 0.5f * dt_dx * (flux_x(east) - flux_x(west) + flux_y(north) - flux_y(south));
+    }"""
+
+    def expected():
+        q = start.astype(f64)
+        for _ in range(steps):
+            new = np.zeros_like(q)
+            for axis, momentum in (1, 1), (0, 2):
+                flux = q * (q[..., momentum] / q[..., 0])[..., None]
+                flux[..., momentum] += 0.5 * 9.81 * q[..., 0] ** 2
+                new += np.roll(q / 4 - ratio / 2 * flux, -1, axis) + np.roll(q / 4 + ratio / 2 * flux, 1, axis)
+            q = new
+        return q
+
+    launches = [
+        Launch("lax_friedrichs", (n, n), (32, 4), [*pair, i32(n), i32(n), f32(ratio)]) for pair in ((a, b), (b, a))
+    ]
+    return Case(source, launches * (steps // 2), a, expected, reset=[a])
+
+
+@held_out_case
+def eikonal_3d(rng):
+    n, steps, far = 64, 6, 50
+    slowness = rng.uniform(0.5, 1.5, (n, n, n)).astype(f32)
+    start = np.where(rng.random((n, n, n)) < 0.005, 0, far).astype(f32)
+    a, b = start.copy(), start.copy()
+    source = """
+    #define AT(x, y, z) t[(clamp(z, 0, n - 1) * n + clamp(y, 0, n - 1)) * n + clamp(x, 0, n - 1)]
+    void order(float *lo, float *hi) {
+        if (*lo > *hi) { float tmp = *lo; *lo = *hi; *hi = tmp; }
+    }
+
+    __kernel void arrive(__global const float *t, __global float *next, __global const float *slowness, int n) {
+        int x = get_global_id(0), y = get_global_id(1), z = get_global_id(2);
+        int idx = (z * n + y) * n + x;
+        float a = fmin(AT(x - 1, y, z), AT(x + 1, y, z));
+        float b = fmin(AT(x, y - 1, z), AT(x, y + 1, z));
+        float c = fmin(AT(x, y, z - 1), AT(x, y, z + 1));
+        order(&a, &b); order(&b, &c); order(&a, &b);
+        float s = slowness[idx], u = s;
+        b -= a;
+        c -= a;
+        if (u > b) {
+            u = 0.5f * (b + sqrt(2.0f * s * s - b * b));
+            if (u > c)
+                u = (b + c + sqrt((b + c) * (b + c) - 3.0f * (b * b + c * c - s * s))) / 3.0f;
+        }
+        next[idx] = fmin(t[idx], a + u);
+    }"""
+
+    def expected():
+        t, s, inner = start.astype(f64), slowness.astype(f64), (slice(1, -1),) * 3
+        for _ in range(steps):
+            padded = np.pad(t, 1, "edge")
+            lows = np.sort([np.minimum(np.roll(padded, 1, k), np.roll(padded, -1, k))[inner] for k in range(3)], 0)
+            p, q = lows[1:] - lows[0]
+            two = (p + np.sqrt(np.abs(2 * s * s - p * p))) / 2
+            three = (p + q + np.sqrt(np.abs((p + q) ** 2 - 3 * (p * p + q * q - s * s)))) / 3
+            t = np.minimum(t, lows[0] + np.select([s <= p, two <= q], [s, two], three))
+        return t
+
+    launches = [Launch("arrive", (n, n, n), (8, 8, 4), [*pair, slowness, i32(n)]) for pair in ((a, b), (b, a))]
+    return Case(source, launches * (steps // 2), a, expected, reset=[a])

@@ -1,7 +1,7 @@
 """Copying and rearranging arrays, with little arithmetic."""
 
 import numpy as np
-from case import Case, Launch, case, f32, i32, round_up, u8, u32, yardstick_case
+from case import Case, Launch, case, f32, held_out_case, i32, round_up, u8, u32, yardstick_case
 
 
 def _triad(rng, n, repeats):
@@ -57,3 +57,24 @@ def byte_shuffle(rng):
     }"""
     launch = Launch("shuffle_delta", (n,), None, [data, out, u32(width)])
     return Case(source, [launch], out, lambda: np.diff(data.T, prepend=u8(0)), 0)
+
+
+@held_out_case
+def unpack_raw12(rng):
+    pairs, black = 3_000_000, 256
+    pixels = rng.integers(0, 4096, (pairs, 2))
+    low = pixels[:, 0] & 15 | (pixels[:, 1] & 15) << 4
+    packed, out = np.column_stack([pixels >> 4, low]).astype(u8), np.zeros((pairs, 2), np.uint16)
+    source = """
+    __kernel void unpack(__global const uchar *packed, __global ushort *out, const ushort black, const uint pairs) {
+        const size_t gid = get_global_id(0);
+        if (gid >= pairs)
+            return;
+        const uchar3 b = vload3(gid, packed);
+        ushort2 p;
+        p.x = (b.x << 4) | (b.z & 0x0F);
+        p.y = (b.y << 4) | (b.z >> 4);
+        vstore2(sub_sat(p, (ushort2)(black)), gid, out);
+    }"""
+    launch = Launch("unpack", (round_up(pairs, 128),), (128,), [packed, out, np.uint16(black), u32(pairs)])
+    return Case(source, [launch], out, lambda: np.maximum(pixels - black, 0), 0)

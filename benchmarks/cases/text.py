@@ -3,7 +3,7 @@
 import base64
 
 import numpy as np
-from case import Case, Launch, case, i32, round_up, u8, u32
+from case import Case, Launch, case, f32, held_out_case, i32, round_up, u8, u32
 
 
 @case
@@ -113,3 +113,67 @@ def run_length_decode(rng):
     }"""
     launch = Launch("decode", (round_up(runs, 128),), (128,), [symbols, counts, offsets, out, u32(runs)])
     return Case(source, [launch], out, lambda: np.repeat(symbols, counts), 0)
+
+
+@held_out_case
+def count_kmers(rng):
+    reads, length, k = 4096, 150, 9
+    codes = rng.choice(5, (reads, length), p=[0.29, 0.205, 0.205, 0.29, 0.01])
+    bases, counts = np.frombuffer(b"ACGTN", u8)[codes], np.zeros(4**k, u32)
+    source = """
+    __kernel void count(__global const uchar *reads, int length, int k, __global uint *counts) {
+        __global const uchar *sequence = reads + get_global_id(0) * length;
+        const uint mask = (1u << 2 * k) - 1;
+        uint forward = 0, reverse = 0;
+        int valid = 0;
+        for (int i = 0; i < length; i++) {
+            uint code;
+            switch (sequence[i]) {
+            case 'A': code = 0; break;
+            case 'C': code = 1; break;
+            case 'G': code = 2; break;
+            case 'T': code = 3; break;
+            default: valid = 0; continue;
+            }
+            forward = (forward << 2 | code) & mask;
+            reverse = reverse >> 2 | (3 - code) << 2 * (k - 1);
+            if (++valid >= k) atomic_inc(counts + min(forward, reverse));
+        }
+    }"""
+
+    def expected():
+        windows = np.lib.stride_tricks.sliding_window_view(codes, k, 1)
+        windows, places = windows[(windows < 4).all(2)], 4 ** np.arange(k)
+        return np.bincount(np.minimum(windows @ places[::-1], (3 - windows) @ places), minlength=4**k)
+
+    launch = Launch("count", (reads,), (64,), [bases, i32(length), i32(k), counts])
+    return Case(source, [launch], counts, expected, 0, reset=[counts])
+
+
+@held_out_case
+def parse_decimals(rng):
+    n = 150_000
+    values, places = rng.standard_normal(n) * 10.0 ** rng.integers(0, 5, n), rng.integers(0, 5, n)
+    fields = [f"{value:.{digits}f}," for value, digits in zip(values, places, strict=True)]
+    text = np.frombuffer("".join(fields).encode(), np.int8).copy()
+    starts, out = np.cumsum([0, *map(len, fields[:-1])]).astype(i32), np.zeros(n, f32)
+    source = """
+    bool is_digit(char c) { return c >= '0' && c <= '9'; }
+
+    kernel void parse(global const char *csv, global const int *starts, global float *column, int fields) {
+        int f = get_global_id(0);
+        if (f >= fields) return;
+        global const char *p = csv + starts[f];
+        float sign = 1.0f, scale = 1.0f;
+        if (*p == '-') { sign = -1.0f; p++; }
+        long digits = 0;
+        while (is_digit(*p)) digits = digits * 10 + (*p++ - '0');
+        if (*p == '.')
+            for (p++; is_digit(*p); p++) {
+                digits = digits * 10 + (*p - '0');
+                scale *= 10.0f;
+            }
+        column[f] = *p == ',' ? sign * digits / scale : NAN;
+    }"""
+    launch = Launch("parse", (round_up(n, 256),), (256,), [text, starts, out, i32(n)])
+    return Case(source, [launch], out, lambda: [float(field[:-1]) for field in fields], 1e-6)
