@@ -30,6 +30,9 @@ typedef struct {
 // Where in `data` the `global` or `constant` variable of this IR name lies.
 size_t nd_module_data_offset(const nd_module *module, const char *name);
 
+// Where the writable stretch of `data` that holds `offset` ends. Within a constant, that is no later than `offset`.
+size_t nd_module_writable_end(const nd_module *module, size_t offset);
+
 // A line of the user's source or of a file that it includes, for messages. The result is not terminated.
 const char *nd_module_source_line(const nd_module *module, const char *file, unsigned line, size_t *length);
 

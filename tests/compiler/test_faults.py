@@ -259,6 +259,21 @@ def test_a_trap_is_a_fault_that_ends_its_work_item(launch, trap, bounds):
     assert x[11] == x[20] == -1
 
 
+def test_a_lost_pointer_cannot_write_a_constant(tier):
+    program = nd.Program("""constant int table[] = {1, 2, 3, 4};
+    global int counter;
+    kernel void find(global ulong *at) { at[0] = (ulong)&table[2], at[1] = (ulong)&counter; }
+    kernel void store(ulong at) { *(global int *)at = 9; }
+    kernel void look(global int *out, int n) { out[0] = table[n], out[1] = counter; }""")
+    addresses, out = np.zeros(2, np.uint64), np.zeros(2, np.int32)
+    program.find(addresses, global_size=1)
+    with pytest.raises(nd.KernelError, match="writes"):
+        program.store(addresses[0], global_size=1)
+    program.store(addresses[1], global_size=1)
+    program.look(out, 2, global_size=1)
+    assert list(out) == [3, 9]
+
+
 @pytest.mark.parametrize("write", ["*stray = 1;", "atomic_inc(stray);", "vstore2((int2)1, 0, stray);"])
 @pytest.mark.parametrize("qualifier", ["const", ""])
 def test_a_lost_pointer_cannot_write_a_read_only_argument(launch, tmp_path, write, qualifier):

@@ -21,6 +21,14 @@ size_t nd_module_data_offset(const nd_module *module, const char *name) {
     return variable->offset;
 }
 
+size_t nd_module_writable_end(const nd_module *module, size_t offset) {
+    size_t end = module->data_size;
+    ND_EACH (variable, ((const nd_program *)module)->variables)
+        if (variable->is_constant && variable->offset + variable->size > offset)
+            end = ND_MIN(end, variable->offset);
+    return end;
+}
+
 LLVMValueRef nd_find_use(nd_frontend *f, LLVMValueRef global) {
     nd_map seen = {.arena = &f->scratch};
     nd_values constants = {0};
@@ -52,6 +60,10 @@ static size_t size_of(nd_frontend *f, LLVMTypeRef type) {
 
 static bool is_in_data(LLVMValueRef variable) {
     return nd_space_of(variable) == ND_SPACE_GLOBAL || nd_space_of(variable) == ND_SPACE_CONSTANT;
+}
+
+static bool is_constant(LLVMValueRef variable) {
+    return nd_space_of(variable) == ND_SPACE_CONSTANT || LLVMIsGlobalConstant(variable);
 }
 
 static _Noreturn void refuse_initialiser(nd_frontend *f, LLVMValueRef variable) {
@@ -163,7 +175,8 @@ static void place_variables(nd_frontend *f, nd_variable_pool *block) {
             continue;
         size_t alignment = alignment_of(f, variable), size = size_of(f, LLVMGlobalGetValueType(variable));
         nd_variable placed = {nd_keep_string(f, nd_name_of(variable)), ND_ROUND_UP(start + end, alignment) - start,
-                              size, .is_shareable = LLVMGetLinkage(variable) != LLVMPrivateLinkage};
+                              size, .is_constant = is_constant(variable),
+                              .is_shareable = LLVMGetLinkage(variable) != LLVMPrivateLinkage};
         const nd_variable *known =
             known_count ? bsearch(&placed, block->variables.items, known_count, sizeof placed, compare_identities)
                         : NULL;
@@ -226,7 +239,7 @@ void nd_lay_out_data(nd_frontend *f) {
     for (LLVMValueRef variable = LLVMGetFirstGlobal(f->ir); variable; variable = LLVMGetNextGlobal(variable))
         if (is_in_data(variable)) {
             alignment = ND_MAX(alignment, alignment_of(f, variable));
-            can_change |= nd_space_of(variable) == ND_SPACE_GLOBAL && !LLVMIsGlobalConstant(variable);
+            can_change |= !is_constant(variable);
         }
     if (f->program->pool && can_change)
         nd_with_pool(f, lay_out_in_pool);

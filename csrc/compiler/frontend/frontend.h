@@ -21,6 +21,7 @@ typedef struct {
 typedef struct {
     const char *name;
     size_t offset, size;
+    bool is_constant;
     bool is_shareable; // it is a named variable of the source, and so the same in another build
     bool is_inherited; // an earlier member of the pool gave it its first value
 } nd_variable;

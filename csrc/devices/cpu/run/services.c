@@ -119,7 +119,10 @@ static bool is_writable(const nd_run *run, size_t index) {
 static uint64_t bytes_left_at(const nd_member *member, uint64_t address, bool writes) {
     const nd_run *run = member->run;
     const nd_signature *signature = run->kernel->signature;
-    uint64_t bound = bytes_left_within(address, run->slots[ND_SLOT_DATA], run->kernel->module->data_size);
+    const nd_module *module = run->kernel->module;
+    uint64_t data = run->slots[ND_SLOT_DATA], bound = bytes_left_within(address, data, module->data_size);
+    if (bound && writes)
+        bound = bytes_left_within(address, data, nd_module_writable_end(module, address - data));
     ND_EACH (object, run->code->objects)
         if (object->kind > ND_OBJECT_DATA && !bound)
             bound = bytes_left_in_object(member, object, address);
