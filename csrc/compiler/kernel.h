@@ -3,6 +3,7 @@
 
 #include "compiler/cache/store.h"
 #include "compiler/module.h"
+#include "compiler/tiers.h"
 #include "compiler/worker.h"
 
 #include "base/arena.h"
@@ -29,14 +30,6 @@ enum {
 static inline uint64_t nd_overlap_bit(size_t parameter) {
     return UINT64_C(1) << (parameter < 63 ? parameter : 63);
 }
-
-typedef enum {
-    ND_FIX_NEVER,
-    ND_FIX_IF_STABLE,
-    ND_FIX_IF_RECURRING, // sets the lanes' strides, so a value that keeps coming back is worth code of its own
-    ND_FIX_IF_ZERO,      // nearly always is; otherwise like ND_FIX_IF_STABLE
-    ND_FIX_ALWAYS,
-} nd_slot_policy;
 
 // nd-opt has this called before each step of steps.c that the tier has, and at the end of each stage.
 struct nd_compilation;
@@ -67,12 +60,6 @@ typedef struct {
     unsigned columns, rows;
     unsigned part_lanes; // lanes in one LLVM vector
 } nd_tile;
-
-typedef enum {
-    ND_TIER_ORACLE, // one work-item at a time
-    ND_TIER_QUICK,
-    ND_TIER_TUNED,
-} nd_tier;
 
 typedef struct {
     nd_tier tier;

@@ -11,6 +11,7 @@ import pytest
 import ndrange as nd
 
 FOLDER = Path(__file__).parents[1] / "c"
+SOURCES = Path(__file__).parents[2] / "csrc"
 TEST_FILES = sorted(FOLDER.glob("test_*.c"))
 TEST_NAMES = [name for path in TEST_FILES for name in re.findall(r"^TEST\((\w+)\)", path.read_text(), re.MULTILINE)]
 
@@ -31,7 +32,9 @@ def build(program, *sources):
 
 @pytest.fixture(scope="module")
 def c_tests(tmp_path_factory):
-    return build(tmp_path_factory.mktemp("c") / "tests", FOLDER / "harness.c", *TEST_FILES)
+    # The library hides the tuning policy. That it builds from these files alone also shows that it needs no LLVM.
+    policy = ["-I", SOURCES, *(SOURCES / "devices/cpu/tuning" / name for name in ("policy.c", "contest.c")), "-lm"]
+    return build(tmp_path_factory.mktemp("c") / "tests", FOLDER / "harness.c", *TEST_FILES, *policy)
 
 
 @pytest.mark.parametrize("name", TEST_NAMES)

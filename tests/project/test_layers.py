@@ -38,6 +38,12 @@ def test_a_layer_includes_only_those_below_it(folder):
     assert [(path, name) for path, name in ours if not name.startswith(allowed)] == []
 
 
+def test_the_tuning_policy_includes_nothing_that_could_make_it_impure():
+    pure = {"base/numbers.h", "compiler/tiers.h", "math.h", "stdbool.h", "stddef.h", "stdint.h", "stdlib.h"}
+    pure |= {f"devices/cpu/tuning/{name}.h" for name in ("constants", "contest", "policy")}
+    assert {name for path, name in includes("csrc/devices/cpu/tuning") if path.stem != "variants"} <= pure
+
+
 def test_every_folder_has_a_rule():
     ruled = [ROOT / folder for folder in ALLOWED]
     assert [path for path in (ROOT / "csrc").rglob("*.c") if not any(map(path.is_relative_to, ruled))] == []

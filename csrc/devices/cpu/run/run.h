@@ -35,6 +35,8 @@ typedef struct {
     size_t local_bytes; // of the `local` parameters
     uint64_t asked_at;  // when `interrupted` was last called
 
+    uint64_t (*serve)(nd_worker *worker, nd_call call, uint64_t lanes, uint64_t base, uint64_t bound);
+
     atomic_bool is_stopping;
     atomic_bool has_failed;
     atomic_ullong failed_item; // the lowest that ends the launch, or else UINT64_MAX: those after it need not start

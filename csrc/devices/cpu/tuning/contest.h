@@ -1,38 +1,66 @@
-// Times plans for one specialisation against each other, on the launches that the user makes anyway.
+// Finds the fastest plan for one specialisation, by timing the launches that the user makes anyway.
+//
+// Each compiled plan is a candidate. In a trial, a challenger and the best candidate run launches alternately, since
+// both the work and the machine change from launch to launch. The challenger is a new plan, an earlier loser under
+// review, or the best plan on another number of threads. This is part of the policy, and as pure: see policy.h.
 #pragma once
 
-#include "compiler/kernel.h"
+#include "devices/cpu/tuning/constants.h"
 
-enum { ND_MOST_PLANS = 16, ND_LONGEST_DUEL = 64 };
+#include <stdbool.h>
+#include <stdint.h>
+
+// What a compilation gave.
+typedef struct {
+    void *code;          // The policy never looks inside. It is NULL if the compilation failed.
+    unsigned plan_count; // The compiler has so many plans for the specialisation.
+    bool is_draft;       // Plan 0 left out some rewrites. If it did not, plan 1 would be the same code.
+    uint64_t compile_ns;
+} nd_compiled;
 
 typedef struct {
-    nd_code *code;
-    double item_ns; // one thread's time for a work-item lately; 0 if unknown
-    double ratio;   // of its time to the best's, when they last met
-} nd_entrant;
+    nd_compiled compiled;
+    unsigned plan;
+    double item_ns; // This is one thread's recent time for a work-item, or 0 if that is unknown.
+    double ratio;   // This is its time divided by its opponent's, in its last trial.
+} nd_candidate;
 
 typedef struct {
-    nd_entrant entrants[ND_MOST_PLANS];
-    nd_entrant other_team;   // the best code on few threads if the contest uses all, and the other way round
-    unsigned count, invited; // plans that were compiled, and that were asked for
-    nd_entrant *best, *rival;
-    uint64_t compile_ns, run_ns, longest_ns;
-    unsigned reluctance; // grows with each rival that loses, and makes the next wait longer
-    bool is_frugal;
-    uint64_t team_review_at_ns;
-    unsigned reviewed;     // entrants that this round of reviews has got through
-    uint64_t review_at_ns; // of running
-    struct {
-        float rates[ND_LONGEST_DUEL]; // elapsed nanoseconds for each work-item
-        unsigned count;
-        uint64_t elapsed_ns;
-    } duel[2]; // the best's, then the rival's
+    float item_ns[ND_LONGEST_TRIAL]; // Each launch's elapsed time is divided by its work-items.
+    unsigned count;
+    uint64_t elapsed_ns;
+} nd_trial_side;
+
+// A zeroed one is ready for its first candidate.
+typedef struct {
+    nd_candidate candidates[ND_MOST_CANDIDATES];
+    unsigned count, next_plan;
+    nd_candidate *best, *challenger; // There is a challenger only during a trial.
+    nd_trial_side sides[2];          // The best's side comes first.
+    uint64_t compile_ns, run_ns;     // These are totals over all candidates.
+    uint64_t longest_ns;             // This is the best's longest recent launch.
+    unsigned back_off;               // This counts the losses since a challenger last won.
+
+    unsigned reviewed;     // The current round of reviews has got through so many candidates.
+    uint64_t review_at_ns; // The next round starts when `run_ns` reaches this.
+
+    bool prefers_fewer_threads;
+    nd_candidate
+        on_other_threads; // This copy of the best challenges it on the number of threads that is not preferred.
+    uint64_t thread_trial_at_ns;
 } nd_contest;
 
-// Whether another plan has earned its compilation. If not, it may give an earlier one a second chance.
-bool nd_contest_wants_entrant(nd_contest *contest);
-// `code` is NULL if it could not be had.
-void nd_enter_contest(nd_contest *contest, nd_code *code, uint64_t compile_ns);
-nd_entrant *nd_next_entrant(nd_contest *contest);
-bool nd_is_frugal(const nd_contest *contest, const nd_entrant *entrant);
-void nd_time_entrant(nd_contest *contest, nd_entrant *entrant, uint64_t elapsed_ns, double items);
+// How a trial between two plans ended. `challenger` is NULL if none did.
+typedef struct {
+    const nd_candidate *challenger;
+    unsigned launches;
+} nd_trial_result;
+
+// Starts any trial that is due and needs no new code. Otherwise, returns whether the next plan is worth compiling.
+bool nd_contest_advance(nd_contest *contest, bool has_threads_to_spare);
+void nd_contest_enter(nd_contest *contest, unsigned plan, nd_compiled compiled);
+
+// Returns the candidate that should run the next launch.
+nd_candidate *nd_contest_next(nd_contest *contest);
+bool nd_contest_gives_fewer_threads(const nd_contest *contest, const nd_candidate *candidate);
+nd_trial_result nd_contest_record(nd_contest *contest, nd_candidate *candidate, uint64_t elapsed_ns, double items);

@@ -1,6 +1,5 @@
 #include "devices/cpu/tuning/variants.h"
 
-#include "base/numbers.h"
 #include "core/lock.h"
 #include "devices/cpu/run/team.h"
 #include "host/clock.h"
@@ -13,73 +12,27 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum {
-    MOST_TUNED_FAMILIES = 32,
-    FREELY_TUNED_FAMILIES = 8,  // each one beyond must earn more time than the last
-    LONGEST_STREAK_BITS = 6,    // a slot that keeps changing is stable after 2^6 launches without
-    LEAST_COMPILE_NS = 3000000, // what came from the cache says nothing about the next compilation
-    SHORTEST_WATCHED_TRIAL_NS = 1000000,
-    RECURRENCES = 61,
-    RECURRING_LAUNCHES = 8,
-    RECURRING_RELUCTANCE = 15,
-};
-
-// The variants that fix the same slots to the same values.
-typedef struct nd_family {
-    struct nd_family *next;
-    nd_tier tier;
-    bool *fixed;
-    uint64_t *values;
-    size_t fixed_count;
-    uint64_t compile_ns;
-    uint64_t heat_ns; // run since a more specialised family was last considered
-    nd_contest contest;
-} family;
-
-typedef struct {
-    uint64_t value, changed_at;
-    unsigned changes;
-} slot_history;
-
-// The time spent with one set of values in the slots that may recur.
-typedef struct {
-    uint64_t hash, heat_ns;
-    unsigned launches;
-    bool has_earned_code;
-} recurrence;
-
 struct nd_variants {
     nd_cpu_program *program;
     nd_kernel_ir *ir;
-    // All below change under the core's lock, which is never held while compiling.
-    family *families, *latest;
-    unsigned tuned_count;
-    bool is_tuning;
-    uint64_t launches, changed_at;
-    recurrence recurrences[RECURRENCES], *current; // NULL if the latest launch's code fixes those slots
-    slot_history history[];
+    nd_policy *policy; // This needs the core's lock, which is never held while compiling.
 };
 
 struct nd_cpu_program {
     const nd_module *module;
     pthread_mutex_t compiling;
-    nd_variants *_Atomic kernels[]; // each kernel's ordinary ones, and then its watched ones
+    nd_variants *_Atomic kernels[]; // Each kernel has two entries: its ordinary variants, and then its watched ones.
 };
 
+// One call into the compiler. It makes `code` for the request if it is given `ir`, and else makes `ir`.
 typedef struct {
     nd_cpu_program *program;
-    size_t index;
+    size_t entry;
     nd_kernel_ir *ir;
     nd_request request;
     nd_code *code;
     nd_failure *failure;
-} order;
-
-// NDRANGE_TIER=oracle, quick or tuned holds every launch to that tier. tuned:N also picks the plan.
-static const char *forced_tier(void) {
-    const char *name = getenv("NDRANGE_TIER");
-    return name ? name : "";
-}
+} task;
 
 static void begin_compiling(nd_cpu_program *program) {
     nd_hold_off_forks();
@@ -91,17 +44,21 @@ static void end_compiling(nd_cpu_program *program) {
     nd_allow_forks();
 }
 
-static void carry_out(void *context) {
-    order *o = context;
-    if (o->ir)
-        o->code = nd_code_create(o->ir, &o->request, o->failure);
-    else
-        o->ir = nd_kernel_ir_create(o->program->module, o->index / 2, o->index % 2, NULL, o->failure);
+static void blame_memory(nd_failure *failure) {
+    (void)snprintf(failure->text, sizeof failure->text, "out of memory");
 }
 
-static void compile(order *o) {
-    (void)snprintf(o->failure->text, sizeof o->failure->text, "out of memory");
-    nd_call_on_large_stack(carry_out, o);
+static void call_compiler(void *context) {
+    task *t = context;
+    if (t->ir)
+        t->code = nd_code_create(t->ir, &t->request, t->failure);
+    else
+        t->ir = nd_kernel_ir_create(t->program->module, t->entry / 2, t->entry % 2, NULL, t->failure);
+}
+
+static void compile(task *t) {
+    blame_memory(t->failure);
+    nd_call_on_large_stack(call_compiler, t);
 }
 
 nd_cpu_program *nd_cpu_program_create(const nd_module *module) {
@@ -113,12 +70,8 @@ nd_cpu_program *nd_cpu_program_create(const nd_module *module) {
     return program;
 }
 
-static void destroy_family(family *f) {
-    for (unsigned i = 0; i < f->contest.count; i++)
-        nd_code_destroy(f->contest.entrants[i].code);
-    free(f->fixed);
-    free(f->values);
-    free(f);
+static void destroy_code(void *code) {
+    nd_code_destroy(code);
 }
 
 void nd_cpu_program_destroy(nd_cpu_program *program) {
@@ -128,10 +81,7 @@ void nd_cpu_program_destroy(nd_cpu_program *program) {
         nd_variants *variants = program->kernels[i];
         if (!variants)
             continue;
-        for (family *f = variants->families, *next; f; f = next) {
-            next = f->next;
-            destroy_family(f);
-        }
+        nd_policy_destroy(variants->policy, destroy_code);
         nd_kernel_ir_destroy(variants->ir);
         free(variants);
     }
@@ -139,254 +89,124 @@ void nd_cpu_program_destroy(nd_cpu_program *program) {
     free(program);
 }
 
-static nd_variants *create_variants(nd_cpu_program *program, size_t kernel, nd_failure *failure) {
-    order o = {.program = program, .index = kernel, .failure = failure};
-    compile(&o);
-    nd_variants *variants = o.ir ? calloc(1, sizeof *variants + o.ir->slot_count * sizeof *variants->history) : NULL;
-    if (variants) {
-        variants->program = program;
-        variants->ir = o.ir;
-    } else if (o.ir) {
-        nd_kernel_ir_destroy(o.ir);
+// NDRANGE_TIER=oracle, quick or tuned holds every launch to that tier, and tuned:N also picks the plan.
+static nd_policy *create_policy(const nd_kernel_ir *ir) {
+    const char *setting = getenv("NDRANGE_TIER"), *name = setting ? setting : "", *plan = strchr(name, ':');
+    bool is_oracle = !ir->module->optimise || ir->is_watched || !strcmp(name, "oracle");
+    bool is_tuned = !strncmp(name, "tuned", strlen("tuned"));
+    return nd_policy_create(&(nd_policy_facts){
+        .slot_count = ir->slot_count,
+        .slot_policies = ir->policy,
+        .instruction_count = ir->instruction_count,
+        .has_loops = ir->has_loops,
+        .threads = nd_team_size(),
+        .is_held = is_oracle || *name,
+        .held_tier = is_oracle  ? ND_TIER_ORACLE
+                     : is_tuned ? ND_TIER_TUNED
+                                : ND_TIER_QUICK,
+        .held_plan = plan ? (unsigned)strtoul(plan + 1, NULL, 10) : 0,
+    });
+}
+
+static nd_variants *create_variants(nd_cpu_program *program, size_t entry, nd_failure *failure) {
+    task t = {.program = program, .entry = entry, .failure = failure};
+    compile(&t);
+    if (!t.ir)
+        return NULL;
+    nd_variants *variants = malloc(sizeof *variants);
+    nd_policy *policy = variants ? create_policy(t.ir) : NULL;
+    if (!policy) {
+        free(variants);
+        nd_kernel_ir_destroy(t.ir);
+        return NULL;
     }
+    *variants = (nd_variants){program, t.ir, policy};
     return variants;
 }
 
 nd_variants *nd_variants_of(nd_cpu_program *program, size_t index, bool is_watched, nd_failure *failure) {
-    size_t kernel = 2 * index + is_watched;
-    if (!program->kernels[kernel]) {
+    size_t entry = 2 * index + is_watched;
+    if (!program->kernels[entry]) {
         begin_compiling(program);
-        if (!program->kernels[kernel])
-            program->kernels[kernel] = create_variants(program, kernel, failure);
+        if (!program->kernels[entry])
+            program->kernels[entry] = create_variants(program, entry, failure);
         end_compiling(program);
     }
-    return program->kernels[kernel];
+    return program->kernels[entry];
 }
 
 const nd_kernel_ir *nd_variants_kernel(const nd_variants *variants) {
     return variants->ir;
 }
 
-static void observe(nd_variants *v, const uint64_t *slots) {
-    v->launches++;
-    for (size_t i = 0; i < v->ir->slot_count; i++)
-        if (slots[i] != v->history[i].value && v->ir->policy[i] != ND_FIX_NEVER) {
-            v->history[i] = (slot_history){slots[i], v->launches, v->history[i].changes + (v->launches > 1)};
-            v->changed_at = v->launches;
-        }
-}
-
-static bool is_stable(const nd_variants *v, size_t slot) {
-    const slot_history *history = &v->history[slot];
-    return !history->changes ||
-           v->launches - history->changed_at >= 1U << ND_MIN(history->changes, LONGEST_STREAK_BITS);
-}
-
-static recurrence *find_recurrence(nd_variants *v, const family *f, const uint64_t *slots) {
-    uint64_t hash = 0;
-    for (size_t i = ND_SLOT_PARAMETERS; i < v->ir->slot_count; i++)
-        if (v->ir->policy[i] == ND_FIX_IF_RECURRING && !f->fixed[i])
-            hash = (hash + slots[i] + 1) * UINT64_C(0x9E3779B97F4A7C15);
-    recurrence *found = &v->recurrences[(hash >> 32) % RECURRENCES];
-    if (hash && found->hash != hash)
-        *found = (recurrence){.hash = hash};
-    return hash ? found : NULL;
-}
-
-static bool would_fix(const nd_variants *v, nd_tier tier, const uint64_t *slots, size_t slot) {
-    nd_slot_policy policy = v->ir->policy[slot];
-    return policy == ND_FIX_ALWAYS || (policy == ND_FIX_IF_ZERO && !slots[slot] && tier != ND_TIER_ORACLE) ||
-           (policy != ND_FIX_NEVER && tier == ND_TIER_TUNED &&
-            (is_stable(v, slot) || (policy == ND_FIX_IF_RECURRING && v->current && v->current->has_earned_code)));
-}
-
-static family *find_family(const nd_variants *v, const uint64_t *slots) {
-    family *best = NULL;
-    for (family *f = v->families; f; f = f->next) {
-        size_t i = 0;
-        while (i < v->ir->slot_count && (!f->fixed[i] || f->values[i] == slots[i]))
-            i++;
-        if (i == v->ir->slot_count &&
-            (!best || f->tier > best->tier || (f->tier == best->tier && f->fixed_count > best->fixed_count)))
-            best = f;
-    }
-    return best;
-}
-
-// Lets go of the lock meanwhile.
-static bool add_plan(nd_variants *v, family *f, const uint64_t *slots, nd_failure *failure) {
-    order o = {.ir = v->ir, .request = {f->tier, slots, f->fixed, f->contest.invited, NULL}, .failure = failure};
+// This is called under the lock, and gives it up while it compiles.
+static nd_choice carry_out(nd_variants *v, const nd_action *action, const uint64_t *slots, nd_failure *failure) {
+    const nd_specialisation *wanted = action->compile.specialisation;
+    if (!wanted)
+        return action->run;
+    task t = {
+        .ir = v->ir, .request = {wanted->tier, slots, wanted->fixed, action->compile.plan, NULL}, .failure = failure};
     nd_unlock();
     begin_compiling(v->program);
     uint64_t start = nd_now();
-    compile(&o);
-    uint64_t took = nd_now() - start;
-    nd_lock(); // first, or a child could inherit a tuning that never ends
+    compile(&t);
+    nd_compiled compiled = {t.code, t.code ? t.code->choice_count : 0, t.code && t.code->is_draft, nd_now() - start};
+    nd_lock(); // This comes before forks are allowed, or a child could inherit an order that is never answered.
     end_compiling(v->program);
-    f->compile_ns = f->compile_ns ? f->compile_ns : ND_MAX(took, LEAST_COMPILE_NS);
-    nd_enter_contest(&f->contest, o.code, took);
-    return o.code;
+    nd_choice choice = nd_policy_on_compiled(v->policy, action->compile, compiled);
+    return choice.code ? choice : action->run;
 }
 
-static family *add_family(nd_variants *v, nd_tier tier, const uint64_t *slots, unsigned plan, nd_failure *failure) {
-    size_t count = v->ir->slot_count;
-    family *f = calloc(1, sizeof *f);
-    (void)snprintf(failure->text, sizeof failure->text, "out of memory");
-    if (!f)
-        return NULL;
-    *f = (family){
-        .tier = tier, .fixed = calloc(count, sizeof(bool)), .values = calloc(count, 8), .contest.invited = plan};
-    for (size_t i = 0; f->fixed && f->values && i < count; i++) {
-        f->fixed_count += f->fixed[i] = would_fix(v, tier, slots, i);
-        f->values[i] = slots[i];
-    }
-    v->tuned_count += tier == ND_TIER_TUNED;
-    if (!f->fixed || !f->values || !add_plan(v, f, slots, failure)) {
-        destroy_family(f);
-        return NULL;
-    }
-    f->next = v->families;
-    v->latest = NULL;
-    return v->families = f;
-}
-
-// Rough figures from ordinary kernels. A launch that would take a fair part of the time to tune it is tuned at once,
-// since more like it tend to follow.
-static bool looks_long(const nd_kernel_ir *ir, const uint64_t *slots) {
-    const double instruction_ns = 0.08, turns_of_a_loop = 50, base_compile_ns = 5e6, instruction_compile_ns = 4e4;
-    double instructions = (double)ir->instruction_count;
-    double run_ns = instructions * instruction_ns * (ir->has_loops ? turns_of_a_loop : 1) / nd_team_size();
-    for (size_t d = 0; d < 3; d++)
-        run_ns *= (double)slots[ND_QUERY_GLOBAL_SIZE + d];
-    return run_ns > (base_compile_ns + instructions * instruction_compile_ns) / 6;
-}
-
-static family *add_first_family(nd_variants *v, const uint64_t *slots, nd_failure *failure) {
-    const char *forced = forced_tier(), *plan = strchr(forced, ':');
-    nd_tier tier = !v->ir->module->optimise || v->ir->is_watched || !strcmp(forced, "oracle") ? ND_TIER_ORACLE
-                   : !strncmp(forced, "tuned", strlen("tuned"))                               ? ND_TIER_TUNED
-                                                                                              : ND_TIER_QUICK;
-    if (!*forced && tier == ND_TIER_QUICK && v->launches == 1 && looks_long(v->ir, slots))
-        tier = ND_TIER_TUNED;
-    v->is_tuning |= *forced || tier == ND_TIER_ORACLE; // for good
-    return add_family(v, tier, slots, plan ? (unsigned)strtoul(plan + 1, NULL, 10) : 0, failure);
-}
-
-// How long a family must have run for a more specialised one to be compiled; 0 if none will be.
-static uint64_t price_of_tuning(const nd_variants *v, const family *f) {
-    if (v->is_tuning || v->tuned_count >= MOST_TUNED_FAMILIES)
-        return 0;
-    return (f->tier == ND_TIER_QUICK ? 2 : 1) * f->compile_ns << (v->tuned_count / FREELY_TUNED_FAMILIES);
-}
-
-static family *specialise(nd_variants *v, family *f, const uint64_t *slots) {
-    size_t fixed_count = 0;
-    for (size_t i = 0; i < v->ir->slot_count; i++)
-        fixed_count += would_fix(v, ND_TIER_TUNED, slots, i);
-    f->heat_ns = 0;
-    if (f->tier == ND_TIER_TUNED && fixed_count <= f->fixed_count)
-        return f;
-    nd_failure ignored; // the code that there is still works
-    v->is_tuning = true;
-    recurrence *earned = v->current;
-    family *tuned = add_family(v, ND_TIER_TUNED, slots, 0, &ignored);
-    if (tuned && earned && earned->has_earned_code) // one of many, which cannot all afford a contest at once
-        tuned->contest.reluctance = RECURRING_RELUCTANCE;
-    if (earned)
-        *earned = (recurrence){0};
-    v->is_tuning = false;
-    return tuned ? tuned : f;
-}
-
-static void try_another_plan(nd_variants *v, family *f, const uint64_t *slots) {
-    if (v->is_tuning || !nd_contest_wants_entrant(&f->contest))
-        return;
-    nd_failure ignored;
-    v->is_tuning = true;
-    add_plan(v, f, slots, &ignored);
-    v->is_tuning = false;
-}
-
-static nd_choice offer(const nd_variants *v, family *f) {
-    nd_entrant *entrant = nd_next_entrant(&f->contest);
-    nd_choice choice = {entrant->code, nd_is_frugal(&f->contest, entrant), entrant->item_ns, .family = f,
-                        .entrant = entrant};
-    if (f->tier == ND_TIER_QUICK) {
-        choice.patience_ns = price_of_tuning(v, f) / 2;
-    } else if (entrant != f->contest.best && f->contest.longest_ns > SHORTEST_WATCHED_TRIAL_NS) {
-        choice.proven = f->contest.best->code;
-        choice.proven_ns = f->contest.longest_ns;
-        choice.patience_ns = choice.proven_ns / 3;
-    }
-    return choice;
-}
-
-nd_choice nd_choose_variant(nd_variants *v, const uint64_t *slots, nd_failure *failure) {
+nd_choice nd_choose_variant(nd_variants *v, const uint64_t *slots, double items, nd_failure *failure) {
     nd_lock();
-    observe(v, slots);
-    family *f = v->latest && v->changed_at != v->launches ? v->latest : find_family(v, slots);
-    v->latest = f;
-    v->current = f && f->tier == ND_TIER_TUNED ? find_recurrence(v, f, slots) : NULL;
-    if (!f)
-        f = add_first_family(v, slots, failure);
-    else if (price_of_tuning(v, f) &&
-             (f->heat_ns > price_of_tuning(v, f) || (v->current && v->current->has_earned_code)))
-        f = specialise(v, f, slots);
-    else if (f->tier == ND_TIER_TUNED)
-        try_another_plan(v, f, slots);
-    nd_choice choice = f ? offer(v, f) : (nd_choice){0};
+    nd_action action = nd_policy_on_launch(v->policy, slots, items);
+    if (!action.run.code)
+        blame_memory(failure);
+    nd_choice choice = carry_out(v, &action, slots, failure);
     nd_unlock();
     return choice;
 }
 
-nd_choice nd_choose_tuned_variant(nd_variants *v, const uint64_t *slots) {
+nd_choice nd_replace_variant(nd_variants *v, const uint64_t *slots, const nd_choice *running, nd_progress progress) {
+    nd_failure ignored; // The running code still works.
     nd_lock();
-    family *f = find_family(v, slots);
-    if (f->tier != ND_TIER_TUNED && price_of_tuning(v, f))
-        f = specialise(v, f, slots);
-    nd_choice choice = f->tier == ND_TIER_TUNED ? offer(v, f) : (nd_choice){0};
+    nd_action action = nd_policy_on_overdue(v->policy, slots, running, progress);
+    nd_choice choice = carry_out(v, &action, slots, &ignored);
     nd_unlock();
     return choice;
+}
+
+static void dump_trial(nd_trial_result result) {
+    const nd_code *code = result.challenger->compiled.code;
+    (void)fprintf(stderr, "plan %u (%s), %u x %u along %u: %.2f times the best's time in %u launches\n",
+                  result.challenger->plan, code->plan_name, code->tile.columns, code->tile.rows, code->tile.dimension,
+                  result.challenger->ratio, result.launches);
+}
+
+void nd_time_variant(nd_variants *v, const nd_choice *choice, nd_timing timing) {
+    nd_lock();
+    nd_trial_result result = nd_policy_on_timed(v->policy, choice, timing);
+    if (result.challenger && getenv("NDRANGE_DUMP"))
+        dump_trial(result);
+    nd_unlock();
 }
 
 bool nd_explain_variant(nd_variants *v, const uint64_t *slots, nd_explanation *explanation, nd_failure *failure) {
     bool *fixed = calloc(v->ir->slot_count, sizeof *fixed);
     if (!fixed) {
-        (void)snprintf(failure->text, sizeof failure->text, "out of memory");
+        blame_memory(failure);
         return false;
     }
-    order o = {.ir = v->ir, .request = {ND_TIER_TUNED, slots, fixed, 0, explanation}, .failure = failure};
-    if (!v->ir->module->optimise)
-        o.request.tier = ND_TIER_ORACLE;
+    nd_tier tier = v->ir->module->optimise ? ND_TIER_TUNED : ND_TIER_ORACLE;
     nd_lock();
-    const family *f = find_family(v, slots);
-    bool exists = f && f->tier == o.request.tier;
-    o.request.choice = exists ? f->contest.best->code->choice : 0;
-    for (size_t i = 0; i < v->ir->slot_count; i++)
-        fixed[i] = exists                            ? f->fixed[i]
-                   : o.request.tier == ND_TIER_TUNED ? v->ir->policy[i] != ND_FIX_NEVER
-                                                     : would_fix(v, o.request.tier, slots, i);
+    unsigned plan = nd_policy_foresee(v->policy, tier, slots, fixed);
     nd_unlock();
+    task t = {.ir = v->ir, .request = {tier, slots, fixed, plan, explanation}, .failure = failure};
     begin_compiling(v->program);
-    compile(&o);
+    compile(&t);
     end_compiling(v->program);
     free(fixed);
-    if (o.code)
-        nd_code_destroy(o.code);
-    return o.code;
-}
-
-void nd_record_launch(nd_variants *v, nd_choice choice, nd_timing timing) {
-    family *f = choice.family;
-    nd_lock();
-    // Too few threads cost more than too many, so a light launch is slow to be believed.
-    choice.entrant->item_ns = ND_MAX(timing.item_ns, (3 * choice.entrant->item_ns + timing.item_ns) / 4);
-    f->heat_ns += timing.elapsed_ns;
-    if (v->current) {
-        v->current->heat_ns += timing.elapsed_ns;
-        v->current->has_earned_code =
-            ++v->current->launches >= RECURRING_LAUNCHES && 4 * v->current->heat_ns > price_of_tuning(v, f);
-    }
-    nd_time_entrant(&f->contest, choice.entrant, timing.elapsed_ns, timing.items);
-    nd_unlock();
+    if (t.code)
+        nd_code_destroy(t.code);
+    return t.code;
 }

@@ -129,7 +129,7 @@ static uint64_t access_memory(nd_watch *watch, nd_call call, uint64_t address, u
     return old;
 }
 
-uint64_t nd_serve_watched(nd_worker *worker, nd_call call, uint64_t first, uint64_t second, uint64_t third) {
+static uint64_t serve_watched(nd_worker *worker, nd_call call, uint64_t first, uint64_t second, uint64_t third) {
     nd_member *member = (nd_member *)worker;
     nd_watch *watch = member->run->watch;
     switch (call.service) {
@@ -182,6 +182,7 @@ bool nd_begin_watch(nd_run *run) {
         return false;
     }
     run->watch = watch;
+    run->serve = serve_watched;
     return true;
 }
 
