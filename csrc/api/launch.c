@@ -8,7 +8,8 @@
 
 #define REQUIRE(condition, code, format, ...) ND_REQUIRE(condition, code, "%s: " format, signature->name, ##__VA_ARGS__)
 
-static cl_int read_global_size(nd_range *range, const size_t *offset, const size_t *global_size, bool *is_empty) {
+static cl_int read_global_size(nd_kernel_range *range, const size_t *offset, const size_t *global_size,
+                               bool *is_empty) {
     const nd_signature *signature = range->kernel->signature;
     REQUIRE(range->dimensions >= 1 && range->dimensions <= 3, CL_INVALID_WORK_DIMENSION,
             "a range has 1 to 3 dimensions, not %u", range->dimensions);
@@ -27,7 +28,7 @@ static cl_int read_global_size(nd_range *range, const size_t *offset, const size
     return CL_SUCCESS;
 }
 
-static cl_int read_local_size(nd_range *range, const size_t *local_size, size_t most) {
+static cl_int read_local_size(nd_kernel_range *range, const size_t *local_size, size_t most) {
     const nd_signature *signature = range->kernel->signature;
     const size_t *required = signature->required_local_size;
     size_t *local = range->local_size, items = 1;
@@ -77,7 +78,7 @@ static cl_int check_arguments(cl_device_id device, cl_kernel kernel, const nd_ar
 // Completes a command that has its kernel, dimensions and arguments. An empty range makes it a marker.
 static cl_int prepare(nd_command *command, cl_command_queue queue, const size_t *offset, const size_t *global_size,
                       const size_t *local_size) {
-    nd_range *range = &command->range;
+    nd_kernel_range *range = &command->range;
     const nd_signature *signature = range->kernel->signature;
     cl_program program = range->kernel->program;
     REQUIRE(program->context == queue->context, CL_INVALID_CONTEXT,
@@ -90,7 +91,7 @@ static cl_int prepare(nd_command *command, cl_command_queue queue, const size_t 
     if (is_empty)
         return CL_SUCCESS;
     ND_TRY(read_local_size(range, local_size, queue->device->limits->max_group_size));
-    return queue->lane ? queue->device->remote->check_launch(queue->device, command) : CL_SUCCESS;
+    return queue->vendor_queue ? queue->device->remote->check_launch(queue->device, command) : CL_SUCCESS;
 }
 
 static cl_int enqueue_kernel(nd_order order, cl_kernel kernel, cl_uint dimensions, const size_t *offset,

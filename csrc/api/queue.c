@@ -14,7 +14,7 @@ static cl_int check_flags(cl_command_queue_properties flags) {
 
 static void destroy_queue(void *self) {
     cl_command_queue queue = self;
-    if (queue->lane)
+    if (queue->vendor_queue)
         queue->device->remote->close_queue(queue);
     nd_release(queue->device);
     nd_release(queue->context);

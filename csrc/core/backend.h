@@ -18,10 +18,10 @@ typedef enum {
     ND_STEP_LINK,    // `inputs` give an executable or a library
     ND_STEP_LOAD,    // `text` is what `save` wrote
     ND_STEP_REBUILD, // the only input gives an executable
-} nd_step;
+} nd_build_step;
 
 typedef struct {
-    nd_step step;
+    nd_build_step step;
     const char *text;
     size_t text_size;
     const char *options;

@@ -24,7 +24,7 @@ typedef struct {
     size_t local_size[3];             // zeros to let the device choose
     bool stops_at_a_fault;            // because the caller is sure to hear of it, unlike through OpenCL's own API
     nd_inspection inspection;
-} nd_range;
+} nd_kernel_range;
 
 typedef enum {
     ND_COMMAND_MARKER,  // only waits
@@ -45,7 +45,7 @@ typedef struct {
     size_t argument_count;
     union {
         nd_transfer transfer;
-        nd_range range;
+        nd_kernel_range range;
         cl_mem_migration_flags migration;
         void(CL_CALLBACK *function)(void *);
     };

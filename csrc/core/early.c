@@ -33,15 +33,15 @@ void nd_start_early(cl_command_queue queue) {
         event->blockers++;
         nd_start start = kind_of_start(event);
         nd_unlock();
-        nd_flight *flight = NULL;
+        nd_launch_in_flight *in_flight = NULL;
         // A failure comes again, and is reported, when the launch has its turn.
-        (void)queue->device->remote->start(queue, &event->command, start, &flight);
+        (void)queue->device->remote->start(queue, &event->command, start, &in_flight);
         nd_lock();
-        event->flight = flight;
-        if (flight)
+        event->in_flight = in_flight;
+        if (in_flight)
             queue->last_started = event;
         nd_event_unblock(event);
-        if (!flight)
+        if (!in_flight)
             break;
     }
     queue->is_starting = false;

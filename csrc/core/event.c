@@ -169,18 +169,18 @@ static bool should_stop(void *context) {
 }
 
 static cl_int execute(cl_event event, const nd_poll *poll) {
-    nd_flight *flight = event->flight;
-    event->flight = NULL;
-    if (event->failure && !flight)
+    nd_launch_in_flight *in_flight = event->in_flight;
+    event->in_flight = NULL;
+    if (event->failure && !in_flight)
         return event->failure;
-    if (is_cancelled(event) && !flight)
+    if (is_cancelled(event) && !in_flight)
         return ND_INTERRUPTED;
     bool is_timed = event->times[ND_TIME_QUEUED];
     if (is_timed)
         event->times[ND_TIME_STARTED] = nd_now();
     nd_outcome outcome;
-    cl_int status = event->queue->lane && event->command.kind == ND_COMMAND_KERNEL
-                        ? nd_remote_launch(&event->command, event->queue, flight, event->times, &outcome)
+    cl_int status = event->queue->vendor_queue && event->command.kind == ND_COMMAND_KERNEL
+                        ? nd_remote_launch(&event->command, event->queue, in_flight, event->times, &outcome)
                         : nd_command_run(&event->command, event->queue,
                                          &(nd_poll){should_stop, &(running_command){event, poll}}, &outcome);
     if (is_timed && !event->times[ND_TIME_ENDED])
@@ -206,7 +206,7 @@ void nd_event_run(cl_event event, const nd_poll *poll) {
         nd_command_drop(&event->command);
 
     nd_lock();
-    if (event->queue->lane) {
+    if (event->queue->vendor_queue) {
         if (!event->queue->last_started)
             event->queue->last_started = event;
         nd_start_early(event->queue);
@@ -286,7 +286,7 @@ static void join_queue(cl_event event, const nd_order *order, bool is_in_order) 
         queue->barrier = event;
     TAILQ_INSERT_TAIL(&queue->pending, event, in_queue);
     atomic_store_explicit(&queue->is_busy, true, memory_order_relaxed);
-    if (queue->lane)
+    if (queue->vendor_queue)
         nd_start_early(queue);
     nd_event_unblock(event);
 }

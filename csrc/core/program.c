@@ -25,8 +25,8 @@ static void destroy_program(void *self) {
     nd_release(program->context);
 }
 
-cl_int nd_program_create(cl_context context, nd_origin origin, cl_uint device_count, const cl_device_id *devices,
-                         cl_program *result) {
+cl_int nd_program_create(cl_context context, nd_program_origin origin, cl_uint device_count,
+                         const cl_device_id *devices, cl_program *result) {
     cl_program program = malloc(sizeof *program);
     ND_REQUIRE_MEMORY(program);
     *program = (struct _cl_program){
@@ -96,7 +96,7 @@ static cl_int begin_build(cl_program program, cl_device_id device, nd_build **re
     return CL_SUCCESS;
 }
 
-static cl_int explain_failure(cl_int status, nd_step step, const char *log) {
+static cl_int explain_failure(cl_int status, nd_build_step step, const char *log) {
     if (status == CL_INVALID_BUILD_OPTIONS && step == ND_STEP_COMPILE)
         status = CL_INVALID_COMPILER_OPTIONS;
     else if (status == CL_INVALID_BUILD_OPTIONS && step == ND_STEP_LINK)
@@ -109,7 +109,7 @@ static cl_int explain_failure(cl_int status, nd_step step, const char *log) {
 }
 
 // Takes over what `made` holds.
-static void end_build(nd_build *build, nd_build made, nd_step step) {
+static void end_build(nd_build *build, nd_build made, nd_build_step step) {
     nd_lock();
     nd_build old = *build;
     if (!made.binary && step == ND_STEP_REBUILD) { // the binary is all that there is to try again from

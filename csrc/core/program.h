@@ -12,12 +12,12 @@ typedef struct nd_build {
     nd_binary *binary;
 } nd_build;
 
-typedef enum { ND_ORIGIN_SOURCE, ND_ORIGIN_BINARY, ND_ORIGIN_LINK } nd_origin;
+typedef enum { ND_ORIGIN_SOURCE, ND_ORIGIN_BINARY, ND_ORIGIN_LINK } nd_program_origin;
 
 struct _cl_program {
     nd_object object;
     cl_context context;
-    nd_origin origin;
+    nd_program_origin origin;
     char *source; // terminated; NULL for the other origins
     size_t source_size;
     nd_device_list *devices; // the context's, with any it gains, unless the program was made for certain ones
@@ -44,8 +44,8 @@ struct _cl_kernel {
 };
 
 // For these devices, or with none, for the context's.
-cl_int nd_program_create(cl_context context, nd_origin origin, cl_uint device_count, const cl_device_id *devices,
-                         cl_program *result);
+cl_int nd_program_create(cl_context context, nd_program_origin origin, cl_uint device_count,
+                         const cl_device_id *devices, cl_program *result);
 
 // NULL if there has been none. Needs the lock, or a use.
 nd_build *nd_program_find_build(cl_program program, cl_device_id device);

@@ -16,7 +16,7 @@ struct _cl_command_queue {
     nd_properties properties;
     _Atomic cl_command_queue_properties flags;
     bool keeps_outcomes;
-    void *lane; // a remote device's state for it
+    void *vendor_queue; // a remote device's state for it
 
     // These change under the lock.
     nd_event_list pending;      // its unfinished commands, oldest first
@@ -58,7 +58,7 @@ struct _cl_event {
     cl_int failure;   // if set, it ends with this status instead of running
     uint64_t start_tick;
     pthread_t runner;
-    struct nd_flight *flight; // of a launch that was started early
+    struct nd_launch_in_flight *in_flight; // of a launch that was started early
     nd_dependency *dependencies, *dependents;
     size_t dependency_count;
     struct nd_event_callback *callbacks;

@@ -5,7 +5,7 @@
 #include "core/queue.h"
 
 // A launch that a device has been given, and that nobody has waited for yet.
-typedef struct nd_flight nd_flight;
+typedef struct nd_launch_in_flight nd_launch_in_flight;
 
 // A buffer or image on a device.
 typedef struct nd_replica nd_replica;
@@ -18,7 +18,7 @@ typedef struct {
 } nd_kernel_question;
 
 typedef enum {
-    ND_START_IN_TURN,
+    ND_START_WHEN_READY,
     ND_START_EARLY,  // earlier launches of the queue may still run; these finish in the order of their starts
     ND_START_UNSEEN, // early, and nobody can ask whether it is over, so the device need not tell
 } nd_start;
@@ -30,15 +30,15 @@ struct nd_remote {
     cl_int (*describe_kernel)(const nd_binary *binary, cl_kernel kernel, const nd_kernel_question *question,
                               size_t capacity, void *value, size_t *size);
 
-    // These look after `queue->lane`, on which launches run in the order of their starts.
+    // These look after `queue->vendor_queue`, on which launches run in the order of their starts.
     cl_int (*open_queue)(cl_command_queue queue);
     void (*close_queue)(cl_command_queue queue);
 
     cl_int (*check_launch)(cl_device_id device, const nd_command *command);
     // Ahead of the launch's turn, it gives no flight if data must move.
-    cl_int (*start)(cl_command_queue queue, const nd_command *command, nd_start start, nd_flight **flight);
+    cl_int (*start)(cl_command_queue queue, const nd_command *command, nd_start start, nd_launch_in_flight **in_flight);
     // Waits, brings back what belongs on the host, and frees the flight. Sets `times` if it holds ND_TIME_QUEUED.
-    cl_int (*finish)(nd_flight *flight, uint64_t times[ND_TIME_COUNT]);
+    cl_int (*finish)(nd_launch_in_flight *in_flight, uint64_t times[ND_TIME_COUNT]);
 
     cl_int (*allocate)(cl_device_id device, cl_mem root, nd_replica **replica);
     void (*release)(cl_device_id device, nd_replica *replica);
@@ -55,8 +55,8 @@ struct nd_remote {
 cl_int nd_route(const nd_command *command, cl_command_queue queue, const nd_poll *poll, nd_outcome *outcome);
 
 // Starts the launch unless `flight` is it, and waits for it. `times` may be NULL.
-cl_int nd_remote_launch(const nd_command *command, cl_command_queue queue, nd_flight *flight, uint64_t *times,
-                        nd_outcome *outcome);
+cl_int nd_remote_launch(const nd_command *command, cl_command_queue queue, nd_launch_in_flight *in_flight,
+                        uint64_t *times, nd_outcome *outcome);
 
 // Hands the device those launches of an in-order queue that wait only for launches that it has already, so that it
 // never idles between them. Needs the lock, and gives it up meanwhile.

@@ -91,11 +91,11 @@ static size_t start_of(const nd_residency *residency, size_t index) {
 }
 
 // The index of the stretch that holds this byte, or the count for the root's end.
-static size_t find(const nd_residency *residency, size_t position) {
+static size_t find(const nd_residency *residency, size_t offset) {
     size_t low = 0, high = residency->count;
     while (low < high) {
         size_t middle = (low + high) / 2;
-        if (residency->stretches[middle].end > position)
+        if (residency->stretches[middle].end > offset)
             high = middle;
         else
             low = middle + 1;
@@ -108,13 +108,13 @@ static size_t find(const nd_residency *residency, size_t position) {
          i++)
 
 // There is room for one more.
-static void cut(nd_residency *residency, size_t position) {
-    size_t index = find(residency, position);
-    if (start_of(residency, index) == position)
+static void cut(nd_residency *residency, size_t offset) {
+    size_t index = find(residency, offset);
+    if (start_of(residency, index) == offset)
         return;
     stretch *at = &residency->stretches[index];
     memmove(at + 1, at, (residency->count++ - index) * sizeof *at);
-    at->end = position;
+    at->end = offset;
 }
 
 static void merge(nd_residency *residency) {
@@ -140,8 +140,8 @@ static bool reserve(nd_residency *residency, size_t count) {
 static cl_int mark(nd_extent extent, holders kept, holders added) {
     nd_residency *residency = extent.root->residency;
     nd_lock();
-    bool has_room = reserve(residency, residency->count + 2);
-    if (has_room) {
+    bool has_capacity = reserve(residency, residency->count + 2);
+    if (has_capacity) {
         cut(residency, extent.start);
         cut(residency, extent.end);
         EACH_STRETCH(i, residency, extent) {
@@ -150,7 +150,7 @@ static cl_int mark(nd_extent extent, holders kept, holders added) {
         merge(residency);
     }
     nd_unlock();
-    ND_REQUIRE_MEMORY(has_room);
+    ND_REQUIRE_MEMORY(has_capacity);
     return CL_SUCCESS;
 }
 

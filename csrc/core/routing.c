@@ -120,12 +120,12 @@ static cl_int note_failure(cl_int status, nd_outcome *outcome) {
     return status;
 }
 
-cl_int nd_remote_launch(const nd_command *command, cl_command_queue queue, nd_flight *flight, uint64_t *times,
-                        nd_outcome *outcome) {
+cl_int nd_remote_launch(const nd_command *command, cl_command_queue queue, nd_launch_in_flight *in_flight,
+                        uint64_t *times, nd_outcome *outcome) {
     const nd_remote *remote = queue->device->remote;
     nd_outcome_clear(outcome);
-    cl_int status = flight ? CL_SUCCESS : remote->start(queue, command, ND_START_IN_TURN, &flight);
-    return note_failure(status == CL_SUCCESS ? remote->finish(flight, times) : status, outcome);
+    cl_int status = in_flight ? CL_SUCCESS : remote->start(queue, command, ND_START_WHEN_READY, &in_flight);
+    return note_failure(status == CL_SUCCESS ? remote->finish(in_flight, times) : status, outcome);
 }
 
 static cl_int route(const nd_command *command, cl_command_queue queue, const nd_poll *poll, nd_outcome *outcome) {

@@ -35,12 +35,12 @@ static cl_event startable(void) {
     cl_event latest = TAILQ_LAST(&nd_scheduler.running, nd_event_list);
     if (!next || workers.is_exiting)
         return NULL;
-    while (latest && latest->queue->lane) // a remote device leaves the cores free
+    while (latest && latest->queue->vendor_queue) // a remote device leaves the cores free
         latest = TAILQ_PREV(latest, nd_event_list, in_stage);
     bool may_start = !latest || next->queue->device->parent || latest->command.kind == ND_COMMAND_NATIVE ||
                      nd_scheduler.tick - latest->start_tick >= PATIENCE_TICKS ||
                      nd_scheduler.tick - nd_scheduler.due_tick >= PATIENCE_TICKS;
-    while (!may_start && next && !next->queue->lane)
+    while (!may_start && next && !next->queue->vendor_queue)
         next = next->context->is_mixed ? TAILQ_NEXT(next, in_stage) : NULL;
     return next;
 }

@@ -63,7 +63,8 @@ static bool check_elements(const nd_py_parameter *parameter, const nd_operand *o
     nd_py_memory *memory = nd_operand_memory(operand);
     if (!memory) {
         PyArrayObject *array = (PyArrayObject *)operand->object;
-        return nd_check_pointee(parameter->subject, type, dtype, (nd_shape){PyArray_DIMS(array), PyArray_NDIM(array)});
+        return nd_check_pointee(parameter->subject, type, dtype,
+                                (nd_array_shape){PyArray_DIMS(array), PyArray_NDIM(array)});
     }
     npy_intp extents[NPY_MAXDIMS];
     return nd_check_pointee(parameter->subject, type, dtype, nd_read_shape(memory->shape, extents));

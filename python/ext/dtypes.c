@@ -172,8 +172,8 @@ static bool fields_match(PyArray_Descr *dtype, const nd_type *type, size_t base)
     return true;
 }
 
-nd_shape nd_read_shape(PyObject *tuple, npy_intp extents[NPY_MAXDIMS]) {
-    nd_shape shape = {extents, (int)PyTuple_Size(tuple)};
+nd_array_shape nd_read_shape(PyObject *tuple, npy_intp extents[NPY_MAXDIMS]) {
+    nd_array_shape shape = {extents, (int)PyTuple_Size(tuple)};
     for (int axis = 0; axis < shape.axis_count; axis++)
         extents[axis] = PyLong_AsSsize_t(PyTuple_GetItem(tuple, axis));
     return shape;
@@ -194,7 +194,7 @@ static bool is_part_of(const nd_type *type, size_t bytes) {
 }
 
 // Whether the last axes make up one of the array type, and none cuts across its rows. Flat data need only be whole.
-static bool rows_match(const nd_type *type, size_t bytes, nd_shape shape) {
+static bool rows_match(const nd_type *type, size_t bytes, nd_array_shape shape) {
     if (type->kind != ND_TYPE_ARRAY || !type->size)
         return true;
     if (shape.axis_count == 1 && is_part_of(type, bytes))
@@ -241,7 +241,7 @@ static bool refuse_dtype(PyObject *subject, const nd_type *scalar, PyArray_Descr
     return false;
 }
 
-static bool check_element(PyObject *subject, const nd_type *type, PyArray_Descr *dtype, nd_shape shape) {
+static bool check_element(PyObject *subject, const nd_type *type, PyArray_Descr *dtype, nd_array_shape shape) {
     if (type->kind == ND_TYPE_VOID)
         return true;
     const nd_type *scalar = nd_innermost_type(type);
@@ -270,7 +270,7 @@ static bool check_element(PyObject *subject, const nd_type *type, PyArray_Descr 
                      type->count, lanes, type->name);
 }
 
-static bool refuse_rows(PyObject *subject, const nd_type *type, PyArray_Descr *dtype, nd_shape shape) {
+static bool refuse_rows(PyObject *subject, const nd_type *type, PyArray_Descr *dtype, nd_array_shape shape) {
     PyArray_Descr *wanted = nd_dtype_of(type);
     PyObject *given = wanted ? PyArray_IntTupleFromIntp(shape.axis_count, shape.extents) : NULL;
     if (given)
@@ -282,7 +282,7 @@ static bool refuse_rows(PyObject *subject, const nd_type *type, PyArray_Descr *d
     return false;
 }
 
-bool nd_check_pointee(PyObject *subject, const nd_type *type, PyArray_Descr *dtype, nd_shape shape) {
+bool nd_check_pointee(PyObject *subject, const nd_type *type, PyArray_Descr *dtype, nd_array_shape shape) {
     return check_element(subject, without_extents(type), dtype, shape) &&
            (rows_match(type, item_size(dtype), shape) || refuse_rows(subject, type, dtype, shape));
 }

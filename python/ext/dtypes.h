@@ -18,13 +18,13 @@ bool nd_dtype_matches(PyArray_Descr *dtype, const nd_type *type);
 typedef struct {
     const npy_intp *extents;
     int axis_count;
-} nd_shape;
+} nd_array_shape;
 
 // `tuple` is a valid shape.
-nd_shape nd_read_shape(PyObject *tuple, npy_intp extents[NPY_MAXDIMS]);
+nd_array_shape nd_read_shape(PyObject *tuple, npy_intp extents[NPY_MAXDIMS]);
 
 // Raises unless such an array can stand behind a pointer to `type`.
-bool nd_check_pointee(PyObject *subject, const nd_type *type, PyArray_Descr *dtype, nd_shape shape);
+bool nd_check_pointee(PyObject *subject, const nd_type *type, PyArray_Descr *dtype, nd_array_shape shape);
 
 // Whether any part of an item is stored in the other byte order.
 bool nd_is_swapped(PyArray_Descr *dtype);

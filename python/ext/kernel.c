@@ -79,14 +79,14 @@ static cl_int enqueue_launch(cl_command_queue queue, void *launch, cl_uint wait_
 
 static PyObject *submit(nd_py_kernel *self, nd_py_queue *queue, nd_launch *launch, nd_bound_arguments *bound,
                         PyObject *after) {
-    nd_command command = {.name = self->name, .enqueue = nd_enqueue_marker};
+    nd_py_command command = {.name = self->name, .enqueue = nd_enqueue_marker};
     if (!is_empty(launch))
-        command = (nd_command){.name = self->name,
-                               .operands = bound->operands,
-                               .operand_count = bound->operand_count,
-                               .dimensions = launch->dimensions,
-                               .enqueue = enqueue_launch,
-                               .details = launch};
+        command = (nd_py_command){.name = self->name,
+                                  .operands = bound->operands,
+                                  .operand_count = bound->operand_count,
+                                  .dimensions = launch->dimensions,
+                                  .enqueue = enqueue_launch,
+                                  .details = launch};
     return nd_submit(queue, &command, after);
 }
 

@@ -154,7 +154,7 @@ static PyObject *memory_slice(nd_py_memory *self, PyObject *arguments) {
 
 static PyObject *memory_wait(nd_py_memory *self, PyObject *arguments) {
     int written;
-    nd_span span = nd_span_of(self);
+    nd_py_span span = nd_span_of(self);
     return PyArg_ParseTuple(arguments, "p", &written) && nd_wait_for_span(&span, written) ? Py_NewRef(Py_None) : NULL;
 }
 

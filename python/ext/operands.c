@@ -63,16 +63,16 @@ PyObject *nd_pin_array(PyObject *array) {
     return PyWeakref_NewRef(array, NULL);
 }
 
-nd_span nd_span_of(const nd_py_memory *memory) {
+nd_py_span nd_span_of(const nd_py_memory *memory) {
     char *host = memory->root->host;
-    return (nd_span){memory->root, memory->offset, host ? host + memory->offset : NULL, memory->size};
+    return (nd_py_span){memory->root, memory->offset, host ? host + memory->offset : NULL, memory->size};
 }
 
 static bool ranges_overlap(size_t a, size_t a_size, size_t b, size_t b_size) {
     return a_size && b_size && a < b + b_size && b < a + a_size;
 }
 
-bool nd_spans_overlap(const nd_span *a, const nd_span *b) {
+bool nd_spans_overlap(const nd_py_span *a, const nd_py_span *b) {
     if (a->root && a->root == b->root)
         return ranges_overlap(a->offset, a->size, b->offset, b->size);
     return a->host && b->host && ranges_overlap((uintptr_t)a->host, a->size, (uintptr_t)b->host, b->size);

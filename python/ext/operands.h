@@ -9,7 +9,7 @@ typedef struct {
     size_t offset;    // within the root
     char *host;       // the lowest address; NULL if it is not known
     size_t size;
-} nd_span;
+} nd_py_span;
 
 typedef struct {
     PyObject *object; // owned: an ndarray, or a Memory if `span.root` is set
@@ -18,7 +18,7 @@ typedef struct {
     cl_mem guard; // owned, or NULL: a read-only buffer on `bytes`
     void *bytes;  // of an array or its staged copy
     size_t size;
-    nd_span span;
+    nd_py_span span;
     bool written;
 } nd_operand;
 
@@ -53,8 +53,8 @@ void nd_scatter_operands(const nd_operand *operands, size_t count);
 // 1 if the two have a byte in common, 0 if not, -1 after an error.
 int nd_operands_overlap(const nd_operand *a, const nd_operand *b);
 
-nd_span nd_span_of(const nd_py_memory *memory);
-bool nd_spans_overlap(const nd_span *a, const nd_span *b);
+nd_py_span nd_span_of(const nd_py_memory *memory);
+bool nd_spans_overlap(const nd_py_span *a, const nd_py_span *b);
 
 // An ndarray on the memory of an ndarray, a buffer-protocol object or a CPU DLPack object.
 PyArrayObject *nd_import_array(PyObject *subject, PyObject *object, bool is_lasting);

@@ -137,7 +137,8 @@ static void CL_CALLBACK run_staged_copy(void *details) {
 }
 
 // Each step waits for the one before, and `event->handle` is the last that was accepted.
-static cl_int enqueue_steps(nd_py_event *event, const nd_command *command, cl_uint count, const cl_event *wait_list) {
+static cl_int enqueue_steps(nd_py_event *event, const nd_py_command *command, cl_uint count,
+                            const cl_event *wait_list) {
     cl_command_queue queue = event->queue->handle;
     bool gathers = false, scatters = false;
     for (size_t i = 0; i < event->operand_count; i++) {
@@ -167,7 +168,7 @@ static cl_int enqueue_steps(nd_py_event *event, const nd_command *command, cl_ui
     return status;
 }
 
-static bool enqueue(nd_py_event *event, const nd_command *command) {
+static bool enqueue(nd_py_event *event, const nd_py_command *command) {
     cl_uint count = (cl_uint)dependency_count(event);
     cl_event *wait_list = count ? malloc(count * sizeof *wait_list) : NULL;
     if (count && !wait_list)
@@ -189,7 +190,7 @@ static bool enqueue(nd_py_event *event, const nd_command *command) {
     return nd_check(status);
 }
 
-static bool take_operands(nd_py_event *event, const nd_command *command) {
+static bool take_operands(nd_py_event *event, const nd_py_command *command) {
     event->operands = malloc(command->operand_count * sizeof(nd_operand) + 1);
     if (!event->operands)
         return PyErr_NoMemory();
@@ -203,7 +204,7 @@ static bool take_operands(nd_py_event *event, const nd_command *command) {
     return true;
 }
 
-PyObject *nd_submit(nd_py_queue *queue, const nd_command *command, PyObject *after) {
+PyObject *nd_submit(nd_py_queue *queue, const nd_py_command *command, PyObject *after) {
     sweep();
     if (!pending.events && !(pending.events = PyList_New(0)))
         return NULL;
@@ -351,7 +352,7 @@ static bool conflicts(const nd_py_event *event, const void *key) {
     return false;
 }
 
-bool nd_wait_for_span(const nd_span *span, bool written) {
+bool nd_wait_for_span(const nd_py_span *span, bool written) {
     if (!pending.events || PyList_Size(pending.events) == 0)
         return true;
     PyObject *targets = select_events(conflicts, &(nd_operand){.span = *span, .written = written});

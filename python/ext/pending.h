@@ -36,11 +36,11 @@ typedef struct {
     cl_int (*enqueue)(cl_command_queue queue, void *details, cl_uint wait_count, const cl_event *wait_list,
                       cl_event *event);
     void *details;
-} nd_command;
+} nd_py_command;
 
 // Enqueues the command, between the copies that its staged operands need, to start `after` an event or an iterable of
 // them. Takes over what the operands hold, though the caller may still close them. Returns the Event.
-PyObject *nd_submit(nd_py_queue *queue, const nd_command *command, PyObject *after);
+PyObject *nd_submit(nd_py_queue *queue, const nd_py_command *command, PyObject *after);
 
 // The `enqueue` of a command that does nothing.
 cl_int nd_enqueue_marker(cl_command_queue queue, void *details, cl_uint wait_count, const cl_event *wait_list,
@@ -51,6 +51,6 @@ bool nd_wait_for_event(nd_py_event *event);
 bool nd_wait_for_events(PyObject *events);
 bool nd_wait_for_queue(nd_py_queue *queue);
 // Waits for the commands that write the span, and for those that read it if it is to be `written`.
-bool nd_wait_for_span(const nd_span *span, bool written);
+bool nd_wait_for_span(const nd_py_span *span, bool written);
 
 cl_int nd_event_status(cl_event event);

@@ -76,7 +76,7 @@ static bool check_copy(PyObject *subject, const nd_operand *to, const nd_operand
                      to->size / item_size, from->size / item_size);
 }
 
-static PyObject *submit_named(nd_py_queue *self, const char *name, nd_command command, PyObject *after) {
+static PyObject *submit_named(nd_py_queue *self, const char *name, nd_py_command command, PyObject *after) {
     command.name = PyUnicode_InternFromString(name);
     PyObject *event = command.name ? nd_submit(self, &command, after) : NULL;
     Py_XDECREF(command.name);
@@ -99,7 +99,7 @@ static PyObject *queue_copy(nd_py_queue *self, PyObject *arguments) {
     if (subject && nd_operand_open(&ends[0], subject, to, (nd_need){true, true, 1}) &&
         open_operand(&ends[1], "copy: src", from, false) && check_copy(subject, &ends[0], &ends[1])) {
         nd_operand details[2] = {ends[0], ends[1]};
-        nd_command command = {.operands = ends, .operand_count = 2, .enqueue = enqueue_copy, .details = details};
+        nd_py_command command = {.operands = ends, .operand_count = 2, .enqueue = enqueue_copy, .details = details};
         event = submit_named(self, "copy", command, after);
     }
     nd_operand_close(&ends[0]);
@@ -110,7 +110,7 @@ static PyObject *queue_copy(nd_py_queue *self, PyObject *arguments) {
 
 // Submits a command whose one operand is a Buffer.
 static PyObject *submit_on_buffer(nd_py_queue *self, const char *name, nd_py_memory *buffer, bool written,
-                                  nd_command command, PyObject *after) {
+                                  nd_py_command command, PyObject *after) {
     nd_operand operand = {0};
     command.operands = &operand;
     command.operand_count = 1;
@@ -141,7 +141,7 @@ static PyObject *queue_fill(nd_py_queue *self, PyObject *arguments) {
     PyObject *after;
     if (!PyArg_ParseTuple(arguments, "O!y#O", nd_memory_type, &fill.buffer, &fill.pattern, &fill.pattern_size, &after))
         return NULL;
-    return submit_on_buffer(self, "fill", fill.buffer, true, (nd_command){.enqueue = enqueue_fill, .details = &fill},
+    return submit_on_buffer(self, "fill", fill.buffer, true, (nd_py_command){.enqueue = enqueue_fill, .details = &fill},
                             after);
 }
 
@@ -154,7 +154,7 @@ static PyObject *queue_map(nd_py_queue *self, PyObject *arguments) {
     PyObject *mapping = nd_mapping_create(buffer, unmapper);
     if (!mapping)
         return NULL;
-    nd_command command = {.kept = mapping, .enqueue = nd_enqueue_map, .details = mapping};
+    nd_py_command command = {.kept = mapping, .enqueue = nd_enqueue_map, .details = mapping};
     PyObject *event = submit_on_buffer(self, "map", buffer, false, command, after);
     PyObject *result = event ? Py_BuildValue("NN", nd_mapping_array(mapping), event) : NULL;
     Py_DECREF(mapping);
@@ -167,11 +167,11 @@ static cl_int enqueue_barrier(cl_command_queue queue, void *Py_UNUSED(details), 
 }
 
 static PyObject *queue_marker(nd_py_queue *self, PyObject *after) {
-    return submit_named(self, "marker", (nd_command){.enqueue = nd_enqueue_marker}, after);
+    return submit_named(self, "marker", (nd_py_command){.enqueue = nd_enqueue_marker}, after);
 }
 
 static PyObject *queue_barrier(nd_py_queue *self, PyObject *after) {
-    return submit_named(self, "barrier", (nd_command){.enqueue = enqueue_barrier}, after);
+    return submit_named(self, "barrier", (nd_py_command){.enqueue = enqueue_barrier}, after);
 }
 
 static PyObject *queue_finish(nd_py_queue *self, PyObject *Py_UNUSED(nothing)) {

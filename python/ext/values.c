@@ -129,7 +129,7 @@ static bool convert_record(PyObject *subject, const nd_type *type, PyObject *val
     if (!array)
         return false;
     PyArray_Descr *dtype = PyArray_DESCR(array);
-    bool converted = nd_check_pointee(subject, type, dtype, (nd_shape){0});
+    bool converted = nd_check_pointee(subject, type, dtype, (nd_array_shape){0});
     if (converted && (PyArray_SIZE(array) != 1 || nd_is_swapped(dtype)))
         converted = nd_refuse(PyExc_TypeError, subject, "needs one %s in native byte order, but got %zd of %S",
                               type->name, PyArray_SIZE(array), dtype);

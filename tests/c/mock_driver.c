@@ -46,9 +46,10 @@ static cl_int platform_info(cl_platform_id self, cl_platform_info name, size_t c
                                        : pocl->clGetPlatformInfo(pocl_platform, name, capacity, value, size);
 }
 
-static cl_int device_ids(cl_platform_id self, cl_device_type type, cl_uint room, cl_device_id *ids, cl_uint *count) {
+static cl_int device_ids(cl_platform_id self, cl_device_type type, cl_uint capacity, cl_device_id *ids,
+                         cl_uint *count) {
     (void)self;
-    return pocl->clGetDeviceIDs(pocl_platform, type, room, ids, count);
+    return pocl->clGetDeviceIDs(pocl_platform, type, capacity, ids, count);
 }
 
 static cl_int device_info(cl_device_id device, cl_device_info name, size_t capacity, void *value, size_t *size) {
@@ -224,7 +225,7 @@ static void fill_table(void) {
     table.clWaitForEvents = wait_for;
 }
 
-static cl_int list_platforms(cl_uint room, cl_platform_id *platforms, cl_uint *count) {
+static cl_int list_platforms(cl_uint capacity, cl_platform_id *platforms, cl_uint *count) {
     void *library = dlopen("libpocl.so.2", RTLD_LAZY);
     void *(*ask)(const char *) = library ? dlsym(library, "clGetExtensionFunctionAddress") : NULL;
     if (!ask || ((__typeof__(&list_platforms))ask("clIcdGetPlatformIDsKHR"))(1, &pocl_platform, NULL))
@@ -235,7 +236,7 @@ static cl_int list_platforms(cl_uint room, cl_platform_id *platforms, cl_uint *c
     tagged.clGetPlatformIDs = (void *)TAG;
     tagged.clUnloadCompiler = kind && !strcmp(kind, "2") ? (void *)TAG : NULL;
     platform.dispatch = kind ? &tagged : &table;
-    if (room)
+    if (capacity)
         *platforms = (cl_platform_id)&platform;
     if (count)
         *count = 1;

@@ -234,10 +234,10 @@ static bool is_zero(const char *bytes, size_t size) {
 }
 
 TEST(new_memory_reads_as_zero) {
-    for (size_t turn = 0; turn < 24; turn++) {
-        size_t rows = (size_t)1 << turn / 4 * 2, size = rows * 3001;
+    for (size_t iteration = 0; iteration < 24; iteration++) {
+        size_t rows = (size_t)1 << iteration / 4 * 2, size = rows * 3001;
         cl_image_desc shape = {CL_MEM_OBJECT_IMAGE2D, .image_width = 3001, .image_height = rows};
-        cl_mem buffer = MAKE(clCreateBuffer, context, turn % 2 ? CL_MEM_ALLOC_HOST_PTR : 0, size, NULL);
+        cl_mem buffer = MAKE(clCreateBuffer, context, iteration % 2 ? CL_MEM_ALLOC_HOST_PTR : 0, size, NULL);
         cl_mem image = MAKE(clCreateImage, context, 0, &(cl_image_format){CL_R, CL_UNORM_INT8}, &shape, NULL);
         char *bytes[] = {
             clSVMAlloc(context, 0, size, 0),

@@ -59,7 +59,7 @@ static void translate(const nd_argument *argument, cl_context context, nd_cpu_ar
 
 static void run_with(cl_device_id device, const nd_command *command, const nd_poll *poll, nd_cpu_argument *arguments,
                      nd_cpu_memory *indirect, nd_outcome *outcome) {
-    const nd_range *range = &command->range;
+    const nd_kernel_range *range = &command->range;
     cl_context context = range->kernel->program->context;
     size_t count = range->kernel->signature->parameter_count;
     for (size_t i = 0; i < count; i++)

@@ -11,13 +11,13 @@ static bool is_image(const nd_binding *binding) {
     return binding->parameter->kind == ND_PARAMETER_IMAGE;
 }
 
-static nd_way choose_way(const nd_binding *binding, cl_device_id device) {
+static nd_passing choose_passing(const nd_binding *binding, cl_device_id device) {
     cl_mem memory = binding->memory;
     if (!binding->host.size)
-        return ND_WAY_NONE;
+        return ND_PASS_NONE;
     if (!memory || !nd_may_reside(memory, device) || (is_image(binding) && memory != memory->root))
-        return ND_WAY_HOST;
-    return nd_extent_of(memory).start % nd_vendor_of(device)->alignment ? ND_WAY_SHIFTED : ND_WAY_RESIDENT;
+        return ND_PASS_HOST;
+    return nd_extent_of(memory).start % nd_vendor_of(device)->alignment ? ND_PASS_SHIFTED : ND_PASS_RESIDENT;
 }
 
 static char *end_of(nd_span span) {
@@ -30,8 +30,8 @@ static bool is_written(const nd_binding *binding) {
 }
 
 static bool must_share(const nd_binding *a, const nd_binding *b) {
-    return a->way && b->way && !is_image(a) && !is_image(b) && a->leader != b->leader &&
-           (a->way != ND_WAY_RESIDENT || b->way != ND_WAY_RESIDENT) && (is_written(a) || is_written(b)) &&
+    return a->passing && b->passing && !is_image(a) && !is_image(b) && a->leader != b->leader &&
+           (a->passing != ND_PASS_RESIDENT || b->passing != ND_PASS_RESIDENT) && (is_written(a) || is_written(b)) &&
            (uintptr_t)a->host.start < (uintptr_t)end_of(b->host) &&
            (uintptr_t)b->host.start < (uintptr_t)end_of(a->host);
 }
@@ -43,7 +43,7 @@ static void join(const nd_bindings *bindings, nd_binding *kept, nd_binding *ende
         if (binding->leader == ended)
             binding->leader = kept;
         if (binding->leader == kept)
-            binding->way = ND_WAY_HOST;
+            binding->passing = ND_PASS_HOST;
     }
 }
 
@@ -75,10 +75,10 @@ bool nd_bindings_plan(const nd_bindings *bindings, const nd_command *command) {
             binding->host = (nd_span){argument->memory->host, argument->memory->size};
         }
         binding->whole = binding->host;
-        binding->way = choose_way(binding, bindings->device);
-        if (binding->way == ND_WAY_RESIDENT)
+        binding->passing = choose_passing(binding, bindings->device);
+        if (binding->passing == ND_PASS_RESIDENT)
             is_ready &= (binding->replica = nd_valid_replica(nd_extent_of(binding->memory), bindings->device)) != NULL;
-        else if (binding->way)
+        else if (binding->passing)
             is_resident = false;
     }
     if (!is_resident)
@@ -106,7 +106,7 @@ static cl_int prepare_from_replica(cl_device_id device, nd_binding *binding) {
         ND_TRY(nd_replica_of(extent.root, device, &binding->replica));
         ND_TRY(nd_bring(extent, device));
     }
-    if (binding->way == ND_WAY_RESIDENT)
+    if (binding->passing == ND_PASS_RESIDENT)
         return show(vendor, binding, (cl_mem)binding->replica, extent.root->size, extent.start);
     nd_scratch *scratch = &binding->scratch;
     ND_TRY(nd_scratch_take(vendor, binding->host.size, scratch));
@@ -172,13 +172,13 @@ static cl_int prepare_from_host(const nd_bindings *bindings, nd_binding *binding
 
 cl_int nd_bindings_prepare(const nd_bindings *bindings) {
     EACH(binding, bindings) {
-        if (binding->way == ND_WAY_HOST && binding->memory)
+        if (binding->passing == ND_PASS_HOST && binding->memory)
             ND_TRY(nd_bring(nd_extent_of(binding->memory), NULL));
     }
     EACH(binding, bindings) {
-        if (binding->way)
-            ND_TRY(binding->way == ND_WAY_HOST ? prepare_from_host(bindings, binding)
-                                               : prepare_from_replica(bindings->device, binding));
+        if (binding->passing)
+            ND_TRY(binding->passing == ND_PASS_HOST ? prepare_from_host(bindings, binding)
+                                                    : prepare_from_replica(bindings->device, binding));
     }
     return CL_SUCCESS;
 }
@@ -197,14 +197,14 @@ static cl_int collect_to_host(nd_vendor *vendor, const nd_binding *binding) {
 cl_int nd_bindings_collect(const nd_bindings *bindings) {
     cl_device_id device = bindings->device;
     EACH(binding, bindings) {
-        if (!binding->way || !is_written(binding))
+        if (!binding->passing || !is_written(binding))
             continue;
-        if (binding->way == ND_WAY_HOST) {
+        if (binding->passing == ND_PASS_HOST) {
             ND_TRY(collect_to_host(nd_vendor_of(device), binding));
             continue;
         }
         nd_extent extent = nd_extent_of(binding->memory);
-        if (binding->way == ND_WAY_SHIFTED)
+        if (binding->passing == ND_PASS_SHIFTED)
             ND_TRY(nd_vendor_copy(device, (nd_replica *)binding->scratch.buffer, 0, binding->replica, extent.start,
                                   binding->host.size));
         ND_TRY(nd_claim(extent, device));
@@ -214,7 +214,7 @@ cl_int nd_bindings_collect(const nd_bindings *bindings) {
 
 void nd_bindings_distrust(const nd_bindings *bindings) {
     EACH(binding, bindings) {
-        if (binding->way && binding->memory && is_written(binding))
+        if (binding->passing && binding->memory && is_written(binding))
             nd_distrust(nd_extent_of(binding->memory), bindings->device);
     }
 }

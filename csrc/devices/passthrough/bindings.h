@@ -5,15 +5,15 @@
 #include "devices/passthrough/vendor.h"
 
 typedef enum {
-    ND_WAY_NONE,     // it is not memory, or is empty
-    ND_WAY_RESIDENT, // in its root's replica
-    ND_WAY_SHIFTED,  // copied from there, since it starts where no sub-buffer can
-    ND_WAY_HOST,     // uploaded for this launch, and downloaded if it is written
-} nd_way;
+    ND_PASS_NONE,     // it is not memory, or is empty
+    ND_PASS_RESIDENT, // in its root's replica
+    ND_PASS_SHIFTED,  // copied from there, since it starts where no sub-buffer can
+    ND_PASS_HOST,     // uploaded for this launch, and downloaded if it is written
+} nd_passing;
 
 // One for each parameter.
 typedef struct nd_binding {
-    nd_way way;
+    nd_passing passing;
     const nd_parameter *parameter;
     cl_mem memory; // ours; NULL for a host pointer
     nd_span host;

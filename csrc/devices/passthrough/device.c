@@ -1,10 +1,10 @@
 // What a driver's device says about itself, less what we do not forward, and its tables of hooks.
 #include "base/numbers.h"
-#include "devices/passthrough/lane.h"
 #include "devices/passthrough/launch.h"
 #include "devices/passthrough/memory.h"
 #include "devices/passthrough/offers.h"
 #include "devices/passthrough/program.h"
+#include "devices/passthrough/queue.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -127,8 +127,8 @@ static const nd_backend backend = {
 static const nd_remote remote = {
     .describe = describe,
     .describe_kernel = nd_vendor_describe_kernel,
-    .open_queue = nd_lane_open,
-    .close_queue = nd_lane_close,
+    .open_queue = nd_vendor_queue_open,
+    .close_queue = nd_vendor_queue_close,
     .check_launch = nd_vendor_check_launch,
     .start = nd_vendor_start,
     .finish = nd_vendor_finish,

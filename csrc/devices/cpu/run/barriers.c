@@ -113,9 +113,9 @@ static uint32_t pass_group_barrier(nd_member *member, const nd_location *barrier
     for (uint64_t other = first; other < count; other++)
         if (awaited[other] && awaited[other] != awaited[first]) {
             nd_note_failure(member,
-                            (nd_incident){ND_FAULT_BARRIER, item_in_group(member, first), &barriers[awaited[first] - 1],
-                                          .other_item = item_in_group(member, other),
-                                          .other_location = &barriers[awaited[other] - 1]});
+                            (nd_fault_record){ND_FAULT_BARRIER, item_in_group(member, first),
+                                              &barriers[awaited[first] - 1], .other_item = item_in_group(member, other),
+                                              .other_location = &barriers[awaited[other] - 1]});
             return 0;
         }
     return first < count ? awaited[first] : 0;

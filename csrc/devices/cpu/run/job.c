@@ -102,7 +102,7 @@ static void take_part(void *context) {
     nd_start_reductions(&member);
     run_chunks(j, &member, number);
     nd_merge_reductions(&member);
-    nd_hand_in_incidents(&member);
+    nd_hand_in_faults(&member);
     if (scratch)
         nd_return_scratch(scratch);
 }

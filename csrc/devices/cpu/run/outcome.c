@@ -66,17 +66,17 @@ int64_t nd_element_at(const nd_run *run, const nd_memory_object *object, uint64_
     return bytes / element - (bytes % element < 0);
 }
 
-static void append_access(const nd_run *run, nd_fault *fault, const nd_incident *incident) {
-    const nd_memory_object *object = incident->object;
-    append(fault, incident->kind == ND_FAULT_WRITE ? " writes " : " reads ");
+static void append_access(const nd_run *run, nd_fault *fault, const nd_fault_record *record) {
+    const nd_memory_object *object = record->object;
+    append(fault, record->kind == ND_FAULT_WRITE ? " writes " : " reads ");
     if (!object) {
-        if (incident->address < 4096)
+        if (record->address < 4096)
             append(fault, "through a null pointer");
         else
-            append(fault, "address 0x%" PRIx64 ", which is in none of the kernel's memory", incident->address);
+            append(fault, "address 0x%" PRIx64 ", which is in none of the kernel's memory", record->address);
         return;
     }
-    int64_t offset = (int64_t)incident->offset, element = (int64_t)ND_MAX(object->element_size, 1);
+    int64_t offset = (int64_t)record->offset, element = (int64_t)ND_MAX(object->element_size, 1);
     uint64_t size = object->size;
     bool is_null = false;
     if (object->kind == ND_OBJECT_PARAMETER) {
@@ -95,10 +95,10 @@ static void append_access(const nd_run *run, nd_fault *fault, const nd_incident 
         }
     }
     (void)snprintf(fault->argument, sizeof fault->argument, "%s", object->name);
-    fault->index = nd_element_at(run, object, incident->offset);
+    fault->index = nd_element_at(run, object, record->offset);
     uint64_t count = size / (uint64_t)element;
     bool is_inside = fault->index >= 0 && (uint64_t)fault->index < count;
-    bool is_refused = is_inside && incident->kind == ND_FAULT_WRITE && object->is_read_only;
+    bool is_refused = is_inside && record->kind == ND_FAULT_WRITE && object->is_read_only;
     if (is_inside && !is_refused) // it starts inside, and is wider than an element
         fault->index = (int64_t)count;
     append(fault, "%s[%" PRId64 "], but %s ", object->name, fault->index, object->name);
@@ -110,14 +110,14 @@ static void append_access(const nd_run *run, nd_fault *fault, const nd_incident 
         append(fault, "has %" PRIu64 " element%s", count, count == 1 ? "" : "s");
 }
 
-static void append_element(const nd_run *run, nd_fault *fault, const nd_incident *incident) {
-    const nd_memory_object *object = incident->object;
+static void append_element(const nd_run *run, nd_fault *fault, const nd_fault_record *record) {
+    const nd_memory_object *object = record->object;
     if (!object) {
         append(fault, "memory through a pointer");
         return;
     }
     (void)snprintf(fault->argument, sizeof fault->argument, "%s", object->name);
-    fault->index = nd_element_at(run, object, incident->offset);
+    fault->index = nd_element_at(run, object, record->offset);
     bool is_parameter = object->kind == ND_OBJECT_PARAMETER;
     bool is_image = is_parameter && run->kernel->signature->parameters[object->parameter].kind == ND_PARAMETER_IMAGE;
     append(fault, is_image ? "a pixel of %s" : "%s", object->name);
@@ -129,52 +129,51 @@ static const char *verb_of(const nd_location *location) {
     return !location->writes ? "reads" : location->is_atomic ? "atomically updates" : "writes";
 }
 
-static void append_race(const nd_run *run, nd_fault *fault, const nd_incident *incident) {
-    append(fault, " %s ", verb_of(incident->location));
-    append_element(run, fault, incident);
+static void append_race(const nd_run *run, nd_fault *fault, const nd_fault_record *record) {
+    append(fault, " %s ", verb_of(record->location));
+    append_element(run, fault, record);
     append(fault, ", which ");
-    append_item(run, fault, incident->other_item, fault->other_work_item);
-    append(fault, " %s on ", verb_of(incident->other_location));
-    append_place(fault, incident->other_location);
+    append_item(run, fault, record->other_item, fault->other_work_item);
+    append(fault, " %s on ", verb_of(record->other_location));
+    append_place(fault, record->other_location);
     append(fault, ": a data race, since %s",
-           incident->is_between_groups ? "they are in different groups" : "no barrier lies between them");
+           record->is_between_groups ? "they are in different groups" : "no barrier lies between them");
 }
 
-static void append_barrier(const nd_run *run, nd_fault *fault, const nd_incident *incident) {
+static void append_barrier(const nd_run *run, nd_fault *fault, const nd_fault_record *record) {
     append(fault, " waits at this barrier, but ");
-    append_item(run, fault, incident->other_item, fault->other_work_item);
+    append_item(run, fault, record->other_item, fault->other_work_item);
     append(fault, " of the same group %s",
-           incident->other_location ? "waits at the one on " : "finished without reaching it");
-    if (incident->other_location)
-        append_place(fault, incident->other_location);
+           record->other_location ? "waits at the one on " : "finished without reaching it");
+    if (record->other_location)
+        append_place(fault, record->other_location);
 }
 
-static void describe(const nd_run *run, nd_fault *fault, const nd_incident *incident) {
-    const nd_location *other = incident->other_location;
-    *fault =
-        (nd_fault){.kind = incident->kind, .line = incident->location->line, .other_line = other ? other->line : 0};
+static void describe(const nd_run *run, nd_fault *fault, const nd_fault_record *record) {
+    const nd_location *other = record->other_location;
+    *fault = (nd_fault){.kind = record->kind, .line = record->location->line, .other_line = other ? other->line : 0};
     append(fault, "%s, ", run->kernel->signature->name);
-    append_place(fault, incident->location);
+    append_place(fault, record->location);
     append(fault, ": ");
-    append_item(run, fault, incident->item, fault->work_item);
-    if (incident->kind == ND_FAULT_DIVISION) {
+    append_item(run, fault, record->item, fault->work_item);
+    if (record->kind == ND_FAULT_DIVISION) {
         append(fault, " divides an integer by zero");
-    } else if (incident->kind == ND_FAULT_TRAP) {
-        append(fault, incident->is_assertion ? " fails an assertion" : " reaches a trap");
-    } else if (incident->kind == ND_FAULT_BARRIER) {
-        append_barrier(run, fault, incident);
-    } else if (incident->kind == ND_FAULT_RACE && other) {
-        append_race(run, fault, incident);
-    } else if (incident->kind == ND_FAULT_UNINITIALISED && other) {
+    } else if (record->kind == ND_FAULT_TRAP) {
+        append(fault, record->is_assertion ? " fails an assertion" : " reaches a trap");
+    } else if (record->kind == ND_FAULT_BARRIER) {
+        append_barrier(run, fault, record);
+    } else if (record->kind == ND_FAULT_RACE && other) {
+        append_race(run, fault, record);
+    } else if (record->kind == ND_FAULT_UNINITIALISED && other) {
         append(fault, " reads ");
-        append_element(run, fault, incident);
+        append_element(run, fault, record);
         append(fault, ", which is uninitialised, and the value is used on ");
         append_place(fault, other);
     } else {
-        append_access(run, fault, incident);
+        append_access(run, fault, record);
     }
-    append_source(run, fault, incident->location);
-    if (other && incident->kind != ND_FAULT_BARRIER && other->line != fault->line)
+    append_source(run, fault, record->location);
+    if (other && record->kind != ND_FAULT_BARRIER && other->line != fault->line)
         append_source(run, fault, other);
 }
 

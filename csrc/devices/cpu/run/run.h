@@ -21,7 +21,7 @@ typedef struct {
     uint64_t other_item;               // that waits at another barrier or at none, or that came first in a race
     const nd_location *other_location; // its own, or where an uninitialised value was used
     bool is_between_groups, is_assertion;
-} nd_incident;
+} nd_fault_record;
 
 typedef struct {
     uint64_t item, order, word;
@@ -41,7 +41,7 @@ typedef struct {
     atomic_bool has_failed;
     atomic_ullong failed_item; // the lowest that ends the launch, or else UINT64_MAX: those after it need not start
     pthread_mutex_t lock;      // for all below
-    nd_incident fault, warning;
+    nd_fault_record fault, warning;
     nd_fault_kind stopped_by;
     nd_printed_word *printed;
     size_t printed_count, printed_capacity;
@@ -61,7 +61,7 @@ typedef struct {
     nd_runaway runaway;
     uint32_t released[32]; // for each sub-group, who has passed a barrier but not yet run
     size_t local_bytes, private_bytes, private_items;
-    nd_incident fault, warning;
+    nd_fault_record fault, warning;
 } nd_member;
 
 // services.c
@@ -74,10 +74,10 @@ const nd_memory_object *nd_object_at(const nd_member *member, uint64_t address);
 void nd_stop_run(nd_run *run, nd_fault_kind reason);
 // Only on the calling thread.
 void nd_ask_if_interrupted(nd_run *run, uint64_t now);
-void nd_hand_in_incidents(nd_member *member);
+void nd_hand_in_faults(nd_member *member);
 
 // Keeps the fault if it is the lowest so far, and ends the launch early.
-void nd_note_failure(nd_member *member, nd_incident fault);
+void nd_note_failure(nd_member *member, nd_fault_record fault);
 
 // barriers.c. Sets the worker's `resumed` and `arrived`, and returns the barrier's number; 0 if the group is over.
 uint32_t nd_pick_barrier(nd_member *member, const nd_location *barriers, const uint32_t *awaited,

@@ -28,7 +28,7 @@ static uint64_t item_in_lane(const nd_member *member, nd_call call, uint64_t lan
     return nd_linear_id(member->run, id);
 }
 
-static bool precedes(uint64_t item, const nd_incident *kept) {
+static bool precedes(uint64_t item, const nd_fault_record *kept) {
     return !kept->kind || item < kept->item;
 }
 
@@ -46,7 +46,7 @@ static void fail(nd_member *member, uint64_t item, bool is_fatal) {
         give_up_after(member, item);
 }
 
-void nd_note_failure(nd_member *member, nd_incident fault) {
+void nd_note_failure(nd_member *member, nd_fault_record fault) {
     fail(member, fault.item, true);
     if (precedes(fault.item, &member->fault))
         member->fault = fault;
@@ -64,7 +64,7 @@ static void look_for_runaway(nd_member *member, uint64_t item) {
         give_up_after(member, item);
 }
 
-void nd_hand_in_incidents(nd_member *member) {
+void nd_hand_in_faults(nd_member *member) {
     nd_run *run = member->run;
     if (!member->fault.kind && !member->warning.kind)
         return;
@@ -165,9 +165,9 @@ static void note_bad_access(nd_member *member, const nd_location *location, uint
         look_for_runaway(member, item);
     if (!precedes(item, &member->fault))
         return;
-    nd_incident *fault = &member->fault;
-    *fault = (nd_incident){location->writes ? ND_FAULT_WRITE : ND_FAULT_READ, item, location, .offset = offset,
-                           .address = base + offset};
+    nd_fault_record *fault = &member->fault;
+    *fault = (nd_fault_record){location->writes ? ND_FAULT_WRITE : ND_FAULT_READ, item, location, .offset = offset,
+                               .address = base + offset};
     fault->object = location->object >= 0 ? &code->objects.items[location->object] : nd_object_at(member, base);
     if (location->object < 0 && fault->object)
         fault->offset += nd_offset_in(member, fault->object, base);
@@ -200,7 +200,7 @@ static uint64_t access_lanes(nd_member *member, nd_call call, uint64_t lanes, ui
     return good;
 }
 
-static bool make_room_to_print(nd_run *run) {
+static bool reserve_printed_word(nd_run *run) {
     if (run->printed_count < run->printed_capacity)
         return true;
     size_t capacity = run->printed_capacity ? 4 * run->printed_capacity : 256;
@@ -216,7 +216,7 @@ static void print(nd_member *member, nd_call call, uint64_t lanes) {
     nd_run *run = member->run;
     pthread_mutex_lock(&run->lock);
     ND_EACH_LANE (lane, lanes) {
-        run->is_output_cut = run->is_output_cut || !make_room_to_print(run);
+        run->is_output_cut = run->is_output_cut || !reserve_printed_word(run);
         if (run->is_output_cut)
             break;
         run->printed[run->printed_count] =
@@ -266,8 +266,8 @@ uint64_t nd_serve_kernel(nd_worker *worker, nd_call call, uint64_t lanes, uint64
     case ND_SERVICE_TRAP:
         ND_EACH_LANE (lane, lanes)
             nd_note_failure(member,
-                            (nd_incident){ND_FAULT_TRAP, item_in_lane(member, call, lane), &locations[call.location],
-                                          .is_assertion = base == ND_TRAP_ASSERTION});
+                            (nd_fault_record){ND_FAULT_TRAP, item_in_lane(member, call, lane),
+                                              &locations[call.location], .is_assertion = base == ND_TRAP_ASSERTION});
         return 0;
     case ND_SERVICE_PRINT:
         print(member, call, lanes);
@@ -275,8 +275,8 @@ uint64_t nd_serve_kernel(nd_worker *worker, nd_call call, uint64_t lanes, uint64
     case ND_SERVICE_DIVIDED_BY_ZERO:
         ND_EACH_LANE (lane, lanes)
             if (precedes(item_in_lane(member, call, lane), &member->warning))
-                member->warning = (nd_incident){ND_FAULT_DIVISION, item_in_lane(member, call, lane),
-                                                .location = &locations[call.location]};
+                member->warning = (nd_fault_record){ND_FAULT_DIVISION, item_in_lane(member, call, lane),
+                                                    .location = &locations[call.location]};
         return 0;
     case ND_SERVICE_POLL:
         return poll(member);

@@ -22,12 +22,12 @@ static uint64_t largest_divisor(uint64_t size, uint64_t limit) {
 // Results may depend on it, so the thread count must not come into it.
 static void choose_local_size(const nd_kernel_ir *kernel, const nd_cpu_launch *launch, uint64_t *local_size) {
     const size_t *required = kernel->signature->required_local_size;
-    uint64_t room = USUAL_GROUP_SIZE;
+    uint64_t limit = USUAL_GROUP_SIZE;
     for (int d = 0; d < 3; d++) {
         local_size[d] = launch->local_size[0] ? ND_MAX(launch->local_size[d], 1) : required[d];
         if (!local_size[d]) {
-            local_size[d] = largest_divisor(launch->global_size[d], room);
-            room /= local_size[d];
+            local_size[d] = largest_divisor(launch->global_size[d], limit);
+            limit /= local_size[d];
         }
     }
 }

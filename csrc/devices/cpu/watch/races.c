@@ -253,10 +253,10 @@ static bool refine(region *where, unsigned shift) {
 static void report(nd_watch *watch, const nd_location *location, uint64_t address, uint64_t other) {
     const nd_memory_object *object = nd_object_of(watch, location, address);
     uint64_t other_group = group_of(watch->races, other)->id;
-    nd_report(watch, (nd_incident){ND_FAULT_RACE, nd_global_id_of(watch, watch->group, watch->item), location, object,
-                                   object ? nd_offset_in(watch->member, object, address) : 0, address,
-                                   nd_global_id_of(watch, other_group, item_of(other)), location_of(watch, other),
-                                   .is_between_groups = other_group != watch->group});
+    nd_report(watch, (nd_fault_record){ND_FAULT_RACE, nd_global_id_of(watch, watch->group, watch->item), location,
+                                       object, object ? nd_offset_in(watch->member, object, address) : 0, address,
+                                       nd_global_id_of(watch, other_group, item_of(other)), location_of(watch, other),
+                                       .is_between_groups = other_group != watch->group});
 }
 
 static void synchronise(nd_watch *watch, const nd_location *location) {

@@ -16,7 +16,7 @@ typedef struct nd_watch {
 
     bool is_checking, is_tracing;
     bool is_copying; // see ND_WATCH_COPY
-    nd_incident finding;
+    nd_fault_record finding;
     unsigned polls; // since the finding
 
     uint64_t arrivals;
@@ -38,7 +38,7 @@ typedef struct nd_watch {
 // watch.c
 uint64_t nd_global_id_of(const nd_watch *watch, uint64_t group, uint64_t item);
 // Keeps the first finding, except that any other displaces an uninitialised value, which it may well have caused.
-void nd_report(nd_watch *watch, nd_incident finding);
+void nd_report(nd_watch *watch, nd_fault_record finding);
 // Stops the launch.
 void nd_run_out_of_memory(nd_watch *watch);
 // Of an access; NULL if it is in none that the code names.

@@ -85,8 +85,8 @@ void nd_use_taint(nd_watch *watch, uint32_t location, uint64_t taint) {
     if (watch->finding.kind)
         return;
     const nd_location *read = &watch->locations[field(taint, LOCATION_SHIFT, ITEM_SHIFT)];
-    nd_report(watch, (nd_incident){ND_FAULT_UNINITIALISED,
-                                   nd_global_id_of(watch, watch->group, field(taint, ITEM_SHIFT, OFFSET_SHIFT)), read,
-                                   read->object < 0 ? NULL : nd_object_of(watch, read, 0),
-                                   field(taint, OFFSET_SHIFT, 63), .other_location = &watch->locations[location]});
+    nd_report(watch, (nd_fault_record){ND_FAULT_UNINITIALISED,
+                                       nd_global_id_of(watch, watch->group, field(taint, ITEM_SHIFT, OFFSET_SHIFT)),
+                                       read, read->object < 0 ? NULL : nd_object_of(watch, read, 0),
+                                       field(taint, OFFSET_SHIFT, 63), .other_location = &watch->locations[location]});
 }

@@ -45,7 +45,7 @@ void nd_trace_group(nd_watch *watch) {
                                                                      sizeof *trace->groups, by_id));
 }
 
-static bool make_room(nd_watch *watch, nd_trace *trace) {
+static bool reserve_access(nd_watch *watch, nd_trace *trace) {
     if (trace->access_count >= trace->limit) {
         trace->access_count = watch->group_records ? watch->group_records : trace->access_count;
         trace->is_cut = true;
@@ -88,6 +88,6 @@ void nd_trace_access(nd_watch *watch, const nd_location *location, uint64_t addr
     bool is_part = trace->access_count && address >= watch->traced_end &&
                    continues(&trace->accesses[trace->access_count - 1], &access);
     watch->traced_end = address + location->size;
-    if (!is_part && make_room(watch, trace))
+    if (!is_part && reserve_access(watch, trace))
         trace->accesses[trace->access_count++] = access;
 }

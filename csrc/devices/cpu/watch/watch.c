@@ -23,7 +23,7 @@ uint64_t nd_global_id_of(const nd_watch *watch, uint64_t group, uint64_t item) {
     return nd_linear_id(watch->run, id);
 }
 
-void nd_report(nd_watch *watch, nd_incident finding) {
+void nd_report(nd_watch *watch, nd_fault_record finding) {
     if (!watch->finding.kind || finding.kind != ND_FAULT_UNINITIALISED)
         watch->finding = finding;
     if (finding.kind != ND_FAULT_UNINITIALISED)
@@ -67,8 +67,8 @@ static uint64_t first_item_that(const nd_watch *watch, bool has_arrived) {
 
 static void start_phase(nd_watch *watch, const nd_location *barrier) {
     if (watch->is_checking && watch->arrivals < watch->group_size)
-        nd_report(watch, (nd_incident){ND_FAULT_BARRIER, first_item_that(watch, true), barrier,
-                                       .other_item = first_item_that(watch, false)});
+        nd_report(watch, (nd_fault_record){ND_FAULT_BARRIER, first_item_that(watch, true), barrier,
+                                           .other_item = first_item_that(watch, false)});
     memset(watch->has_arrived, 0, watch->group_size);
     watch->arrivals = 0;
     watch->phase++;

@@ -14,15 +14,15 @@ typedef struct nd_ticket {
 } nd_ticket;
 
 typedef struct {
-    cl_command_queue queue;
+    cl_command_queue handle;
     pthread_mutex_t mutex; // keeps the tickets in the order of the driver's queue
     nd_ticket *newest;     // if the last launch that was started early has no event after it
-} nd_lane;
+} nd_vendor_queue;
 
-cl_int nd_lane_open(cl_command_queue queue);
-void nd_lane_close(cl_command_queue queue);
+cl_int nd_vendor_queue_open(cl_command_queue queue);
+void nd_vendor_queue_close(cl_command_queue queue);
 
 // These return the driver's status. The ticket starts zeroed, and stays where it is until the wait has returned.
-cl_int nd_lane_enqueue(const nd_vendor *vendor, nd_lane *lane, cl_kernel kernel, const nd_range *range, nd_start start,
-                       nd_ticket *ticket);
-cl_int nd_lane_wait(const nd_vendor *vendor, nd_lane *lane, nd_ticket *ticket);
+cl_int nd_vendor_queue_enqueue(const nd_vendor *vendor, nd_vendor_queue *vendor_queue, cl_kernel kernel,
+                               const nd_kernel_range *range, nd_start start, nd_ticket *ticket);
+cl_int nd_vendor_queue_wait(const nd_vendor *vendor, nd_vendor_queue *vendor_queue, nd_ticket *ticket);
