@@ -58,6 +58,10 @@ ND_API cl_mem ndrange_share(cl_context context, cl_mem_flags flags, size_t size,
 // Lives as long as the kernel. NULL for an invalid one.
 ND_API const nd_signature *ndrange_kernel_signature(cl_kernel kernel);
 
+// What the source of a built program holds; NULL if it is not built. Lives until the program is rebuilt or released.
+// If only another driver could compile the source, the description has just the files and folders.
+ND_API const nd_description *ndrange_program_description(cl_program program);
+
 // A struct or union of a built program, by its tag or typedef name; NULL if there is none. Lives until the program is
 // rebuilt or released.
 ND_API const nd_type *ndrange_program_type(cl_program program, const char *name);

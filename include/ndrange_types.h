@@ -73,6 +73,41 @@ typedef struct {
     bool is_cuda; // then a `local` parameter, if any, is the last and stands for `extern __shared__` memory
 } nd_signature;
 
+// A function that the source defines, with its types as they are declared. It says nothing of what the code does.
+typedef struct {
+    const char *name; // with its namespaces, in CUDA
+    nd_parameter result;
+    size_t parameter_count;
+    const nd_parameter *parameters; // one that is declared as an array is a value of that type
+    bool is_kernel;
+    bool is_template; // then its result and parameters are left as zeros
+    bool is_included; // its definition lies in an included file
+} nd_function;
+
+typedef struct {
+    const char *name; // a tag or a typedef name
+    const nd_type *type;
+} nd_named_type;
+
+typedef struct {
+    const char *path; // may be relative to the working directory of the build
+    const char *bytes;
+    size_t size;
+} nd_included_file;
+
+// What a program's source holds, whichever device it is built for. Functions and types are in the source's order.
+typedef struct {
+    size_t kernel_count, function_count, type_count, file_count, folder_count;
+    const nd_signature *kernels;
+    const nd_function *functions; // kernels too, but no members of classes
+    const nd_named_type *types;   // the structs and unions
+    // A build from source gives the files that it read, and those that a skipped branch names in quotes or brackets,
+    // since another driver may take that branch. It also gives the folders that were searched, in order.
+    const nd_included_file *files;
+    const char *const *folders;
+    size_t variable_bytes; // of `global` program-scope variables
+} nd_description;
+
 typedef enum {
     ND_FAULT_NONE,
     ND_FAULT_READ,

@@ -59,6 +59,7 @@ void *clGetExtensionFunctionAddress(const char *name) {
         NAMED(ndrange_add_device),
         NAMED(ndrange_create_view),
         NAMED(ndrange_kernel_signature),
+        NAMED(ndrange_program_description),
         NAMED(ndrange_program_type),
         NAMED(ndrange_build_sharing),
         NAMED(ndrange_take_outcome),

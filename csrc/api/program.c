@@ -269,7 +269,7 @@ static cl_int describe_build(const nd_build *build, cl_program_build_info name, 
         return ND_ANSWER(info, cl_program_binary_type,
                          build->binary ? build->binary->type : CL_PROGRAM_BINARY_TYPE_NONE);
     case CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE:
-        return ND_ANSWER(info, size_t, build->binary ? build->binary->variable_bytes : 0);
+        return ND_ANSWER(info, size_t, build->binary ? build->binary->description->variable_bytes : 0);
     default:
         return nd_refuse_query(name);
     }
@@ -287,12 +287,20 @@ cl_int clGetProgramBuildInfo(cl_program program, cl_device_id device, cl_program
     return status;
 }
 
-const nd_type *ndrange_program_type(cl_program program, const char *name) {
-    if (!nd_is(program, ND_PROGRAM) || !name)
+const nd_description *ndrange_program_description(cl_program program) {
+    if (!nd_is(program, ND_PROGRAM))
         return NULL;
     nd_lock();
     const nd_build *build = nd_program_executable(program);
-    const nd_type *type = build ? build->root->backend->find_type(build->binary, name) : NULL;
+    const nd_description *description = build ? build->binary->description : NULL;
     nd_unlock();
-    return type;
+    return description;
+}
+
+const nd_type *ndrange_program_type(cl_program program, const char *name) {
+    const nd_description *description = name ? ndrange_program_description(program) : NULL;
+    for (size_t i = 0; description && i < description->type_count; i++)
+        if (!strcmp(description->types[i].name, name))
+            return description->types[i].type;
+    return NULL;
 }

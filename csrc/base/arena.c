@@ -86,3 +86,15 @@ void nd_arena_release(nd_arena *arena) {
         arena->newest = older;
     }
 }
+
+bool nd_arena_try(nd_arena *arena, void (*work)(void *context), void *context) {
+    jmp_buf here, *usual = arena->on_failure;
+    arena->on_failure = &here;
+    if (setjmp(here)) {
+        arena->on_failure = usual;
+        return false;
+    }
+    work(context);
+    arena->on_failure = usual;
+    return true;
+}

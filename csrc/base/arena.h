@@ -2,6 +2,7 @@
 #pragma once
 
 #include <setjmp.h>
+#include <stdbool.h>
 #include <stddef.h>
 
 // Zero-initialise to start. A failed allocation jumps to `on_failure` if that is set, and else returns NULL.
@@ -15,6 +16,10 @@ void *nd_arena_allocate(nd_arena *arena, size_t count, size_t size);
 char *nd_arena_format(nd_arena *arena, const char *format, ...) __attribute__((format(printf, 2, 3)));
 char *nd_arena_join(nd_arena *arena, const char *const *texts, size_t count);
 void nd_arena_release(nd_arena *arena);
+
+// Calls `work`, and returns false if an allocation failed. The jump stops here, so it skips none of the caller's
+// frames.
+bool nd_arena_try(nd_arena *arena, void (*work)(void *context), void *context);
 
 #define ND_NEW(arena, type, count) ((type *)nd_arena_allocate(arena, count, sizeof(type)))
 

@@ -35,8 +35,11 @@ typedef struct {
 
 // `options` may be NULL. They are the specification's, and `-nd-bounds=raise|zero|off`.
 
-// Source to an executable. If `relative` is a CUDA executable, the two share the variables that agree in name and size.
-nd_build_result nd_program_build(nd_text source, const char *options, const nd_program *relative);
+// Source to an executable. If `sharing` is a CUDA executable, the two share the variables that agree in name and size.
+nd_build_result nd_program_build(nd_text source, const char *options, const nd_program *sharing);
+
+// Compiles nothing, and ignores options that it does not know. The result's description has only files and folders.
+nd_build_result nd_program_scan(nd_text source, const char *options);
 
 // Source to an object. Of two headers with one name the first counts.
 nd_build_result nd_program_compile(nd_text source, const char *options, const nd_header *headers, size_t header_count);
@@ -60,8 +63,5 @@ nd_program_kind nd_program_kind_of(const nd_program *program);
 // NULL unless the program is an executable that was built, linked or rebuilt. Lives as long as the program.
 const nd_module *nd_program_module(const nd_program *program);
 
-// Bytes of `global` program-scope variables; 0 without a module.
-size_t nd_program_variable_bytes(const nd_program *program);
-
-// The struct or union with this tag or typedef name; NULL if there is none, or no module.
-const nd_type *nd_program_find_type(const nd_program *program, const char *name);
+// Empty unless the program has a module or was scanned. Lives as long as the program.
+const nd_description *nd_program_description(const nd_program *program);

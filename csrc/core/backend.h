@@ -9,7 +9,7 @@ typedef struct nd_binary {
     bool is_built; // false for an executable that was only loaded
     size_t kernel_count;
     const nd_signature *kernels;
-    size_t variable_bytes;
+    const nd_description *description; // never NULL, but empty unless the binary is built
 } nd_binary;
 
 typedef enum {
@@ -38,7 +38,6 @@ typedef struct {
     // Returns the size, and writes the bytes unless `bytes` is NULL.
     size_t (*save_binary)(const nd_binary *binary, void *bytes);
     void (*destroy_binary)(nd_binary *binary);
-    const nd_type *(*find_type)(const nd_binary *binary, const char *name);
 
     bool (*supports_format)(cl_device_id device, cl_mem_flags flags, cl_mem_object_type type, cl_image_format format);
 

@@ -8,9 +8,8 @@ import os
 from typing import Any, Self
 
 from . import _core, _cuda
-from ._headers import Headers, read_headers
+from ._headers import OWN_FOLDER, Headers, list_headers
 from ._options import searching
-from ._paths import LIBRARY
 from ._platform import Context, Device
 from ._queue import default_queue
 
@@ -34,7 +33,7 @@ class Build(_core.Program):
         cls, source: str, options: str, context: Context, device: Device, name: str, base: Build | None = None
     ) -> Self:
         self = super().__new__(cls, context, source)
-        searched = searching(os.path.join(LIBRARY, "include")) * ("include" in source) + options
+        searched = searching(OWN_FOLDER) * ("include" in source) + options
         cpu = default_queue(context).device
         self.needed_device = "cpu" if device == cpu else device
         if device != cpu:  # the source may be for that device alone
@@ -47,7 +46,7 @@ class Build(_core.Program):
         self.log = log.replace(f"{SOURCE_NAME}:", f"{name}:").rstrip()
         if not built:
             raise _core.BuildError(self.log + _cuda.advise(source, options))
-        self.name, self.headers = name, read_headers(source, options)
+        self.name, self.headers = name, list_headers(self)
         return self
 
     def extended(self, text: str) -> Build:

@@ -1,7 +1,5 @@
 """What programs need for CUDA C++ beyond the compiler's option: instances of templates, and advice."""
 
-import re
-
 OPTION = "-nd-language=cuda"
 
 NO_KERNELS = (
@@ -9,18 +7,11 @@ NO_KERNELS = (
     'and a template is named with its arguments, as in program["name<float>"]'
 )
 
-_TEMPLATE = r"\btemplate\s*<[^;{}]*?>[^;{}]*?\b__global__\b[^;{}]*?\b(?!__)(\w+)\s*\("
-
 
 def advise(source: str, options: str) -> str:
     """Return a line to follow the errors of a source that looks like CUDA but was not compiled as that."""
     is_mistaken = "__global__" in source and OPTION not in options
     return '\nnote: `__global__` is CUDA, which needs language="cuda", or a %%cuda cell' if is_mistaken else ""
-
-
-def find_templates(source: str) -> list[str]:
-    """Return the names of the kernel templates, which the compiler lists only once they have instances."""
-    return re.findall(_TEMPLATE, re.sub(r"(?s)/\*.*?\*/|//[^\n]*", " ", source))
 
 
 def names_instance(name: str, options: str) -> bool:

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import os
-import re
 import weakref
 from typing import NamedTuple
 
-_INCLUDE = rb'#[ \t]*include[ \t]*(?:"([^"\r\n\0]+)"|<([^>\r\n\0]+)>)'
-_WORD = r'(?:"(?:\\.|[^"\\])*"|\\.|[^\s"\\])+'  # of build options
+from . import _core
+from ._paths import LIBRARY
+
+OWN_FOLDER = os.path.join(LIBRARY, "include")
 
 
 class Headers(NamedTuple):
@@ -36,26 +37,12 @@ class Headers(NamedTuple):
         return owner, [root + folder for folder in self.folders]
 
 
-def _search_folders(options: str) -> list[str]:
-    words = iter(re.sub(r'\\(["\\ ])|"', r"\1", word) for word in re.findall(_WORD, options))
-    return [os.path.abspath(each) for each in [*(w[2:] or next(words) for w in words if w.startswith("-I")), "."]]
-
-
-def read_headers(source: str, options: str) -> Headers:
-    """Follow every `#include`, even one behind an `#if`, since another device may take that branch."""
-    if "include" not in source:
-        return Headers()
-    folders = _search_folders(options)
+def list_headers(program: _core.Program) -> Headers:
+    """Return what a program that was just built includes, except ndrange's own headers, which every process has."""
+    searched, included = program.includes()
+    folders = [os.path.abspath(each) for each in map(os.fsdecode, searched) if each != OWN_FOLDER]
     files: dict[str, bytes] = {}
-    unread: list[tuple[list[str], bytes]] = [([], source.encode())]
-    while unread:
-        beside, text = unread.pop()
-        for quoted, angled in re.findall(_INCLUDE, text):
-            places = beside + folders if quoted else folders
-            paths = (os.path.join(folder, os.fsdecode(quoted or angled)) for folder in places)
-            path = next((os.path.abspath(each) for each in paths if os.path.isfile(each)), None)
-            if path and path not in files and os.access(path, os.R_OK):
-                with open(path, "rb") as file:
-                    files[path] = file.read()
-                unread.append(([os.path.dirname(path)], files[path]))
+    for path, text in included:
+        if not os.fsdecode(path).startswith(OWN_FOLDER + os.sep):
+            files.setdefault(os.path.abspath(os.fsdecode(path)), text)
     return Headers(tuple(folders), tuple(files.items())) if files else Headers()

@@ -5,8 +5,8 @@ from __future__ import annotations
 import sys
 from typing import Any
 
-from . import _cuda
 from ._core import BuildError
+from ._description import list_functions
 from ._program import Kernel, Program
 
 _LANGUAGES = {"opencl": "OpenCL C", "cuda": "CUDA C++"}
@@ -36,10 +36,10 @@ class _Template:
         return f"<ndrange kernel template {self.name}>"
 
 
-def _variables(program: Program, language: str) -> dict[str, object]:
-    names = _cuda.find_templates(program.source) if language == "cuda" else []
-    templates = {name: _Template(program, name) for name in names}
-    return {**templates, **{name: each for name, each in program.kernels.items() if name.isidentifier()}}
+def _variables(program: Program) -> dict[str, object]:
+    functions = list_functions(program._build)
+    templates = {each.name: _Template(program, each.name) for each in functions if each.is_kernel and each.is_template}
+    return {name: each for name, each in {**templates, **program.kernels}.items() if name.isidentifier()}
 
 
 def _register(shell: Any, language: str) -> None:
@@ -53,7 +53,7 @@ def _register(shell: Any, language: str) -> None:
             raise
         if program.log:
             print(program.log, file=sys.stderr)
-        variables = _variables(program, language)
+        variables = _variables(program)
         if not variables:
             print("This cell defines no kernel, and other cells cannot call its functions.", file=sys.stderr)
         shell.push(variables)

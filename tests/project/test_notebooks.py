@@ -124,6 +124,16 @@ __global__ void __launch_bounds__(32) add(T *x) { x[threadIdx.x] += N + B; }""")
     assert jupyter.run(launches).strip() == "[7 7 1 0]"
     assert "add is a template" in jupyter.run("add(x, grid=1, block=1)", "TypeError")
     assert "line 4" in jupyter.run("plain(x, grid=1, block=5)", "KernelError")
+    jupyter.run("""%%cuda
+#define KERNEL(name) template <typename T> __global__ void name(T *x)
+KERNEL(by_macro) { *x = 1; }
+template <int N = int{2}> __attribute__((noinline)) __global__ void with_braces(int *x) { x[1] = N; }
+#if 0
+template <int N> __global__ void x() {}
+#endif
+__device__ const char *text = "template <int N> __global__ void x()";""")
+    launches = 'by_macro["int"](x, grid=1, block=1); with_braces[3](x, grid=1, block=1); print(x[:2])'
+    assert jupyter.run(launches).strip() == "[1 3]"
 
 
 def test_messages_use_the_cells_line_numbers(jupyter):

@@ -68,6 +68,36 @@ def test_a_pickle_brings_its_headers_as_they_were(tmp_path, monkeypatch):
     assert list(Path().glob("ndrange-*")) == []
 
 
+@pytest.mark.parametrize(
+    ("lines", "names"),
+    [
+        ("#define NAME(x) #x\n#include NAME(a.h)", "a"),
+        ('#/* a comment */include/**/"a.h"', "a"),
+        ('#include \\\n"a.h"', "a"),
+        ('%:include "a.h"', "a"),
+        ('// #include "a.h"\n/*\n#include "b.h"\n*/', ""),
+        ('constant char text[] = "#include <a.h>";', ""),
+        # Another device may take these branches.
+        ("#ifndef __NDRANGE__\n#include <b.h>\n#include <absent.h>\n#include\n#endif", "abc"),
+        ('#define NAME "c.h"\n#include NAME', "ac"),
+    ],
+)
+def test_a_pickle_holds_the_headers_that_a_compiler_may_read(tmp_path, monkeypatch, lines, names):
+    files = {"a": "", "b": '#include "c.h"', "c": '#if 0\n#include "none/../a.h"\n#include "./c.h"\n#endif'}
+    for name, text in files.items():
+        (tmp_path / f"{name}.h").write_text(f"{text}\n// the text of {name}")
+    monkeypatch.chdir(tmp_path)
+    saved = pickle.dumps(nd.kernel(lines + "\nkernel void k() {}"))
+    assert "".join(name for name in files if f"the text of {name}".encode() in saved) == names
+
+
+def test_a_skipped_header_counts_towards_no_limit(tmp_path):
+    with open(tmp_path / "vast.h", "wb") as file:
+        file.truncate(17 << 20)
+    kernel = nd.kernel('#if 0\n#include "vast.h"\n#endif\nkernel void k() {}', options=["-I", tmp_path])
+    assert len(pickle.dumps(kernel)) < 1000
+
+
 def test_format_1_stays_readable_and_a_later_one_is_refused():
     saved = (
         b"cndrange._program\nKernel\n(cndrange._build\n_rebuild\n(I1\nVkernel void k(global int *x) { *x = N; }\n"
@@ -81,10 +111,12 @@ def test_format_1_stays_readable_and_a_later_one_is_refused():
 
 
 @pytest.mark.parametrize("device", nd.devices()[1:], ids=lambda device: device.name)
-def test_a_source_for_another_device_alone(device):
-    source = "#ifdef __NDRANGE__\n#error\n#endif\nkernel void k(global int *x) { *x = 5; }"
-    x = np.zeros(1, np.int32)
-    pickle.loads(pickle.dumps(nd.kernel(source, device=device)))(x, global_size=1, device=device)
+def test_a_source_for_another_device_alone(device, tmp_path):
+    source = "#ifdef __NDRANGE__\n#error\n#endif\n#include <n.h>\nkernel void k(global int *x) { *x = N; }"
+    (tmp_path / "n.h").write_text("#define N 5")
+    saved, x = pickle.dumps(nd.kernel(source, device=device, options=["-I", tmp_path])), np.zeros(1, np.int32)
+    (tmp_path / "n.h").unlink()
+    pickle.loads(saved)(x, global_size=1, device=device)
     assert x == 5
 
 

@@ -100,9 +100,40 @@ real scaled(real x) { BODY(x) }\r
 /* } */ __attribute__((always_inline)) unsigned int\r
 rounded(real x, unsigned char k) { box b = {scaled(x)}; return b.a + table[k]; }\r
 kernel void unrelated(global int *x) {} // no end of line"""
-    defines = {"SCALE": 3, "REAL": "double"}
+    defines = {"SCALE": 3, "REAL": "double", "function": "+"}
     assert nd.ufunc(source, defines=defines)(1.5, np.uint8(1)) == 6
     assert nd.ufunc(source, "scaled", defines=defines)(1.5) == 4.5
+
+
+@pytest.mark.parametrize(
+    ("source", "types"),
+    [
+        ("#define LOOP(T) T f(T x) { return x + 1; }\nLOOP(double) LOOP(int)", "id"),
+        ("#define f_of(T) T f(T x)\nf_of(int);\nf_of(float) { return x + 1; }\nf_of(int) { return x + 1; }", "if"),
+        ("#if 0\nlong f(long x) { return x; }\n#endif\nint f(int x) { return x + 1; }", "i"),
+        ("int f(int x) { return x + 1; }\n#ifdef NEVER\nit's { int g(int x) { return x; }\n#endif", "i"),
+        ("#if 1\nint f(int x) {\n#else\nlong f(long x) {\n#endif\nreturn x + 1; }", "i"),
+        ("int f(int x __attribute__((aligned((2 * (2)))))) { return x + 1; }", "i"),
+        ("int f(int x) { return x + 1; } /\\\n/ int g(int x) { return x; }", "i"),
+        ('int f(int x) { return x + sizeof "} int g(int x) {" / 17; }', "i"),
+        ("int (f)(int (x)) <% return x + 1; %>", "i"),
+        ("typedef int *out; void f(int x, out y) { *y = x + 1; }", "i"),
+        ("#define KERNEL kernel\nint f(int x) { return x + 1; } KERNEL void k() { local int a[2]; }", "i"),
+        ("kernel void k(); int f(int); kernel void k() {} short f(short x) { return x + 1; }", "h"),
+        ("float fabs(float x) { return x + 1; } float f(float x) { return fabs(x) * abs(-1); }", "f"),
+    ],
+)
+def test_functions_are_found_as_the_compiler_finds_them(source, types):
+    f = nd.ufunc(source)
+    assert (f.__name__, f.types) == ("f", [f"{code}->{code}" for code in types])
+    assert [f(np.array(2, code)) for code in types] == [3] * len(types)
+
+
+def test_overloads_may_come_from_an_included_file(tmp_path):
+    (tmp_path / "more.h").write_text("double f(double x) { return x / 2; } int other(int x) { return -x; }")
+    source, options = 'int f(int x) { return x + 1; }\n#include "more.h"', ["-I", tmp_path]
+    f = nd.ufunc(source, options=options)
+    assert (f(np.int32(3)), f(3.0), nd.ufunc(source, "other", options=options)(np.int32(3))) == (4, 1.5, -3)
 
 
 def test_it_may_have_a_builtins_name():
@@ -114,7 +145,12 @@ def test_it_may_have_a_builtins_name():
     [
         ("\nfloat f(float x) { return y; }", nd.BuildError, "2:27: error: use of undeclared identifier 'y'"),
         ("int f(int x) { return x; }\nfloat f(float x) { return y; }", nd.BuildError, "2:.*: error"),
-        ("#if 0\nlong f(long x) { return x; }\n#endif\nint f(int x) { return -x; }", nd.BuildError, "undefined"),
+        ("#if 0\nint f(int x) { return x; }\n#endif", ValueError, "a function that is not a kernel"),
+        ("#include <ndrange/random.h>", ValueError, "a function that is not a kernel"),
+        ("typedef global int *out; void f(int x, out y) {}", TypeError, "not arrays"),
+        ("float f(float x[2]) { return x[0]; }", TypeError, "not arrays"),
+        ("int f(int x, int **y) { return x; }", TypeError, "not arrays"),
+        ("int *f(int x) { return 0; }", TypeError, "not arrays"),
         ("kernel void k(global int *x) {}", ValueError, "a function that is not a kernel"),
         ("", ValueError, "a function that is not a kernel"),
         ("int f(void) { return 1; }", ValueError, "takes one or more numbers"),

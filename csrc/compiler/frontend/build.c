@@ -8,7 +8,7 @@ typedef struct {
     size_t header_count;
     const nd_program *const *inputs;
     size_t input_count;
-    const nd_program *relative;
+    const nd_program *sharing;
 } request;
 
 static void check_size(nd_frontend *f, size_t bytes) {
@@ -54,10 +54,15 @@ static void add_inputs(nd_frontend *f, const request *r) {
 
 static void build(nd_frontend *f, const void *input) {
     const request *r = input;
-    add_source(f, r);
-    if (r->relative)
-        nd_join_pool(f->program, r->relative->pool);
+    const nd_unit *unit = add_source(f, r);
+    if (r->sharing)
+        nd_join_pool(f->program, r->sharing->pool);
     nd_link_executable(f);
+    nd_describe_includes(f, unit);
+}
+
+static void scan(nd_frontend *f, const void *input) {
+    nd_describe_includes(f, add_source(f, input));
 }
 
 static void compile(nd_frontend *f, const void *input) {
@@ -87,8 +92,12 @@ static void rebuild(nd_frontend *f, const void *input) {
     nd_link_executable(f);
 }
 
-nd_build_result nd_program_build(nd_text source, const char *options, const nd_program *relative) {
-    return nd_frontend_run(build, &(request){.options = options, .source = source, .relative = relative});
+nd_build_result nd_program_build(nd_text source, const char *options, const nd_program *sharing) {
+    return nd_frontend_run(build, &(request){.options = options, .source = source, .sharing = sharing});
+}
+
+nd_build_result nd_program_scan(nd_text source, const char *options) {
+    return nd_frontend_run(scan, &(request){.options = options, .source = source});
 }
 
 nd_build_result nd_program_compile(nd_text source, const char *options, const nd_header *headers, size_t header_count) {

@@ -2,10 +2,6 @@
 #include "compiler/frontend/cuda/cuda.h"
 #include "compiler/frontend/opencl/opencl.h"
 
-#include <fcntl.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
 // clang-format off
 static const char *const fixed_arguments[] = {
     // No pass runs here, but -O0 would forbid inlining and leave `inline` functions without a body.
@@ -25,50 +21,17 @@ typedef struct {
     nd_frontend *frontend;
     nd_unit *unit;
     const char *path; // that Clang is asking for
-    size_t bytes;
-    bool is_too_large;
+    size_t bytes;     // of the source and its files so far
 } file_reader;
-
-// Only regular files: a pipe or a device may never end.
-static bool read_from_disk(file_reader *reader, const char *path, nd_text *text) {
-    struct stat facts;
-    if (stat(path, &facts) != 0 || !S_ISREG(facts.st_mode))
-        return false;
-    size_t size = (size_t)facts.st_size;
-    reader->bytes += size;
-    reader->is_too_large |= reader->bytes > ND_MAX_SOURCE_BYTES;
-    if (reader->is_too_large)
-        return false;
-    char *bytes = ND_NEW(&reader->frontend->program->arena, char, size + 1);
-    FILE *file = fopen(path, "rbe");
-    if (!file)
-        return false;
-    *text = (nd_text){bytes, fread(bytes, 1, size, file)};
-    bool is_whole = !ferror(file);
-    (void)fclose(file);
-    return is_whole;
-}
-
-void nd_catch_arena_failure(nd_declarations *declarations, void (*work)(void *context), void *context) {
-    jmp_buf here, *usual = declarations->arena->on_failure;
-    declarations->arena->on_failure = &here;
-    if (setjmp(here))
-        declarations->lacks_memory = true;
-    else
-        work(context);
-    declarations->arena->on_failure = usual;
-}
 
 static void add_file(void *context) {
     file_reader *reader = context;
-    nd_frontend *f = reader->frontend;
     nd_header file;
-    if (!read_from_disk(reader, reader->path, &file.text))
-        return;
-    file.name = nd_keep_string(f, nd_without_leading_dots(reader->path));
-    ND_PUSH(&f->program->arena, reader->unit->files, file);
+    if (nd_read_file(reader->frontend, reader->path, &reader->bytes, &file))
+        ND_PUSH(&reader->frontend->program->arena, reader->unit->files, file);
 }
 
+// The arena's usual jump would skip Clang's destructors.
 static const nd_text *read_file(void *context, const char *path) {
     file_reader *reader = context;
     nd_declarations *declarations = &reader->frontend->program->declarations;
@@ -77,7 +40,7 @@ static const nd_text *read_file(void *context, const char *path) {
         return standard;
     reader->path = path;
     if (reader->frontend->reads_disk && !declarations->lacks_memory && !nd_unit_file(reader->unit, path))
-        nd_catch_arena_failure(declarations, add_file, reader);
+        declarations->lacks_memory = !nd_arena_try(declarations->arena, add_file, reader);
     return nd_unit_file(reader->unit, path);
 }
 
@@ -90,7 +53,10 @@ static nd_strings arguments_for(nd_frontend *f, const nd_options *options) {
     ND_PUSH(arena, arguments, nd_arena_format(arena, "%d", ND_MAX_BRACKET_DEPTH));
     ND_EACH (argument, options->for_clang)
         ND_PUSH(arena, arguments, *argument);
-    ND_PUSH(arena, arguments, "-I.");
+    ND_EACH (folder, options->folders) {
+        ND_PUSH(arena, arguments, "-I");
+        ND_PUSH(arena, arguments, *folder);
+    }
     if (options->flags & ND_OPTION_CUDA)
         nd_add_cuda_arguments(f, &arguments);
     else
@@ -129,11 +95,12 @@ LLVMModuleRef nd_compile_unit(nd_frontend *f, nd_unit *unit, const nd_options *o
         .read_file = read_file,
         .context = &reader,
         .log = f->log,
+        .overloads_functions = options->flags & ND_OPTION_OVERLOADS,
     };
     LLVMModuleRef module = nd_clang_compile(&job, f->program->context, &f->program->declarations);
     if (f->program->declarations.lacks_memory)
         nd_frontend_refuse(f, ND_BUILD_OUT_OF_MEMORY, NULL);
-    if (reader.is_too_large)
+    if (reader.bytes > ND_MAX_SOURCE_BYTES)
         nd_frontend_error(f, NULL, "the source and the files that it includes exceed the limit of %d MiB",
                           ND_MAX_SOURCE_BYTES >> 20);
     if (!module)

@@ -150,7 +150,7 @@ static void drop_unused_variables(nd_frontend *f) {
     for (LLVMValueRef variable = LLVMGetLastGlobal(f->ir), next; variable; variable = next) {
         next = LLVMGetPreviousGlobal(variable);
         if (nd_space_of(variable) == ND_SPACE_GLOBAL && !LLVMIsDeclaration(variable))
-            f->program->variable_bytes += size_of(f, LLVMGlobalGetValueType(variable));
+            f->program->description.variable_bytes += size_of(f, LLVMGlobalGetValueType(variable));
         if (nd_llvm_is_used(variable))
             check_usable(f, variable);
         else

@@ -39,7 +39,7 @@ struct nd_program {
     LLVMContextRef context;
     nd_declarations declarations;
     ND_LIST(nd_variable) variables; // sorted by name
-    size_t variable_bytes;
+    nd_description description;
     void *data_allocation;  // NULL if the data lie in the pool's block
     nd_variable_pool *pool; // NULL for OpenCL C
     bool is_member;         // of the pool's list
@@ -80,6 +80,11 @@ nd_options nd_parse_options(nd_frontend *f, const char *text, nd_option_use use)
 const char *nd_without_leading_dots(const char *path);
 // NULL if the unit holds no file under this path.
 const nd_text *nd_unit_file(const nd_unit *unit, const char *path);
+
+// Adds the file's size to `*total_bytes`. Returns false if it cannot be read, or the total passes ND_MAX_SOURCE_BYTES.
+bool nd_read_file(nd_frontend *f, const char *path, size_t *total_bytes, nd_header *file);
+// Gives the description its files and folders.
+void nd_describe_includes(nd_frontend *f, const nd_unit *unit);
 
 // Adds the unit's declarations to the program's. The module belongs to the program's context.
 LLVMModuleRef nd_compile_unit(nd_frontend *f, nd_unit *unit, const nd_options *options);

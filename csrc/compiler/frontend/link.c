@@ -154,7 +154,12 @@ void nd_link_executable(nd_frontend *f) {
     nd_lay_out_data(f);
     nd_describe_kernels(f);
     nd_find_vendor_writes(program);
-    module->kernel_count = f->kernels.count;
-    module->kernels = program->declarations.kernels.items;
+    nd_description *description = &program->description;
+    description->kernel_count = module->kernel_count = f->kernels.count;
+    description->kernels = module->kernels = program->declarations.kernels.items;
+    description->function_count = program->declarations.functions.count;
+    description->functions = program->declarations.functions.items;
+    description->type_count = program->declarations.types.count;
+    description->types = program->declarations.types.items;
     module->ir = f->ir;
 }

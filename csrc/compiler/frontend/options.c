@@ -13,6 +13,7 @@ static const struct {
     {"-w", COMPILE | FOR_CLANG, 0},
     {"-Werror", COMPILE | FOR_CLANG, 0},
     {"-nd-language=cuda", COMPILE, ND_OPTION_CUDA | ND_OPTION_UNIFORM_GROUPS},
+    {"-nd-overloads", COMPILE, ND_OPTION_OVERLOADS},
     {"-cl-opt-disable", COMPILE, ND_OPTION_NO_OPTIMISATION},
     {"-cl-uniform-work-group-size", COMPILE, ND_OPTION_UNIFORM_GROUPS},
     {"-cl-fast-relaxed-math", COMPILE | LINK, ND_OPTION_RELAXED_MATHS},
@@ -47,12 +48,10 @@ static void parse_preprocessor_option(nd_frontend *f, const char *word, char **r
     const char *value = word[2] ? word + 2 : next_word(f, rest);
     if (!value || !*value)
         nd_frontend_refuse(f, ND_BUILD_INVALID_OPTIONS, "%s needs a value", word);
-    if (word[1] == 'I') {
-        ND_PUSH(&f->scratch, options->for_clang, "-I");
-        ND_PUSH(&f->scratch, options->for_clang, value);
-        return;
-    }
-    ND_PUSH(&f->scratch, options->directives, nd_macro_directive(&f->scratch, word[1], value));
+    if (word[1] == 'I')
+        ND_PUSH(&f->scratch, options->folders, value);
+    else
+        ND_PUSH(&f->scratch, options->directives, nd_macro_directive(&f->scratch, word[1], value));
 }
 
 static const char *parse_version(nd_frontend *f, const char *value) {
@@ -95,15 +94,18 @@ nd_options nd_parse_options(nd_frontend *f, const char *text, nd_option_use use)
     char *rest = nd_arena_format(&f->scratch, "%s", text ? text : "");
     for (const char *word = next_word(f, &rest); word; word = next_word(f, &rest)) {
         const char *bounds = after(word, "-nd-bounds="), *version = after(word, "-cl-std=");
-        if (bounds)
+        if (use != ND_OPTIONS_LINK && (after(word, "-D") || after(word, "-U") || after(word, "-I")))
+            parse_preprocessor_option(f, word, &rest, &options);
+        else if (use == ND_OPTIONS_SCAN)
+            continue;
+        else if (bounds)
             options.bounds = parse_bounds(f, bounds);
         else if (use == ND_OPTIONS_COMPILE && version)
             options.version = parse_version(f, version);
-        else if (use == ND_OPTIONS_COMPILE && (after(word, "-D") || after(word, "-U") || after(word, "-I")))
-            parse_preprocessor_option(f, word, &rest, &options);
         else
             parse_switch(f, word, use, &options);
     }
+    ND_PUSH(&f->scratch, options.folders, ".");
     if (options.flags & ND_OPTION_ENABLE_LINK_OPTIONS && !(options.flags & ND_OPTION_CREATE_LIBRARY))
         nd_frontend_refuse(f, ND_BUILD_INVALID_OPTIONS, "-enable-link-options needs -create-library");
     if (options.version[0] == '1')

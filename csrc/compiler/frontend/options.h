@@ -4,7 +4,8 @@
 #include "base/arena.h"
 #include "compiler/module.h"
 
-typedef enum { ND_OPTIONS_COMPILE = 1, ND_OPTIONS_LINK = 2 } nd_option_use;
+// A scan reads only -D, -U and -I, and ignores the rest, which may be another driver's.
+typedef enum { ND_OPTIONS_SCAN, ND_OPTIONS_COMPILE, ND_OPTIONS_LINK } nd_option_use;
 
 typedef struct {
     bool is_given;
@@ -19,6 +20,7 @@ enum nd_option_flag {
     ND_OPTION_ENABLE_LINK_OPTIONS = 1 << 4,
     ND_OPTION_FLUSH_DENORMALS = 1 << 5,
     ND_OPTION_CUDA = 1 << 6,
+    ND_OPTION_OVERLOADS = 1 << 7,
 };
 
 typedef ND_LIST(const char *) nd_strings;
@@ -28,5 +30,6 @@ typedef struct {
     const char *version; // "1.2"
     nd_bounds_choice bounds;
     nd_strings directives; // a line of #define or #undef for each -D and -U
+    nd_strings folders;    // that #include searches, ending with the working directory
     nd_strings for_clang;
 } nd_options;

@@ -21,15 +21,8 @@ const nd_module *nd_program_module(const nd_program *program) {
     return program->module.ir ? &program->module : NULL;
 }
 
-size_t nd_program_variable_bytes(const nd_program *program) {
-    return program->variable_bytes;
-}
-
-const nd_type *nd_program_find_type(const nd_program *program, const char *name) {
-    ND_EACH (entry, program->declarations.types)
-        if (program->module.ir && !strcmp(entry->name, name))
-            return entry->type;
-    return NULL;
+const nd_description *nd_program_description(const nd_program *program) {
+    return &program->description;
 }
 
 const char *nd_without_leading_dots(const char *path) {

@@ -92,15 +92,22 @@ class BoundedPrinter final : public TextDiagnosticPrinter {
     }
 };
 
-// Clang declares builtins only when a name is otherwise unknown, so a user's overload would hide all the others.
-class BuiltinRevealer {
+// Adjusts the overloads of OpenCL C, just ahead of the parser.
+class OverloadWatcher {
     Sema &sema;
+    bool overloads_functions, follows_heading = false;
+    decltype(Sema::PragmaAttributeStack) suspended;
     llvm::SmallPtrSet<const IdentifierInfo *, 16> revealed;
 
-  public:
-    explicit BuiltinRevealer(Sema &sema) : sema(sema) {}
+    // The pragma that overloads every function must spare a kernel's heading, and be over when the source ends.
+    void suspend_pragma(const Token &token) {
+        bool may_resume = std::exchange(follows_heading, token.isOneOf(tok::semi, tok::l_brace));
+        if (token.isOneOf(tok::kw___kernel, tok::eof) ? suspended.empty() : may_resume && !suspended.empty())
+            std::swap(suspended, sema.PragmaAttributeStack);
+    }
 
-    void operator()(const Token &token) {
+    // Clang declares builtins only when a name is otherwise unknown, so a user's overload would hide all the others.
+    void reveal_builtins(const Token &token) {
         IdentifierInfo *name = token.is(tok::identifier) ? token.getIdentifierInfo() : nullptr;
         if (!name || sema.IdResolver.begin(name) == sema.IdResolver.end())
             return;
@@ -114,6 +121,15 @@ class BuiltinRevealer {
         for (NamedDecl *builtin : builtins)
             if (sema.IsOverload(own, cast<FunctionDecl>(builtin), false))
                 sema.PushOnScopeChains(builtin, sema.TUScope, false);
+    }
+
+  public:
+    OverloadWatcher(Sema &sema, bool overloads_functions) : sema(sema), overloads_functions(overloads_functions) {}
+
+    void operator()(const Token &token) {
+        if (overloads_functions)
+            suspend_pragma(token);
+        reveal_builtins(token);
     }
 };
 
@@ -168,9 +184,10 @@ std::unique_ptr<llvm::Module> compile(const nd_clang_job &job, llvm::LLVMContext
     bool is_cuda = compiler.getLangOpts().CUDA;
     if (is_cuda)
         consumer = nd_rewrite_cuda_shifts(compiler.getASTContext(), std::move(consumer));
-    std::unique_ptr<ASTConsumer> guard = nd_guard_sizes(compiler.getASTContext(), *consumer);
-    Sema sema(preprocessor, compiler.getASTContext(), *guard);
-    nd_enforce_limits(preprocessor, is_cuda ? nd_host_code_watcher(compiler.getDiagnostics()) : BuiltinRevealer(sema));
+    consumer = nd_guard_sizes(compiler.getASTContext(), std::move(consumer));
+    Sema sema(preprocessor, compiler.getASTContext(), *consumer);
+    nd_enforce_limits(preprocessor, is_cuda ? nd_host_code_watcher(compiler.getDiagnostics())
+                                            : OverloadWatcher(sema, job.overloads_functions));
     compiler.getDiagnosticClient().BeginSourceFile(compiler.getLangOpts(), &preprocessor);
     ParseAST(sema);
     std::vector<nd_cuda_kernel> cuda_kernels;

@@ -13,21 +13,14 @@ extern "C" {
 // The directory that #include searches first. It is not on any disk.
 #define ND_HEADER_DIRECTORY "<headers>"
 
-typedef struct {
-    const char *name;
-    const nd_type *type;
-} nd_named_type;
-
 // What sources declare. Signatures hold only what the declaration tells.
 typedef struct {
     nd_arena *arena; // with `on_failure` set
     ND_LIST(nd_signature) kernels;
+    ND_LIST(nd_function) functions;
     ND_LIST(nd_named_type) types;
     bool lacks_memory;
 } nd_declarations;
-
-// Calls `work`, and sets `lacks_memory` if the arena fails: its usual jump would skip Clang's destructors.
-void nd_catch_arena_failure(nd_declarations *declarations, void (*work)(void *context), void *context);
 
 typedef struct {
     const char *name;
@@ -40,10 +33,16 @@ typedef struct {
     const nd_text *(*read_file)(void *context, const char *path);
     void *context;
     FILE *log;
+    bool overloads_functions; // the prelude ends in a `#pragma clang attribute push`, which must spare the kernels
 } nd_clang_job;
 
 // Adds to `declarations`. NULL if there were errors. Call it through nd_call_on_large_stack.
 LLVMModuleRef nd_clang_compile(const nd_clang_job *job, LLVMContextRef context, nd_declarations *declarations);
+
+// Finds the #include lines in all branches of a file, whose path is NULL if it lies in no folder. For each it offers
+// the possible paths to `find_file`, in the preprocessor's order, until that returns true.
+void nd_clang_scan_includes(nd_included_file file, const char *const *folders, size_t folder_count,
+                            bool (*find_file)(void *context, const char *path), void *context);
 
 #ifdef __cplusplus
 }

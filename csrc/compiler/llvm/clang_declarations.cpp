@@ -1,4 +1,4 @@
-// Kernel signatures and struct layouts, from Clang's syntax tree.
+// Describes kernels, functions and the layouts of structs, from Clang's syntax tree.
 #include "compiler/llvm/clang_parts.h"
 #include "compiler/llvm/clang_writes.h"
 
@@ -134,14 +134,18 @@ class Collector {
             return ND_SPACE_CONSTANT;
         case LangAS::opencl_local:
             return ND_SPACE_LOCAL;
+        case LangAS::opencl_private:
+            return ND_SPACE_PRIVATE;
+        case LangAS::opencl_generic:
+            return ND_SPACE_GENERIC;
         default:
             return ND_SPACE_GLOBAL;
         }
     }
 
-    nd_parameter describe(const VarDecl &declaration, QualType type) {
+    nd_parameter describe(StringRef name, QualType type) {
         nd_parameter parameter = {};
-        parameter.name = keep(declaration.getName());
+        parameter.name = keep(name);
         const char *star = "";
         if (type->isPointerType()) {
             parameter.kind = ND_PARAMETER_POINTER;
@@ -152,12 +156,12 @@ class Collector {
             parameter.is_const = type.isConstQualified() || parameter.space == ND_SPACE_CONSTANT;
             parameter.is_volatile = type.isVolatileQualified();
         } else if (type->isImageType()) {
-            std::string name = type.getCanonicalType().getUnqualifiedType().getAsString();
+            std::string image = type.getCanonicalType().getUnqualifiedType().getAsString();
             parameter.kind = ND_PARAMETER_IMAGE;
             parameter.space = ND_SPACE_GLOBAL;
-            parameter.access = StringRef(name).starts_with("__write_only")   ? ND_ACCESS_WRITE_ONLY
-                               : StringRef(name).starts_with("__read_write") ? ND_ACCESS_READ_WRITE
-                                                                             : ND_ACCESS_READ_ONLY;
+            parameter.access = StringRef(image).starts_with("__write_only")   ? ND_ACCESS_WRITE_ONLY
+                               : StringRef(image).starts_with("__read_write") ? ND_ACCESS_READ_WRITE
+                                                                              : ND_ACCESS_READ_ONLY;
         } else if (type->isSamplerT()) {
             parameter.kind = ND_PARAMETER_SAMPLER;
         }
@@ -180,8 +184,8 @@ class Collector {
     nd_parameter describe_cuda_variable(const VarDecl &variable) {
         QualType type = variable.getType();
         if (!type->isArrayType())
-            return describe(variable, type);
-        nd_parameter parameter = describe(variable, ast.getPointerType(ast.getBaseElementType(type)));
+            return describe(variable.getName(), type);
+        nd_parameter parameter = describe(variable.getName(), ast.getPointerType(ast.getBaseElementType(type)));
         parameter.space = variable.hasAttr<CUDASharedAttr>() ? ND_SPACE_LOCAL : ND_SPACE_CONSTANT;
         return parameter;
     }
@@ -193,7 +197,7 @@ class Collector {
         nd_parameter *parameters = ND_NEW(arena, nd_parameter, kernel.parameter_count);
         kernel.parameters = parameters;
         for (const ParmVarDecl *parameter : function.parameters())
-            *parameters++ = describe(*parameter, parameter->getType());
+            *parameters++ = describe(parameter->getName(), parameter->getType());
         for (const VarDecl *variable : variables)
             *parameters++ = describe_cuda_variable(*variable);
         return kernel;
@@ -221,6 +225,28 @@ class Collector {
         push(declarations.kernels, kernel);
     }
 
+    void add_function(const FunctionDecl &function) {
+        const SourceManager &sources = ast.getSourceManager();
+        SourceLocation where = sources.getExpansionLoc(function.getLocation());
+        if (sources.isInSystemHeader(where) || isa<CXXMethodDecl>(function))
+            return;
+        nd_function description = {};
+        joined = function.getQualifiedNameAsString();
+        description.name = keep(joined);
+        description.is_kernel = function.hasAttr<DeviceKernelAttr>() || function.hasAttr<CUDAGlobalAttr>();
+        description.is_template = function.isTemplated();
+        description.is_included = !sources.isWrittenInMainFile(where);
+        if (!description.is_template) {
+            description.result = describe("", function.getReturnType());
+            nd_parameter *parameters = ND_NEW(arena, nd_parameter, function.getNumParams());
+            description.parameters = parameters;
+            for (const ParmVarDecl *parameter : function.parameters())
+                parameters[description.parameter_count++] =
+                    describe(parameter->getName(), parameter->getOriginalType());
+        }
+        push(declarations.functions, description);
+    }
+
     void add_type(const NamedDecl &declaration, QualType type) {
         if (type->isRecordType() && !type->isDependentType() && !type->isIncompleteType() &&
             declaration.getIdentifier())
@@ -239,8 +265,10 @@ class Collector {
 
     void add(const DeclContext &scope) {
         for (const Decl *declaration : scope.decls()) {
-            if (const auto *function = dyn_cast<FunctionDecl>(declaration)) {
-                if (function->hasAttr<DeviceKernelAttr>() && function->doesThisDeclarationHaveABody())
+            if (const auto *function = declaration->getAsFunction();
+                function && function->doesThisDeclarationHaveABody()) {
+                add_function(*function);
+                if (function->hasAttr<DeviceKernelAttr>())
                     add_kernel(*function);
             } else if (const auto *alias = dyn_cast<TypedefNameDecl>(declaration)) {
                 add_type(*alias, alias->getUnderlyingType());
@@ -265,5 +293,7 @@ void nd_collect_declarations(ASTContext &ast, const std::vector<nd_cuda_kernel> 
         for (const nd_cuda_kernel &kernel : cuda_kernels)
             collector.add(kernel);
     };
-    nd_catch_arena_failure(&declarations, [](void *work) { (*static_cast<decltype(collect) *>(work))(); }, &collect);
+    // The arena's usual jump would skip Clang's destructors.
+    auto call = [](void *work) { (*static_cast<decltype(collect) *>(work))(); };
+    declarations.lacks_memory |= !nd_arena_try(declarations.arena, call, &collect);
 }

@@ -24,7 +24,7 @@ class VarDecl;
 void nd_enforce_limits(clang::Preprocessor &preprocessor, std::function<void(const clang::Token &)> on_token);
 
 // The same for types and initialisers. Sema's consumer must be the result, which passes declarations on to `next`.
-std::unique_ptr<clang::ASTConsumer> nd_guard_sizes(clang::ASTContext &ast, clang::ASTConsumer &next);
+std::unique_ptr<clang::ASTConsumer> nd_guard_sizes(clang::ASTContext &ast, std::unique_ptr<clang::ASTConsumer> next);
 
 // An `on_token` that makes CUDA's host code a fatal error.
 std::function<void(const clang::Token &)> nd_host_code_watcher(clang::DiagnosticsEngine &diagnostics);

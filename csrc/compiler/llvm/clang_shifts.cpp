@@ -2,7 +2,6 @@
 // the syntax tree. frontend/cuda/arithmetic.c does all others.
 #include "compiler/llvm/clang_parts.h"
 
-#include <clang/AST/ASTConsumer.h>
 #include <clang/AST/ASTContext.h>
 #include <clang/AST/DynamicRecursiveASTVisitor.h>
 #include <clang/AST/Expr.h>
@@ -13,7 +12,7 @@ using namespace clang;
 
 namespace {
 
-class ShiftRewriter final : public ASTConsumer, DynamicRecursiveASTVisitor {
+class ShiftRewriter final : public MultiplexConsumer, DynamicRecursiveASTVisitor {
     ASTContext &ast;
     size_t rewritten = 0;
 
@@ -43,7 +42,7 @@ class ShiftRewriter final : public ASTConsumer, DynamicRecursiveASTVisitor {
     }
 
   public:
-    explicit ShiftRewriter(ASTContext &ast) : ast(ast) {
+    ShiftRewriter(ASTContext &ast, std::unique_ptr<ASTConsumer> next) : MultiplexConsumer(std::move(next)), ast(ast) {
         ShouldVisitImplicitCode = true;
     }
 
@@ -51,15 +50,12 @@ class ShiftRewriter final : public ASTConsumer, DynamicRecursiveASTVisitor {
         for (Decl *declaration : group)
             if (!ast.getSourceManager().isInSystemHeader(declaration->getLocation()))
                 TraverseDecl(declaration);
-        return true;
+        return MultiplexConsumer::HandleTopLevelDecl(group);
     }
 };
 
 } // namespace
 
 std::unique_ptr<ASTConsumer> nd_rewrite_cuda_shifts(ASTContext &ast, std::unique_ptr<ASTConsumer> next) {
-    std::vector<std::unique_ptr<ASTConsumer>> both;
-    both.push_back(std::make_unique<ShiftRewriter>(ast));
-    both.push_back(std::move(next));
-    return std::make_unique<MultiplexConsumer>(std::move(both));
+    return std::make_unique<ShiftRewriter>(ast, std::move(next));
 }

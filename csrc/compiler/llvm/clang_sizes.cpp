@@ -1,7 +1,7 @@
 // Refuses short sources that describe something vast, before Clang spells it out element by element.
 #include "compiler/llvm/clang_parts.h"
 
-#include <clang/AST/ASTConsumer.h>
+#include <clang/Frontend/MultiplexConsumer.h>
 #include <clang/Sema/Sema.h>
 
 using namespace clang;
@@ -10,9 +10,8 @@ using llvm::SaturatingMultiply;
 
 namespace {
 
-class SizeGuard final : public ASTConsumer {
+class SizeGuard final : public MultiplexConsumer {
     ASTContext &ast;
-    ASTConsumer &next;
     llvm::DenseMap<const void *, uint64_t> members, implied; // of each struct; of each initialiser list
     uint64_t all_implied = 0, initialised_bytes = 0;
     size_t checked_types = 0;
@@ -85,7 +84,7 @@ class SizeGuard final : public ASTConsumer {
     }
 
   public:
-    SizeGuard(ASTContext &ast, ASTConsumer &next) : ast(ast), next(next) {}
+    SizeGuard(ASTContext &ast, std::unique_ptr<ASTConsumer> next) : MultiplexConsumer(std::move(next)), ast(ast) {}
 
     ExprResult make_list(MultiExprArg elements, SourceLocation where, llvm::function_ref<ExprResult()> make) {
         llvm::DenseMap<size_t, uint64_t> lengths;
@@ -112,7 +111,7 @@ class SizeGuard final : public ASTConsumer {
             else
                 record->setInvalidDecl();
         }
-        next.HandleTagDeclDefinition(tag);
+        MultiplexConsumer::HandleTagDeclDefinition(tag);
     }
 
     // After an error, the code generator ignores what it is given.
@@ -124,33 +123,14 @@ class SizeGuard final : public ASTConsumer {
                            "a vector's components exceed");
             check_declaration(declaration);
         }
-        return next.HandleTopLevelDecl(group);
-    }
-
-    void HandleInlineFunctionDefinition(FunctionDecl *function) override {
-        next.HandleInlineFunctionDefinition(function);
-    }
-    void HandleCXXStaticMemberVarInstantiation(VarDecl *variable) override {
-        next.HandleCXXStaticMemberVarInstantiation(variable);
-    }
-    void HandleVTable(CXXRecordDecl *record) override {
-        next.HandleVTable(record);
-    }
-    void HandleTagDeclRequiredDefinition(const TagDecl *tag) override {
-        next.HandleTagDeclRequiredDefinition(tag);
-    }
-    void CompleteTentativeDefinition(VarDecl *variable) override {
-        next.CompleteTentativeDefinition(variable);
-    }
-    void HandleTranslationUnit(ASTContext &context) override {
-        next.HandleTranslationUnit(context);
+        return MultiplexConsumer::HandleTopLevelDecl(group);
     }
 };
 
 } // namespace
 
-std::unique_ptr<ASTConsumer> nd_guard_sizes(ASTContext &ast, ASTConsumer &next) {
-    return std::make_unique<SizeGuard>(ast, next);
+std::unique_ptr<ASTConsumer> nd_guard_sizes(ASTContext &ast, std::unique_ptr<ASTConsumer> next) {
+    return std::make_unique<SizeGuard>(ast, std::move(next));
 }
 
 // Clang has no hook between parsing `{[n] = x}` and making room for n elements, so the linker's --wrap sends the

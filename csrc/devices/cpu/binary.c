@@ -1,6 +1,6 @@
-// Programs for the CPU device, made by the compiler.
-#include "core/program.h"
+// A binary of the CPU device is a described program, and the code that is generated for its kernels.
 #include "devices/cpu/hooks.h"
+#include "devices/describe.h"
 
 #include <stdlib.h>
 
@@ -8,80 +8,20 @@ static const nd_program *program_of(const nd_binary *binary) {
     return ((const nd_cpu_binary *)binary)->program;
 }
 
-static nd_build_result compile(const nd_recipe *recipe) {
-    nd_header *headers = calloc(recipe->header_count + (size_t)1, sizeof *headers);
-    if (!headers)
-        return (nd_build_result){.status = ND_BUILD_OUT_OF_MEMORY};
-    for (cl_uint i = 0; i < recipe->header_count; i++)
-        headers[i] =
-            (nd_header){recipe->header_names[i], {recipe->headers[i]->source, recipe->headers[i]->source_size}};
-    nd_build_result result =
-        nd_program_compile((nd_text){recipe->text, recipe->text_size}, recipe->options, headers, recipe->header_count);
-    free(headers);
-    return result;
-}
-
-static nd_build_result link_inputs(const nd_recipe *recipe) {
-    const nd_program **inputs = (const nd_program **)calloc(recipe->input_count, sizeof *inputs);
-    if (!inputs)
-        return (nd_build_result){.status = ND_BUILD_OUT_OF_MEMORY};
-    for (cl_uint i = 0; i < recipe->input_count; i++)
-        inputs[i] = program_of(recipe->inputs[i]);
-    nd_build_result result = nd_program_link(inputs, recipe->input_count, recipe->options);
-    free((void *)inputs);
-    return result;
-}
-
-static nd_build_result follow(const nd_recipe *recipe) {
-    switch (recipe->step) {
-    case ND_STEP_BUILD:
-        return nd_program_build((nd_text){recipe->text, recipe->text_size}, recipe->options,
-                                recipe->input_count ? program_of(recipe->inputs[0]) : NULL);
-    case ND_STEP_COMPILE:
-        return compile(recipe);
-    case ND_STEP_LINK:
-        return link_inputs(recipe);
-    case ND_STEP_LOAD:
-        return nd_program_load(recipe->text, recipe->text_size);
-    default:
-        return nd_program_rebuild(program_of(recipe->inputs[0]), recipe->options);
-    }
-}
-
 cl_int nd_cpu_make_binary(cl_device_id device, const nd_recipe *recipe, nd_binary **binary, char **log) {
-    static const cl_int errors[] = {
-        [ND_BUILD_INVALID_OPTIONS] = CL_INVALID_BUILD_OPTIONS,
-        [ND_BUILD_INVALID_BINARY] = CL_INVALID_BINARY,
-        [ND_BUILD_FAILED] = CL_BUILD_PROGRAM_FAILURE,
-        [ND_BUILD_OUT_OF_MEMORY] = CL_OUT_OF_HOST_MEMORY,
-    };
-    static const cl_program_binary_type types[] = {
-        [ND_PROGRAM_OBJECT] = CL_PROGRAM_BINARY_TYPE_COMPILED_OBJECT,
-        [ND_PROGRAM_LIBRARY] = CL_PROGRAM_BINARY_TYPE_LIBRARY,
-        [ND_PROGRAM_EXECUTABLE] = CL_PROGRAM_BINARY_TYPE_EXECUTABLE,
-    };
     (void)device;
-    nd_build_result result = follow(recipe);
-    *log = result.log;
-    if (result.status != ND_BUILD_OK)
-        return errors[result.status];
-
-    const nd_module *module = nd_program_module(result.program);
+    nd_binary described;
+    nd_program *program;
+    ND_TRY(nd_describe(recipe, program_of, &described, &program, log));
+    const nd_module *module = nd_program_module(program);
     nd_cpu_binary *made = malloc(sizeof *made);
     nd_cpu_program *code = made && module ? nd_cpu_program_create(module) : NULL;
     if (!made || (module && !code)) {
         free(made);
-        nd_program_destroy(result.program);
+        nd_program_destroy(program);
         return CL_OUT_OF_HOST_MEMORY;
     }
-    *made = (nd_cpu_binary){.program = result.program, .code = code};
-    made->binary = (nd_binary){
-        .type = types[nd_program_kind_of(result.program)],
-        .is_built = module,
-        .kernel_count = module ? module->kernel_count : 0,
-        .kernels = module ? module->kernels : NULL,
-        .variable_bytes = nd_program_variable_bytes(result.program),
-    };
+    *made = (nd_cpu_binary){described, program, code};
     *binary = &made->binary;
     return CL_SUCCESS;
 }
@@ -96,8 +36,4 @@ void nd_cpu_destroy_binary(nd_binary *binary) {
         nd_cpu_program_destroy(own->code);
     nd_program_destroy(own->program);
     free(own);
-}
-
-const nd_type *nd_cpu_find_type(const nd_binary *binary, const char *name) {
-    return nd_program_find_type(program_of(binary), name);
 }

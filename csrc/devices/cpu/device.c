@@ -176,7 +176,6 @@ static const nd_backend backend = {
     .make_binary = nd_cpu_make_binary,
     .save_binary = nd_cpu_save_binary,
     .destroy_binary = nd_cpu_destroy_binary,
-    .find_type = nd_cpu_find_type,
     .supports_format = supports_format,
     .submit = nd_cpu_submit,
 };

@@ -14,7 +14,6 @@ typedef struct {
 cl_int nd_cpu_make_binary(cl_device_id device, const nd_recipe *recipe, nd_binary **binary, char **log);
 size_t nd_cpu_save_binary(const nd_binary *binary, void *bytes);
 void nd_cpu_destroy_binary(nd_binary *binary);
-const nd_type *nd_cpu_find_type(const nd_binary *binary, const char *name);
 
 cl_int nd_cpu_submit(cl_device_id device, const nd_command *command, const nd_poll *poll, nd_outcome *outcome);
 

@@ -120,7 +120,6 @@ static const nd_backend backend = {
     .make_binary = nd_vendor_make_binary,
     .save_binary = nd_vendor_save_binary,
     .destroy_binary = nd_vendor_destroy_binary,
-    .find_type = nd_vendor_find_type,
     .supports_format = supports_format,
 };
 

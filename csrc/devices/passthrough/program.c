@@ -7,17 +7,25 @@
 
 #define BYTE_ORDER_MARK "\xEF\xBB\xBF"
 
-// The recipe as the CPU device would follow it, whose front end makes the description.
-static void describe(nd_vendor_binary *made, nd_recipe recipe) {
-    const nd_binary **inputs = ND_NEW(&made->arena, const nd_binary *, recipe.input_count);
-    for (cl_uint i = 0; i < recipe.input_count; i++)
-        if (!(inputs[i] = ((const nd_vendor_binary *)recipe.inputs[i])->description))
+static const nd_program *program_of(const nd_binary *binary) {
+    return ((const nd_vendor_binary *)binary)->described;
+}
+
+// A failure is no error, since the driver may accept what our front end does not.
+static void describe(nd_vendor_binary *made, const nd_recipe *recipe) {
+    for (cl_uint i = 0; i < recipe->input_count; i++)
+        if (!program_of(recipe->inputs[i]))
             return;
-    recipe.inputs = inputs;
-    cl_device_id cpu = nd_cpu_device();
     char *log = NULL;
-    (void)cpu->backend->make_binary(cpu, &recipe, &made->description, &log);
+    cl_int status = nd_describe(recipe, program_of, &made->binary, &made->described, &log);
     free(log);
+    if (status == CL_SUCCESS || recipe->step != ND_STEP_BUILD)
+        return;
+    nd_build_result scan = nd_program_scan((nd_text){recipe->text, recipe->text_size}, recipe->options);
+    free(scan.log);
+    made->scanned = scan.program;
+    if (scan.program)
+        made->binary.description = nd_program_description(scan.program);
 }
 
 static cl_int create_from_source(const nd_vendor *vendor, const char *prelude, const char *text, size_t size,
@@ -118,7 +126,7 @@ cl_int nd_vendor_create_kernels(nd_vendor_binary *binary) {
             (nd_vendor_kernel){vendor->cl->clCreateKernel(binary->program, binary->binary.kernels[i].name, &status),
                                PTHREAD_MUTEX_INITIALIZER};
         // A kernel behind an #if may be in our description alone.
-        if (status != CL_INVALID_KERNEL_NAME || !binary->description)
+        if (status != CL_INVALID_KERNEL_NAME || !binary->described)
             ND_DRIVER_TRY(vendor, "make a kernel", status);
     }
     return CL_SUCCESS;
@@ -129,11 +137,12 @@ static cl_int make_from_saved(nd_vendor_binary *made, const nd_recipe *recipe) {
     nd_span description;
     ND_TRY(load(made, (nd_span){(char *)recipe->text, recipe->text_size}, &description));
     if (description.size)
-        describe(made, (nd_recipe){ND_STEP_LOAD, description.start, .text_size = description.size});
-    made->binary.type = made->description ? made->description->type : CL_PROGRAM_BINARY_TYPE_EXECUTABLE;
-    if (!made->description)
-        vendor->cl->clGetProgramBuildInfo(made->program, vendor->id, CL_PROGRAM_BINARY_TYPE, sizeof made->binary.type,
-                                          &made->binary.type, NULL);
+        describe(made, &(nd_recipe){ND_STEP_LOAD, description.start, .text_size = description.size});
+    if (made->described)
+        return CL_SUCCESS;
+    made->binary.type = CL_PROGRAM_BINARY_TYPE_EXECUTABLE;
+    vendor->cl->clGetProgramBuildInfo(made->program, vendor->id, CL_PROGRAM_BINARY_TYPE, sizeof made->binary.type,
+                                      &made->binary.type, NULL);
     return CL_SUCCESS;
 }
 
@@ -143,26 +152,23 @@ static cl_int follow(nd_vendor_binary *made, const nd_recipe *recipe, const char
         return make_from_saved(made, recipe);
     nd_vendor_options given;
     ND_TRY(nd_vendor_translate_options(made, recipe->options, &given));
-    describe(made, *recipe);
+    describe(made, recipe);
     if (recipe->step == ND_STEP_REBUILD)
         ND_TRY(load(made, ((const nd_vendor_binary *)recipe->inputs[0])->saved, &(nd_span){0}));
     else if (recipe->step != ND_STEP_LINK)
         ND_TRY(create_from_source(made->vendor, given.prelude, recipe->text, recipe->text_size, &made->program));
-    if (!made->description && recipe->step != ND_STEP_LINK)
+    if (!made->described && recipe->step != ND_STEP_LINK)
         given.options = nd_arena_format(&made->arena, "%s-cl-kernel-arg-info", given.options);
     ND_TRY(run_compiler(made, recipe, given.options, log));
+    made->has_compiled = true;
 
-    if (made->description)
-        made->binary = *made->description;
-    else if (recipe->step == ND_STEP_COMPILE)
-        made->binary.type = CL_PROGRAM_BINARY_TYPE_COMPILED_OBJECT;
-    else if (strstr(given.options, "-create-library"))
-        made->binary.type = CL_PROGRAM_BINARY_TYPE_LIBRARY;
-    else
-        made->binary = (nd_binary){.type = CL_PROGRAM_BINARY_TYPE_EXECUTABLE, .is_built = true};
-    if (!made->binary.is_built)
-        return CL_SUCCESS;
-    return made->description ? nd_vendor_create_kernels(made) : nd_vendor_read_signatures(made);
+    if (made->described)
+        return made->binary.is_built ? nd_vendor_create_kernels(made) : CL_SUCCESS;
+    made->binary.type = recipe->step == ND_STEP_COMPILE            ? CL_PROGRAM_BINARY_TYPE_COMPILED_OBJECT
+                        : strstr(given.options, "-create-library") ? CL_PROGRAM_BINARY_TYPE_LIBRARY
+                                                                   : CL_PROGRAM_BINARY_TYPE_EXECUTABLE;
+    made->binary.is_built = made->binary.type == CL_PROGRAM_BINARY_TYPE_EXECUTABLE;
+    return made->binary.is_built ? nd_vendor_read_signatures(made) : CL_SUCCESS;
 }
 
 static cl_int follow_guarded(nd_vendor_binary *made, const nd_recipe *recipe, const char **log) {
@@ -176,12 +182,13 @@ static cl_int follow_guarded(nd_vendor_binary *made, const nd_recipe *recipe, co
 cl_int nd_vendor_make_binary(cl_device_id device, const nd_recipe *recipe, nd_binary **binary, char **log) {
     nd_vendor_binary *made = calloc(1, sizeof *made);
     ND_REQUIRE_MEMORY(made);
+    static const nd_description empty;
     made->vendor = nd_vendor_of(device);
+    made->binary.description = &empty;
     const char *text = "";
     cl_int status = follow_guarded(made, recipe, &text);
     made->arena.on_failure = NULL;
-    bool has_compiled = made->binary.type != CL_PROGRAM_BINARY_TYPE_NONE;
-    if (status != CL_SUCCESS && (status != CL_BUILD_PROGRAM_FAILURE || has_compiled))
+    if (status != CL_SUCCESS && (status != CL_BUILD_PROGRAM_FAILURE || made->has_compiled))
         text = ndrange_last_error();
     *log = *text ? strdup(text) : NULL;
     if (status == CL_SUCCESS)
@@ -199,15 +206,10 @@ void nd_vendor_destroy_binary(nd_binary *binary) {
                 own->vendor->cl->clReleaseKernel(own->kernels[i].handle);
         own->vendor->cl->clReleaseProgram(own->program);
     }
-    if (own->description)
-        nd_cpu_device()->backend->destroy_binary(own->description);
+    nd_program_destroy(own->described);
+    nd_program_destroy(own->scanned);
     nd_arena_release(&own->arena);
     free(own);
-}
-
-const nd_type *nd_vendor_find_type(const nd_binary *binary, const char *name) {
-    const nd_binary *description = ((const nd_vendor_binary *)binary)->description;
-    return description ? nd_cpu_device()->backend->find_type(description, name) : NULL;
 }
 
 // The kernel's index is that of whichever build it was made from, so it is only where to start looking.

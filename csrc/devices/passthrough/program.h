@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/arena.h"
+#include "devices/describe.h"
 #include "devices/passthrough/vendor.h"
 
 typedef struct {
@@ -13,7 +14,9 @@ typedef struct {
     nd_binary binary;
     nd_vendor *vendor;
     cl_program program;
-    nd_binary *description; // the CPU device's binary; NULL if only the driver can compile the source
+    bool has_compiled;
+    nd_program *described; // by our front end; NULL if only the driver can compile the source
+    nd_program *scanned;   // for its included files alone, if there is a source but no `described`
     nd_vendor_kernel *kernels;
     nd_span saved; // made when it is first asked for
     nd_arena arena;
@@ -21,7 +24,6 @@ typedef struct {
 
 cl_int nd_vendor_make_binary(cl_device_id device, const nd_recipe *recipe, nd_binary **binary, char **log);
 void nd_vendor_destroy_binary(nd_binary *binary);
-const nd_type *nd_vendor_find_type(const nd_binary *binary, const char *name);
 cl_int nd_vendor_find_kernel(const nd_binary *binary, cl_kernel kernel, nd_vendor_kernel **found);
 cl_int nd_vendor_describe_kernel(const nd_binary *binary, cl_kernel kernel, const nd_kernel_question *question,
                                  size_t capacity, void *value, size_t *size);

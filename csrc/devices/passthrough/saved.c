@@ -1,4 +1,4 @@
-// A saved program is a header, then the CPU device's binary with the source in it, then the driver's binary.
+// A saved program is a header, then our own binary with the source in it, then the driver's binary.
 #include "devices/passthrough/program.h"
 
 #include <string.h>
@@ -19,8 +19,7 @@ static uint64_t checksum(nd_span saved) {
 
 static nd_span assemble(nd_vendor_binary *binary) {
     const cl_icd_dispatch *cl = binary->vendor->cl;
-    const nd_backend *cpu = nd_cpu_device()->backend;
-    size_t size, description_size = binary->description ? cpu->save_binary(binary->description, NULL) : 0;
+    size_t size, description_size = binary->described ? nd_program_save(binary->described, NULL) : 0;
     if (nd_drivers_are_orphaned() ||
         cl->clGetProgramInfo(binary->program, CL_PROGRAM_BINARY_SIZES, sizeof size, &size, NULL) != CL_SUCCESS)
         return (nd_span){0};
@@ -31,8 +30,8 @@ static nd_span assemble(nd_vendor_binary *binary) {
     char *theirs = saved.start + sizeof(header) + description_size;
     if (cl->clGetProgramInfo(binary->program, CL_PROGRAM_BINARIES, sizeof theirs, (void *)&theirs, NULL) != CL_SUCCESS)
         return (nd_span){0};
-    if (binary->description)
-        cpu->save_binary(binary->description, saved.start + sizeof(header));
+    if (binary->described)
+        nd_program_save(binary->described, saved.start + sizeof(header));
     header head = {.version = FORMAT_VERSION, description_size, checksum(saved)};
     memcpy(head.magic, magic, sizeof magic);
     memcpy(saved.start, &head, sizeof head);

@@ -9,6 +9,8 @@ static void parse_for_compiler(nd_frontend *f, const void *text) {
         assert(**directive == '#' && !strcmp(*directive + strcspn(*directive, "\r\n"), "\n\n"));
     ND_EACH (argument, options.for_clang)
         assert(**argument);
+    ND_EACH (folder, options.folders)
+        assert(**folder);
 }
 
 static void parse_for_linker(nd_frontend *f, const void *text) {

@@ -23,4 +23,8 @@ void nd_add_opencl_prelude(nd_arena *arena, const nd_options *options, nd_string
     ND_PUSH(arena, *prelude, nd_opencl_header);
     // The header's NAN is not a constant expression, as the specification requires.
     ND_PUSH(arena, *prelude, "\n#undef NAN\n#define NAN (__builtin_nanf(\"0x3fffff\"))\n");
+    // The semicolon keeps the parser from looking ahead into the source before the pragma takes effect.
+    if (options->flags & ND_OPTION_OVERLOADS)
+        ND_PUSH(arena, *prelude,
+                "#pragma clang attribute push(__attribute__((overloadable)), apply_to = function)\n;\n");
 }
