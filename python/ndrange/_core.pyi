@@ -30,7 +30,7 @@ class Error(RuntimeError):
 class BuildError(Error): ...
 
 class KernelError(Error):
-    kind: Literal["read", "write", "barrier", "resources", "race", "uninitialised"]
+    kind: Literal["read", "write", "barrier", "trap", "resources", "race", "uninitialised"]
     line: int | None
     argument: str | None
     index: int | None
