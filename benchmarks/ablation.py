@@ -15,7 +15,7 @@ from functools import partial
 from typing import IO
 
 from bench import PackageBench
-from case import select
+from case import SETS, select
 from contest import add_timing_options, save_figures
 
 # No rewrite has this name, so its row shows the noise.
@@ -85,14 +85,16 @@ def print_table(figures: dict[str, dict[str, float]]) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("names", nargs="*", help="fields, sets or cases; by default all")
+    parser.add_argument("names", nargs="*", help="fields, sets or cases; by default all but the held-out ones")
     parser.add_argument("--only", type=lambda names: names.lower().split(","), help="rewrites, between commas")
     parser.add_argument("--tuning", type=float, default=1.0, help="seconds that a kernel runs before it is timed")
     parser.add_argument("--cores", type=int, default=2, help="for each case; as many cases as fit run side by side")
     add_timing_options(parser)
     parser.set_defaults(seconds=0.03)
     options = parser.parse_args()
-    names, cores = select(options.names), sorted(os.sched_getaffinity(0))
+    # These figures decide which rewrites stay, and that is tuning.
+    names = [name for name in select(options.names) if options.names or name not in SETS["held_out"]]
+    cores = sorted(os.sched_getaffinity(0))
     spawn, jobs = multiprocessing.get_context("spawn"), max(1, len(cores) // options.cores)
     shares, figures = spawn.Queue(), {}
     for job in range(jobs):
