@@ -66,7 +66,7 @@ def anchors(page):
 
 
 def test_links_lead_somewhere():
-    for page in PAGES:
+    for page in *PAGES, ROOT / "CHANGELOG.md", ROOT / "benchmarks/README.md":
         prose = re.sub(r"(?s)```.*?```|`[^`\n]*`", "", page.read_text())
         for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose):
             target = page.parent / path if path else page
