@@ -53,7 +53,7 @@ cl_int clGetDeviceInfo(cl_device_id device, cl_device_info name, size_t capacity
     }
 }
 
-// How many sub-devices the partition gives, and how many entries it has with its terminator.
+// Counts the sub-devices that the partition gives, and the entries that it has, including its terminator.
 static cl_int measure_partition(cl_device_id device, const cl_device_partition_property *partition, cl_uint *count,
                                 size_t *length) {
     ND_REQUIRE(!device->remote, CL_INVALID_VALUE, "another driver's device cannot be partitioned");

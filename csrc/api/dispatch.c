@@ -52,7 +52,7 @@ void *clGetExtensionFunctionAddress(const char *name) {
     } functions[] = {
         {"clGetKernelSubGroupInfoKHR", (void *)clGetKernelSubGroupInfo},
         NAMED(clIcdGetPlatformIDsKHR),
-        NAMED(clGetPlatformInfo), // ocl-icd asks for it before it has a platform
+        NAMED(clGetPlatformInfo), // ocl-icd asks for this before it has a platform.
         NAMED(ndrange_last_error),
         NAMED(ndrange_error_name),
         NAMED(ndrange_cpu_device),

@@ -70,7 +70,7 @@ cl_int clGetEventInfo(cl_event event, cl_event_info name, size_t capacity, void 
     case CL_EVENT_COMMAND_TYPE:
         return ND_ANSWER(info, cl_command_type, event->type);
     case CL_EVENT_COMMAND_EXECUTION_STATUS:
-        if (event->queue && event->status == CL_SUBMITTED) // whoever polls is not going to wait
+        if (event->queue && event->status == CL_SUBMITTED) // Whoever polls is not going to wait.
             nd_flush(event->queue);
         return ND_ANSWER(info, cl_int, event->status);
     case CL_EVENT_REFERENCE_COUNT:

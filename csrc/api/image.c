@@ -96,7 +96,7 @@ static cl_int create_root(cl_context context, cl_mem_flags flags, const cl_image
     return CL_SUCCESS;
 }
 
-// The order that stores the same bytes without their interpretation as sRGB or depth.
+// Returns the order that stores the same bytes without their interpretation as sRGB or depth.
 static cl_channel_order plain_order(cl_channel_order order) {
     switch (order) {
     case CL_sRGBA:
@@ -172,7 +172,7 @@ cl_mem clCreateImage(cl_context context, cl_mem_flags flags, const cl_image_form
     return clCreateImageWithProperties(context, NULL, flags, format, description, host_ptr, error);
 }
 
-// The calls of OpenCL 1.1 have no description to blame.
+// The calls of OpenCL 1.1 take no image description, so their errors cannot blame one.
 static cl_int create_old_image(cl_context context, cl_mem_flags flags, const cl_image_format *format,
                                const cl_image_desc *description, void *host, cl_mem *result) {
     ND_CHECK(context, ND_CONTEXT);

@@ -3,7 +3,7 @@
 #include "api/transfer.h"
 #include "core/pixel.h"
 
-// Checks a box of pixels, and gives it as a box of bytes. There, a 1D array's layers are slices and not rows.
+// Checks a box of pixels, and gives it as a box of bytes, in which a 1D array's layers are slices and not rows.
 static cl_int place_pixels(cl_command_queue queue, cl_mem memory, const size_t *origin, const size_t *region,
                            nd_place *place, size_t bytes[3]) {
     ND_TRY(nd_check_memory(queue, memory));
@@ -61,7 +61,7 @@ cl_int clEnqueueCopyImage(cl_command_queue queue, cl_mem src_image, cl_mem dst_i
     ND_REQUIRE(from.image_channel_order == to.image_channel_order &&
                    from.image_channel_data_type == to.image_channel_data_type,
                CL_IMAGE_FORMAT_MISMATCH, "the two images have different formats");
-    if (target_bytes[1] != transfer.region[1]) // rows on one side are a 1D array's layers on the other
+    if (target_bytes[1] != transfer.region[1]) // The rows on one side are a 1D array's layers on the other.
         transfer.target =
             (nd_place){dst_image, NULL, transfer.target.offset, transfer.target.slice_pitch, transfer.target.row_pitch};
     return nd_enqueue_copy(&(nd_order){queue, CL_COMMAND_COPY_IMAGE, CL_FALSE, wait_count, wait_list, event},

@@ -4,7 +4,7 @@
 #include "core/device.h"
 #include "core/properties.h"
 
-// The last three parameters of every clGet*Info.
+// These are the last three parameters of every clGet*Info.
 typedef struct {
     size_t capacity;
     void *value;
@@ -15,7 +15,7 @@ typedef struct {
 cl_int nd_answer_size(nd_info info, size_t size);
 
 cl_int nd_answer_bytes(nd_info info, const void *value, size_t size);
-cl_int nd_answer_text(nd_info info, const char *text); // NULL is empty
+cl_int nd_answer_text(nd_info info, const char *text); // NULL stands for an empty text.
 cl_int nd_answer_devices(nd_info info, const nd_device_list *devices);
 cl_int nd_answer_properties(nd_info info, const nd_properties *properties);
 cl_int nd_refuse_query(cl_uint name);
@@ -27,11 +27,12 @@ static inline void nd_set_error(cl_int *error, cl_int status) {
         *error = status;
 }
 
-// The body of an entry point that returns a new object. `create` takes the other arguments, then where to put it.
+// This is the body of an entry point that returns a new object. `create` takes the other arguments, and then the
+// address for the object.
 #define ND_RETURN_CREATED(type, error, create, ...)                                                                    \
     type created = NULL;                                                                                               \
     nd_set_error(error, create(__VA_ARGS__, &created));                                                                \
     return created
 
-// For the calls that fill a list, or say how long it is, or both.
+// Checks the arguments of a call that fills a list, or says how long it is, or both.
 cl_int nd_check_list_query(cl_uint capacity, const void *items, const cl_uint *count);

@@ -149,7 +149,7 @@ cl_int clGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id device, cl_kernel
     }
 }
 
-// A local size of as many dimensions as `info` has room for, or zeros if there is none with that many sub-groups.
+// Answers with a local size of as many dimensions as fit in `info`, or with zeros if none has that many sub-groups.
 static cl_int answer_local_size(cl_kernel kernel, const nd_device_limits *limits, size_t sub_groups, nd_info info) {
     size_t local[3] = {0}, required = required_group_size(kernel);
     if (required && ND_DIVIDE_UP(required, limits->sub_group_size) == sub_groups) {

@@ -173,8 +173,8 @@ static cl_int link_programs(cl_context context, cl_uint device_count, const cl_d
     ND_TRY(nd_program_create(context, ND_ORIGIN_LINK, device_count, devices, &program));
     nd_recipe recipe = {ND_STEP_LINK, .options = options, .input_count = count};
     cl_int status = make(program, recipe, inputs, 0, NULL, notify, user_data);
-    program->object.leaves_header = status == CL_LINK_PROGRAM_FAILURE; // PyOpenCL releases such a program twice
-    if (status == CL_SUCCESS || status == CL_LINK_PROGRAM_FAILURE)     // a failed link has a log to read
+    program->object.leaves_header = status == CL_LINK_PROGRAM_FAILURE; // PyOpenCL releases such a program twice.
+    if (status == CL_SUCCESS || status == CL_LINK_PROGRAM_FAILURE)     // A failed link has a log to read.
         *result = program;
     else
         clReleaseProgram(program);

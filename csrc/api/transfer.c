@@ -28,7 +28,7 @@ cl_int nd_buffer_place(cl_command_queue queue, cl_mem buffer, size_t offset, siz
     return CL_SUCCESS;
 }
 
-// Adds the offset of a point to `total`; false on overflow.
+// Adds the offset of a point to `total`, and returns false on overflow.
 static bool advance(size_t *total, const nd_place *place, size_t x, size_t y, size_t z) {
     return !__builtin_mul_overflow(y, place->row_pitch, &y) && !__builtin_mul_overflow(z, place->slice_pitch, &z) &&
            !__builtin_add_overflow(*total, x, total) && !__builtin_add_overflow(*total, y, total) &&

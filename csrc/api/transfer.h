@@ -4,7 +4,7 @@
 #include "core/memory.h"
 #include "core/queue.h"
 
-// The queue is valid, and the object is valid and of its context.
+// Checks that the queue is valid, and that the object is valid and belongs to its context.
 cl_int nd_check_memory(cl_command_queue queue, cl_mem memory);
 cl_int nd_check_buffer(cl_command_queue queue, cl_mem buffer);
 
@@ -19,7 +19,7 @@ cl_int nd_check_map_flags(cl_map_flags flags);
 cl_int nd_check_migration_flags(cl_mem_migration_flags flags);
 cl_int nd_check_pattern(const void *pattern, size_t pattern_size, size_t offset, size_t size);
 
-// Between the host and a buffer or image, if its flags let the host do that. The two sides may overlap.
+// Copies between the host and a buffer or image, if its flags let the host do that. The two sides may overlap.
 cl_int nd_enqueue_host_copy(const nd_order *order, const nd_place *memory, const nd_place *host, const size_t region[3],
                             bool reads);
 

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#ifdef __SANITIZE_ADDRESS__ // each allocation gets a block of its own, so that overruns show
+#ifdef __SANITIZE_ADDRESS__ // Each allocation gets a block of its own, so that overruns show.
 enum { FIRST_CHUNK_BYTES = 1, LARGEST_CHUNK_BYTES = 1 };
 #else
 enum { FIRST_CHUNK_BYTES = 4096, LARGEST_CHUNK_BYTES = 1 << 20 };

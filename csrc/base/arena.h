@@ -11,7 +11,7 @@ typedef struct {
     jmp_buf *on_failure;
 } nd_arena;
 
-// Zeroed, and aligned for any type.
+// The memory is zeroed, and aligned for any type.
 void *nd_arena_allocate(nd_arena *arena, size_t count, size_t size);
 char *nd_arena_format(nd_arena *arena, const char *format, ...) __attribute__((format(printf, 2, 3)));
 char *nd_arena_join(nd_arena *arena, const char *const *texts, size_t count);

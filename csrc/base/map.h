@@ -10,6 +10,6 @@ typedef struct {
     size_t count, capacity;
 } nd_map;
 
-// NULL for a key that was never put.
+// Returns NULL for a key that was never put.
 void *nd_map_get(const nd_map *map, const void *key);
 void nd_map_put(nd_map *map, const void *key, void *value);

@@ -6,18 +6,18 @@
 // A program compiled for one device. A back end keeps its own fields after these.
 typedef struct nd_binary {
     cl_program_binary_type type;
-    bool is_built; // false for an executable that was only loaded
+    bool is_built; // This is false for an executable that was only loaded.
     size_t kernel_count;
     const nd_signature *kernels;
     const nd_description *description; // never NULL, but empty unless the binary is built
 } nd_binary;
 
 typedef enum {
-    ND_STEP_BUILD,   // `text` is source; gives an executable
-    ND_STEP_COMPILE, // `text` is source; gives an object
-    ND_STEP_LINK,    // `inputs` give an executable or a library
-    ND_STEP_LOAD,    // `text` is what `save` wrote
-    ND_STEP_REBUILD, // the only input gives an executable
+    ND_STEP_BUILD,   // The source in `text` gives an executable.
+    ND_STEP_COMPILE, // The source in `text` gives an object.
+    ND_STEP_LINK,    // The `inputs` give an executable or a library.
+    ND_STEP_LOAD,    // `text` holds what `save_binary` wrote.
+    ND_STEP_REBUILD, // The only input gives an executable.
 } nd_build_step;
 
 typedef struct {
@@ -46,13 +46,13 @@ typedef struct {
     cl_int (*submit)(cl_device_id device, const nd_command *command, const nd_poll *poll, nd_outcome *outcome);
 } nd_backend;
 
-// The back ends' root devices.
+// Each back end provides its root devices through one of the functions below.
 cl_device_id nd_cpu_device(void);
 
 typedef struct {
     cl_uint count;
     const cl_device_id *devices;
-    const char *problems; // a line for each driver that gave no device
+    const char *problems; // This has a line for each driver that gave no device.
 } nd_vendors;
 
 // The first call that `may_load` loads the installed drivers. Until then there are none.

@@ -9,21 +9,22 @@ typedef void(CL_CALLBACK *nd_notify)(const char *message, const void *details, s
 struct _cl_context {
     nd_object object;
     nd_device_list devices;
-    atomic_bool is_mixed;   // whether one of them is remote
-    atomic_bool is_growing; // since ndrange_add_device: programs are then built for a device when it first needs them
+    atomic_bool is_mixed; // One of the devices is remote.
+    // ndrange_add_device sets this. Programs are then built for a device when it first needs them.
+    atomic_bool is_growing;
     nd_properties properties;
     nd_notify notify;
     void *user_data;
     nd_destructor *destructors;
-    void *svm; // a tsearch tree of nd_span, under the lock
+    void *svm; // This is a tsearch tree of nd_span, which needs the lock.
 };
 
-// Without devices. NULL for want of memory.
+// The context has no devices yet. Returns NULL for want of memory.
 cl_context nd_context_create(const nd_properties *properties, nd_notify notify, void *user_data);
 
 cl_int nd_context_add_device(cl_context context, cl_device_id device);
 
-// The most that any of its devices can allocate.
+// Returns the most that any of its devices can allocate.
 cl_ulong nd_context_max_allocation(cl_context context);
 
 typedef struct {
@@ -31,11 +32,11 @@ typedef struct {
     size_t size;
 } nd_span;
 
-// NULL for want of memory.
+// Returns NULL for want of memory.
 void *nd_svm_allocate(cl_context context, size_t size, size_t alignment);
 
 // Ignores what is not the start of an allocation.
 void nd_svm_free(cl_context context, void *pointer);
 
-// The allocation that `pointer` lies in or just past; zeros if there is none.
+// Returns the allocation that `pointer` lies in or just past, or zeros if there is none.
 nd_span nd_svm_find(cl_context context, const void *pointer);

@@ -7,10 +7,10 @@
 #define ND_NAME "ndrange"
 #define ND_OPENCL_VERSION "OpenCL 3.0 " ND_NAME " " ND_VERSION
 
-// Of every allocation, in bytes: the size of a long16.
+// Every allocation is aligned to this many bytes, which is the size of a long16.
 enum { ND_ALIGNMENT = 128 };
 
-// Places where memory can be: the host's, and each remote device's.
+// A location is a place where data can be: the host's memory, or a remote device's.
 enum { ND_MAX_LOCATIONS = 32 };
 
 typedef struct nd_remote nd_remote;
@@ -23,7 +23,7 @@ struct _cl_platform_id {
 // An answer of clGetDeviceInfo.
 typedef struct {
     cl_device_info name;
-    size_t size; // ND_TEXT_SIZE for a terminated string
+    size_t size; // This is ND_TEXT_SIZE for a terminated string.
     const void *value;
 } nd_device_property;
 
@@ -33,7 +33,7 @@ typedef struct {
 #define ND_PROPERTY_VALUES(name, type, ...) {name, sizeof((type[]){__VA_ARGS__}), (const type[]){__VA_ARGS__}}
 #define ND_PROPERTY_TEXT(name, text) {name, ND_TEXT_SIZE, text}
 
-// What the platform lacks on every device.
+// These properties say what the platform lacks on every device.
 #define ND_ABSENT_PROPERTIES \
     ND_PROPERTY_TEXT(CL_DEVICE_BUILT_IN_KERNELS, ""), \
     {CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION, 0, NULL}, \
@@ -62,17 +62,17 @@ typedef struct {
 struct _cl_device_id {
     nd_object object;
     const nd_backend *backend;
-    const nd_remote *remote; // NULL for a device that works in the host's memory
-    unsigned location;       // 0 for the host
-    void *state;             // the back end's
+    const nd_remote *remote; // This is NULL for a device that works in the host's memory.
+    unsigned location;       // The host's is 0.
+    void *state;             // This belongs to the back end.
     const nd_device_limits *limits;
     const nd_device_property *properties;
     size_t property_count;
     cl_uint compute_units;
-    cl_device_id root;   // itself, unless it is a sub-device
-    cl_device_id parent; // NULL for a root
+    cl_device_id root;   // A device that is no sub-device is its own root.
+    cl_device_id parent; // A root has none.
     size_t partition_count;
-    cl_device_partition_property partition[]; // what a sub-device was created with
+    cl_device_partition_property partition[]; // A sub-device was created with this list.
 };
 
 cl_platform_id nd_platform(void);
@@ -80,10 +80,10 @@ cl_platform_id nd_platform(void);
 // Writes up to `capacity` root devices of this type to `devices`, and their whole number to `count`.
 cl_int nd_find_devices(cl_device_type type, cl_uint capacity, cl_device_id *devices, cl_uint *count);
 
-// The same with every driver loaded, also behind a loader. Returns the number.
+// Does the same after loading every driver, even behind a loader, and returns the number.
 cl_uint nd_all_devices(cl_uint capacity, cl_device_id *devices);
 
-// NULL for want of memory.
+// Returns NULL for want of memory.
 cl_device_id nd_sub_device_create(cl_device_id parent, cl_uint compute_units,
                                   const cl_device_partition_property *partition, size_t partition_count);
 

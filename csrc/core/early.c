@@ -1,11 +1,12 @@
-// A launch that was started early still passes through the scheduler, where to run it is only to wait for it.
+// Starts launches on a remote device before they are ready. Such a launch still passes through the scheduler, where
+// running it means only waiting for it.
 #include "core/remote.h"
 #include "core/scheduler.h"
 
 // Each launch that ends starts more, so one call need not hold up its caller for long.
 enum { MOST_AT_ONCE = 32 };
 
-// It must be blocked, or another thread could be running it.
+// The event must be blocked, or another thread could be running it.
 static bool may_start(cl_event event) {
     if (!event || event->command.kind != ND_COMMAND_KERNEL || event->stage || event->failure ||
         event->number <= event->queue->cancelled)
@@ -16,7 +17,7 @@ static bool may_start(cl_event event) {
     return true;
 }
 
-// A launch on an idle lane is likely to be waited for at once, which is quickest if the device tells of it.
+// A launch on an idle vendor queue is likely to be waited for at once, which is quickest if the device reports its end.
 static nd_start kind_of_start(cl_event event) {
     bool is_seen = nd_handle_count(event) || event->callbacks || event->dependents;
     return is_seen || !event->queue->last_started ? ND_START_EARLY : ND_START_UNSEEN;
@@ -34,7 +35,7 @@ void nd_start_early(cl_command_queue queue) {
         nd_start start = kind_of_start(event);
         nd_unlock();
         nd_launch_in_flight *in_flight = NULL;
-        // A failure comes again, and is reported, when the launch has its turn.
+        // A failure comes again, and is reported, when the launch is ready.
         (void)queue->device->remote->start(queue, &event->command, start, &in_flight);
         nd_lock();
         event->in_flight = in_flight;

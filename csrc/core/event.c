@@ -201,7 +201,7 @@ void nd_event_run(cl_event event, const nd_poll *poll) {
 
     call(started, event);
     cl_int status = execute(event, poll);
-    // First, so that whoever sees the command end finds its buffers and kernel released.
+    // This comes first, so that whoever sees the command end finds its buffers and kernel released.
     if (atomic_exchange_explicit(&event->holds_objects, false, memory_order_relaxed))
         nd_command_drop(&event->command);
 
@@ -248,7 +248,7 @@ cl_int nd_user_event_finish(cl_event event, cl_int status) {
     nd_lock();
     bool is_open = event->status == CL_SUBMITTED;
     if (is_open) {
-        if (!event->dependents) // else it has had our reference since its first dependent
+        if (!event->dependents) // An event with dependents has had our reference since the first of them.
             nd_retain(event);
         finish(event, status);
     }
@@ -326,7 +326,7 @@ cl_int nd_enqueue(const nd_order *order, const nd_command *command) {
     nd_lock();
     join_queue(event, order, !(flags & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE));
     if (order->blocking)
-        nd_unlock(); // no worker is called for what this thread is about to run
+        nd_unlock(); // No worker is called for what this thread is about to run.
     else
         nd_scheduler_unlock();
 

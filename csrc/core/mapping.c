@@ -63,7 +63,7 @@ cl_int nd_mapping_remove(cl_mem memory, const void *address, nd_mapping **remove
     nd_unlock();
     ND_REQUIRE(mapping, CL_INVALID_VALUE, "the pointer is not that of a mapping of this object");
     *removed = mapping;
-    // An upload may have been under way when it opened.
+    // An upload may have been under way when the mapping opened.
     if (mapping->is_open && mapping->transfer.map_flags != CL_MAP_READ)
         nd_distrust(nd_extent_of(memory), NULL);
     memory->root->exposures -= mapping->is_open;

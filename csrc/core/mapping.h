@@ -6,8 +6,8 @@
 typedef struct nd_mapping {
     LIST_ENTRY(nd_mapping) of_object, of_root;
     nd_transfer transfer;
-    bool is_exclusive; // it is for writing and not ND_MAP_SHARED, so it is among its root's `writers`
-    bool is_open;      // the application may be using it, and it counts among the root's exposures
+    bool is_exclusive; // It is for writing and not ND_MAP_SHARED, so it is among its root's `writers`.
+    bool is_open;      // The application may be using it, and it counts among the root's exposures.
 } nd_mapping;
 
 // Records a mapping of the transfer's target. Refuses an exclusive one that overlaps another.
@@ -22,5 +22,5 @@ void nd_mapping_open(const nd_transfer *transfer);
 
 cl_uint nd_mapping_count(cl_mem memory);
 
-// Of an object that is being destroyed.
+// Drops the mappings of an object that is being destroyed.
 void nd_mappings_clear(cl_mem memory);

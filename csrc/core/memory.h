@@ -12,8 +12,8 @@
 typedef struct {
     cl_image_format format;
     size_t pixel_size;
-    size_t width, height, depth, layers; // 1 where the image has none
-    size_t row_pitch, slice_pitch;       // the latter also between the layers of an array
+    size_t width, height, depth, layers; // A dimension that the image lacks is 1.
+    size_t row_pitch, slice_pitch;       // The slice pitch also separates the layers of an array.
 } nd_image;
 
 static inline bool nd_image_has_rows(cl_mem_object_type type) {
@@ -36,23 +36,23 @@ struct _cl_mem {
     cl_context context;
     cl_mem_object_type type;
     cl_mem_flags flags;
-    bool has_properties; // an empty list, which a query tells apart from none
-    bool is_svm;         // its bytes lie in an SVM allocation
+    bool has_properties; // It was given an empty list, which a query tells apart from none.
+    bool is_svm;         // Its bytes lie in an SVM allocation.
     size_t size;
-    char *host;               // where its bytes lie in the host's memory
-    cl_mem parent;            // of a sub-buffer, a view, or an image made from another object
-    size_t offset;            // in the parent
-    cl_mem root;              // the object that owns the bytes, which may be itself
-    void *block;              // a root's allocation, if that is ours
-    nd_image image;           // unless it is a buffer
-    nd_mapping_list mappings; // newest first, under the lock
+    char *host;               // Its bytes lie here in the host's memory.
+    cl_mem parent;            // A sub-buffer, a view, or an image made from another object has one.
+    size_t offset;            // Its bytes start here in the parent.
+    cl_mem root;              // The root owns the bytes, and may be the object itself.
+    void *block;              // This is a root's allocation, if that is ours.
+    nd_image image;           // A buffer does not use this.
+    nd_mapping_list mappings; // The newest comes first. The list needs the lock.
     nd_destructor *destructors;
 
-    // Of a root; see mapping.h and residency.h.
+    // Only a root uses these; see mapping.h and residency.h.
     nd_mapping_list writers;
     nd_residency *_Atomic residency;
-    atomic_uint exposures; // reasons why the application may touch the host's bytes between commands
-    bool starts_blank;     // so that a device can make its own zeros
+    atomic_uint exposures; // This counts the reasons why the application may touch the host's bytes between commands.
+    bool starts_blank;     // It starts as zeros, which a device can make for itself.
 };
 
 struct _cl_sampler {
@@ -67,12 +67,12 @@ struct _cl_sampler {
 cl_int nd_memory_check_flags(cl_mem_flags flags);
 cl_int nd_memory_check_properties(const cl_mem_properties *properties);
 
-// A root, which uses `host` under CL_MEM_USE_HOST_PTR. The caller copies from it under CL_MEM_COPY_HOST_PTR.
+// Creates a root, which uses `host` under CL_MEM_USE_HOST_PTR. The caller copies from it under CL_MEM_COPY_HOST_PTR.
 // With neither, nor ND_MEM_UNCLEARED, it reads as zero.
 cl_int nd_memory_create(cl_context context, cl_mem_object_type type, cl_mem_flags flags, size_t size, void *host,
                         cl_mem *result);
 
-// An object on `size` of the parent's bytes. It inherits the kinds of flags that `flags` leaves out.
+// Creates an object on `size` of the parent's bytes. It inherits the kinds of flags that `flags` leaves out.
 cl_int nd_memory_derive(cl_mem parent, cl_mem_object_type type, cl_mem_flags flags, size_t offset, size_t size,
                         cl_mem *result);
 
@@ -80,7 +80,7 @@ static inline char *nd_place_address(const nd_place *place) {
     return (place->memory ? place->memory->host : place->host) + place->offset;
 }
 
-// Where a row of the box starts, counting through all its slices.
+// Returns where a row of the box starts, counting through all its slices.
 static inline char *nd_place_row(const nd_place *place, const size_t region[3], size_t row) {
     return nd_place_address(place) + row / region[1] * place->slice_pitch + row % region[1] * place->row_pitch;
 }
@@ -88,7 +88,7 @@ static inline char *nd_place_row(const nd_place *place, const size_t region[3], 
 // Copies now, between the bytes on the host.
 void nd_copy_on_host(const nd_transfer *transfer);
 
-// Whether they have a byte in common.
+// Returns whether the boxes have a byte in common.
 bool nd_boxes_overlap(const nd_place *a, const size_t a_region[3], const nd_place *b, const size_t b_region[3]);
 
 static inline bool nd_transfer_overlaps(const nd_transfer *transfer) {

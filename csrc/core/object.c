@@ -25,7 +25,7 @@ cl_int nd_refuse_handle(nd_tag tag) {
 
 static void destroy(nd_object *object) {
     object->destroy(object);
-    *(volatile nd_tag *)&object->tag = (nd_tag)0; // so that a stale handle is refused while its memory is not reused
+    *(volatile nd_tag *)&object->tag = (nd_tag)0; // A stale handle is then refused, until its memory is reused.
     if (!object->leaves_header)
         free(object);
 }

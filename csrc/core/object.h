@@ -5,7 +5,7 @@
 
 #include <stdatomic.h>
 
-// Unlikely numbers, so that a stray pointer seldom passes for an object.
+// The tags are unlikely numbers, so that a stray pointer seldom passes for an object.
 typedef enum {
     ND_PLATFORM = 0x6E645F00,
     ND_DEVICE,
@@ -19,18 +19,18 @@ typedef enum {
 } nd_tag;
 
 typedef struct {
-    const cl_icd_dispatch *dispatch; // first, where the ICD loader looks
+    const cl_icd_dispatch *dispatch; // This comes first, where the ICD loader looks.
     nd_tag tag;
-    bool leaves_header;          // which stays allocated, so that the loader can still pass on a stale handle
-    _Atomic uint64_t references; // the application's in the upper half, ours in the lower
-    void (*destroy)(void *self); // releases what the object holds, but not the object itself
+    bool leaves_header;          // The header is never freed, so that the loader can still pass on a stale handle.
+    _Atomic uint64_t references; // The upper half counts the application's, and the lower half ours.
+    void (*destroy)(void *self); // This releases what the object holds, but not the object itself.
 } nd_object;
 
 extern const cl_icd_dispatch nd_dispatch;
 
 #define ND_APPLICATION_REFERENCE (UINT64_C(1) << 32)
 
-// For an object from malloc, of which the application holds the only reference.
+// Initialises the header of an object from malloc, of which the application holds the only reference.
 #define ND_OBJECT(tag, destroy) {&nd_dispatch, tag, false, ND_APPLICATION_REFERENCE, destroy}
 
 cl_int nd_refuse_handle(nd_tag tag) __attribute__((cold));
@@ -45,16 +45,17 @@ static inline bool nd_is(const void *handle, nd_tag tag) {
             return nd_refuse_handle(tag);                                                                              \
     } while (0)
 
-// Our own references. Both accept NULL. Releasing may run the application's callbacks, so never do it under the lock.
+// These count our own references, and accept NULL. Releasing may run the application's callbacks, so never do it under
+// the lock.
 void *nd_retain(void *object);
 void nd_release(void *object);
 
-// The application's references: all that clRetain* and clRelease* do.
+// These count the application's references, which is all that clRetain* and clRelease* do.
 cl_int nd_retain_handle(void *handle, nd_tag tag);
 cl_int nd_release_handle(void *handle, nd_tag tag);
 cl_uint nd_handle_count(const void *handle);
 
-// The application's functions to call when an object goes, newest first.
+// These are the application's functions to call when an object is destroyed, newest first.
 typedef struct nd_destructor {
     struct nd_destructor *older;
     union {

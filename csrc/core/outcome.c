@@ -18,7 +18,7 @@ static void report_fault(const nd_fault *fault, bool failed, cl_kernel kernel) {
     if (!fault->kind || fault->kind == ND_FAULT_INTERRUPTED)
         return;
     cl_context context = kernel->program->context;
-    // A bad read that hides a failure is news even after a harmless one.
+    // A bad read in a launch that failed is reported even if a harmless one has been.
     unsigned bit = 1U << (2 * fault->kind + failed);
     if (context->notify || !(atomic_fetch_or(&kernel->program->reported[kernel->index], bit) & bit))
         tell(fault, context);

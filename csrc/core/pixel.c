@@ -6,7 +6,7 @@
 #include <math.h>
 #include <string.h>
 
-// The channels in the order of memory, each as its index in a colour. Padding stores alpha.
+// Lists the channels in the order of memory, each as its index in a colour. Padding stores alpha.
 static const char *channels_of(cl_channel_order order) {
     switch (order) {
     case CL_R:
@@ -47,7 +47,7 @@ static bool is_srgb(cl_channel_order order) {
     return order >= CL_sRGB && order <= CL_sBGRA;
 }
 
-// 0 for the types that pack all channels into one word.
+// Returns 0 for the types that pack all channels into one word.
 static size_t channel_size(cl_channel_type type) {
     switch (type) {
     case CL_SNORM_INT8:

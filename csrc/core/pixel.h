@@ -13,7 +13,7 @@ enum {
     ND_LAST_CHANNEL_TYPE = CL_UNORM_INT_101010_2,
 };
 
-// 0 if the specification does not allow this pair.
+// Returns 0 if the specification does not allow this pair.
 size_t nd_pixel_size(cl_image_format format);
 
 // `colour` is four floats, ints or unsigned ints, as the channel type requires; for a depth image, one float.

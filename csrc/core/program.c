@@ -112,7 +112,7 @@ static cl_int explain_failure(cl_int status, nd_build_step step, const char *log
 static void end_build(nd_build *build, nd_build made, nd_build_step step) {
     nd_lock();
     nd_build old = *build;
-    if (!made.binary && step == ND_STEP_REBUILD) { // the binary is all that there is to try again from
+    if (!made.binary && step == ND_STEP_REBUILD) { // The binary is all that there is to try again from.
         made.binary = old.binary;
         old.binary = NULL;
     }

@@ -3,12 +3,12 @@
 
 #include "core/context.h"
 
-// Sub-devices share their root's.
+// Sub-devices share their root's build.
 typedef struct nd_build {
     struct nd_build *next;
     cl_device_id root;
     cl_build_status status;
-    char *options, *log; // either may be NULL
+    char *options, *log; // Either may be NULL.
     nd_binary *binary;
 } nd_build;
 
@@ -18,24 +18,25 @@ struct _cl_program {
     nd_object object;
     cl_context context;
     nd_program_origin origin;
-    char *source; // terminated; NULL for the other origins
+    char *source; // This is terminated, or NULL if the program has another origin.
     size_t source_size;
-    nd_device_list *devices; // the context's, with any it gains, unless the program was made for certain ones
+    // These are the context's, with any it gains, unless the program was made for certain ones.
+    nd_device_list *devices;
     nd_device_list own_devices;
 
     // These change under the lock. The builds stay as they are while the program has users.
-    nd_build *_Atomic builds; // but for those that nd_program_executable_for adds
+    nd_build *_Atomic builds; // nd_program_executable_for may still add some.
     bool is_building;
-    size_t users;          // kernels, and links that are reading it
-    atomic_uint *reported; // for each kernel, the kinds of fault that went to stderr
+    size_t users;          // This counts its kernels, and the links that are reading it.
+    atomic_uint *reported; // Each kernel has a bit for each kind of fault that went to stderr.
 };
 
 struct _cl_kernel {
     nd_object object;
     cl_program program;
     const nd_signature *signature;
-    size_t index; // among the program's kernels
-    // One for each parameter, then the SVM that it reaches indirectly. A value points into `values`.
+    size_t index; // This is its place among the program's kernels.
+    // There is one for each parameter, and then the SVM that it reaches indirectly. A value points into `values`.
     nd_argument *arguments;
     size_t argument_count;
     size_t unset_count;
@@ -43,20 +44,22 @@ struct _cl_kernel {
     char *values;
 };
 
-// For these devices, or with none, for the context's.
+// Creates a program for these devices, or if none is given, for the context's.
 cl_int nd_program_create(cl_context context, nd_program_origin origin, cl_uint device_count,
                          const cl_device_id *devices, cl_program *result);
 
-// NULL if there has been none. Needs the lock, or a use.
+// Returns NULL if there has been none. The caller holds the lock, or has the program in use.
 nd_build *nd_program_find_build(cl_program program, cl_device_id device);
 
-// A build that has kernels, the CPU's if it has, or NULL. Needs the lock, or a use.
+// Returns a build that has kernels, preferably the CPU's, or NULL. The caller holds the lock, or has the program in
+// use.
 const nd_build *nd_program_executable(cl_program program);
 
-// The binary whose kernels run on this device. In a growing context, it is built if it has not been. Needs a use.
+// Finds the binary whose kernels run on this device. In a growing context, that is built if it has not been. The caller
+// has the program in use.
 cl_int nd_program_executable_for(cl_program program, cl_device_id device, const nd_binary **binary);
 
-// Keeps the program from being built again. Refused while it is being built.
+// Keeps the program from being built again. This is refused while it is being built.
 cl_int nd_program_use(cl_program program);
 void nd_program_end_use(cl_program program);
 
@@ -73,5 +76,5 @@ cl_int nd_kernel_clone(cl_kernel kernel, cl_kernel *result);
 void nd_kernel_set(cl_kernel kernel, size_t index, nd_argument argument);
 cl_int nd_kernel_set_indirect(cl_kernel kernel, void *const *pointers, size_t count);
 
-// Bytes of local memory that the kernel needs with these arguments; SIZE_MAX on overflow.
+// Returns the bytes of local memory that the kernel needs with these arguments, or SIZE_MAX on overflow.
 size_t nd_kernel_local_bytes(cl_kernel kernel, const nd_argument *arguments);

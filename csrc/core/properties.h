@@ -5,7 +5,7 @@
 
 enum { ND_MAX_PROPERTIES = 4 };
 
-// The list as it was given, since queries return it. `count` includes the terminator, and is 0 for a null list.
+// The list is kept as it was given, since queries return it. `count` includes the terminator, and is 0 for a null list.
 typedef struct {
     cl_properties items[2 * ND_MAX_PROPERTIES + 1];
     size_t count;

@@ -19,13 +19,13 @@ typedef struct {
 
 typedef enum {
     ND_START_WHEN_READY,
-    ND_START_EARLY,  // earlier launches of the queue may still run; these finish in the order of their starts
-    ND_START_UNSEEN, // early, and nobody can ask whether it is over, so the device need not tell
+    ND_START_EARLY,  // Earlier launches of the queue may still run. All finish in the order of their starts.
+    ND_START_UNSEEN, // It is early, and nobody can ask whether it is over, so the device need not report that.
 } nd_start;
 
 // Such a device has these hooks in place of `submit`. Each explains its failure.
 struct nd_remote {
-    // Answer what the device's own table of properties does not.
+    // These answer what the device's own table of properties does not.
     cl_int (*describe)(cl_device_id device, cl_device_info name, size_t capacity, void *value, size_t *size);
     cl_int (*describe_kernel)(const nd_binary *binary, cl_kernel kernel, const nd_kernel_question *question,
                               size_t capacity, void *value, size_t *size);
@@ -35,9 +35,9 @@ struct nd_remote {
     void (*close_queue)(cl_command_queue queue);
 
     cl_int (*check_launch)(cl_device_id device, const nd_command *command);
-    // Ahead of the launch's turn, it gives no flight if data must move.
+    // An early start leaves `*in_flight` as it is, and starts nothing, if data must move.
     cl_int (*start)(cl_command_queue queue, const nd_command *command, nd_start start, nd_launch_in_flight **in_flight);
-    // Waits, brings back what belongs on the host, and frees the flight. Sets `times` if it holds ND_TIME_QUEUED.
+    // Waits, brings back what belongs on the host, and frees `in_flight`. Sets `times` if it holds ND_TIME_QUEUED.
     cl_int (*finish)(nd_launch_in_flight *in_flight, uint64_t times[ND_TIME_COUNT]);
 
     cl_int (*allocate)(cl_device_id device, cl_mem root, nd_replica **replica);
@@ -54,7 +54,7 @@ struct nd_remote {
 // Runs a command of a context that has such a device: moves the data that it needs, and notes what it writes.
 cl_int nd_route(const nd_command *command, cl_command_queue queue, const nd_poll *poll, nd_outcome *outcome);
 
-// Starts the launch unless `flight` is it, and waits for it. `times` may be NULL.
+// Starts the launch unless it is `in_flight` already, and waits for it. `times` may be NULL.
 cl_int nd_remote_launch(const nd_command *command, cl_command_queue queue, nd_launch_in_flight *in_flight,
                         uint64_t *times, nd_outcome *outcome);
 

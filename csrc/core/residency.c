@@ -6,21 +6,21 @@
 #include <stdlib.h>
 #include <string.h>
 
-// A bit for each location: the host's is the lowest.
+// This has a bit for each location, and the host's is the lowest.
 typedef uint32_t holders;
 
 #define HOST ((holders)1)
 #define EVERYWHERE (~(holders)0)
 
-// It starts where the one before ends.
+// A stretch starts where the one before it ends.
 typedef struct {
     size_t end;
     holders holders;
 } stretch;
 
-// A root has none until it is first needed. It changes under the lock.
+// A root has no residency until that is first needed. It changes under the lock.
 struct nd_residency {
-    stretch *stretches; // cover the root; neighbours differ
+    stretch *stretches; // They cover the root, and neighbours have different holders.
     size_t count, capacity;
     struct {
         cl_device_id device;
@@ -28,7 +28,8 @@ struct nd_residency {
     } copies[ND_MAX_LOCATIONS];
 };
 
-// Held while bytes move to or from a device, so that a second thread finds them moved and does not overwrite them.
+// Each is held while bytes move to or from its device, so that a second thread finds them moved and does not overwrite
+// them.
 static pthread_mutex_t moving[ND_MAX_LOCATIONS];
 
 static void reset_mutexes(void) {
@@ -90,7 +91,7 @@ static size_t start_of(const nd_residency *residency, size_t index) {
     return index ? residency->stretches[index - 1].end : 0;
 }
 
-// The index of the stretch that holds this byte, or the count for the root's end.
+// Returns the index of the stretch that holds this byte, or the count for the root's end.
 static size_t find(const nd_residency *residency, size_t offset) {
     size_t low = 0, high = residency->count;
     while (low < high) {
@@ -107,7 +108,7 @@ static size_t find(const nd_residency *residency, size_t offset) {
     for (size_t i = find(residency, (extent).start); i < (residency)->count && start_of(residency, i) < (extent).end;  \
          i++)
 
-// There is room for one more.
+// The caller has reserved space for one more stretch.
 static void cut(nd_residency *residency, size_t offset) {
     size_t index = find(residency, offset);
     if (start_of(residency, index) == offset)
@@ -161,7 +162,7 @@ cl_int nd_claim(nd_extent extent, cl_device_id device) {
     return mark(extent, 0, bit_of(device));
 }
 
-// It may forget more than the extent, which only costs an upload, and so it never needs memory.
+// This may forget more than the extent, which only costs an upload, and so it never needs memory.
 void nd_distrust(nd_extent extent, cl_device_id device) {
     nd_residency *residency = extent.root->residency;
     if (!residency)
@@ -175,7 +176,7 @@ void nd_distrust(nd_extent extent, cl_device_id device) {
     nd_unlock();
 }
 
-// Narrows the extent to its first stretch that `wanted` lacks, and returns who holds that; 0 if there is none.
+// Narrows the extent to its first stretch that `wanted` lacks, and returns who holds that, or 0 if there is none.
 static holders first_gap(nd_extent *extent, holders wanted) {
     const nd_residency *residency = extent->root->residency;
     holders found = 0;
@@ -246,7 +247,7 @@ cl_device_id nd_sole_holder(nd_extent extent) {
     return found && gap.start == extent.start && gap.end == extent.end ? one_of(found, extent.root) : NULL;
 }
 
-// Between the host and a device, if that is still needed once no other thread is doing the same.
+// Moves bytes between the host and a device, if that is still needed once no other thread is doing the same.
 static cl_int move(nd_extent extent, cl_device_id device, bool uploads) {
     nd_replica *replica;
     ND_TRY(nd_replica_of(extent.root, device, &replica));

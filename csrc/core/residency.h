@@ -3,7 +3,7 @@
 
 #include "core/remote.h"
 
-// Some bytes of a root. A root that is an image is always taken whole.
+// An extent is some bytes of a root. A root that is an image is always taken whole.
 typedef struct {
     cl_mem root;
     size_t start, end;
@@ -15,8 +15,8 @@ static inline nd_extent nd_extent_of(cl_mem memory) {
     return nd_extent_within(memory, 0, memory->size);
 }
 
-// False while the application may touch the host's bytes between commands, or if the root is too large for the device.
-// Commands must then work from the host's bytes, and leave their results there.
+// Returns false while the application may touch the host's bytes between commands, or if the root is too large for the
+// device. Commands must then work from the host's bytes, and leave their results there.
 bool nd_may_reside(cl_mem memory, cl_device_id device);
 
 // Below, a NULL `device` is the host.
@@ -27,19 +27,19 @@ cl_int nd_bring(nd_extent extent, cl_device_id device);
 // Notes that the bytes are, or are about to be, written there, so that they are valid nowhere else.
 cl_int nd_claim(nd_extent extent, cl_device_id device);
 
-// Both of the above, as far as `reads` and `writes` ask, for the host.
+// Brings the bytes to the host if it `reads` them, and claims them for it if it `writes` them.
 cl_int nd_use_on_host(nd_extent extent, bool reads, bool writes);
 
 // Stops counting on the device's bytes, or with NULL on any device's, wherever the host has them too.
 void nd_distrust(nd_extent extent, cl_device_id device);
 
-// The device's copy of the root, made if need be.
+// Finds the device's copy of the root, and makes one if need be.
 cl_int nd_replica_of(cl_mem root, cl_device_id device, nd_replica **replica);
 
-// The device's copy of the root if the bytes are valid in it, and else NULL.
+// Returns the device's copy of the root if the bytes are valid in it, and else NULL.
 nd_replica *nd_valid_replica(nd_extent extent, cl_device_id device);
 
-// A device that has all of the bytes while the host has none of them, or NULL.
+// Returns a device that has all of the bytes while the host has none of them, or NULL.
 cl_device_id nd_sole_holder(nd_extent extent);
 
 void nd_residency_destroy(cl_mem root);

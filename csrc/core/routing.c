@@ -7,12 +7,12 @@
 
 #include <stdio.h>
 
-// Whether the box is one run of a buffer's bytes.
+// Returns whether the box is one run of a buffer's bytes.
 static bool is_plain(const nd_place *place, const size_t region[3]) {
     return place->memory && place->memory->root->type == CL_MEM_OBJECT_BUFFER && region[1] == 1 && region[2] == 1;
 }
 
-// From the box's first byte to its last.
+// The extent reaches from the box's first byte to its last.
 static nd_extent extent_of_box(const nd_place *place, const size_t region[3]) {
     size_t reach = (region[2] - 1) * place->slice_pitch + (region[1] - 1) * place->row_pitch;
     return nd_extent_within(place->memory, place->offset, reach + region[0]);

@@ -10,13 +10,13 @@
 
 typedef struct {
     nd_event_list fresh, due, running;
-    nd_event_list finished; // their callbacks and release follow when the lock is given up
-    uint64_t newest;        // the number of the last command enqueued
-    uint64_t overdue;       // commands up to this number count as flushed
+    nd_event_list finished; // Their callbacks and release follow when the lock is given up.
+    uint64_t newest;        // This is the number of the last command enqueued.
+    uint64_t overdue;       // Commands up to this number count as flushed.
     uint64_t tick;
-    uint64_t due_tick;       // when the first due command became the first
-    bool has_no_workers;     // none could be started, or the process is exiting
-    pthread_cond_t progress; // for threads that wait for events
+    uint64_t due_tick;       // The first due command became the first at this tick.
+    bool has_no_workers;     // None could be started, or the process is exiting.
+    pthread_cond_t progress; // Threads that wait for events sleep on this.
 } nd_scheduler_state;
 
 extern nd_scheduler_state nd_scheduler;

@@ -4,19 +4,19 @@
 
 #define POLL_INTERVAL (20 * ND_MILLISECOND)
 
-// An event, or if there is none, the commands of a queue up to a number.
+// A goal is an event, or if there is none, the commands of a queue up to a number.
 typedef struct {
     cl_event event;
-    cl_command_queue queue; // NULL for a user event
+    cl_command_queue queue; // A user event has none.
     uint64_t number;
 } goal;
 
 typedef struct {
     const nd_poll *poll;
-    const cl_event *events; // what it waits for: these, or else a queue
+    const cl_event *events; // The thread waits for these, or else for a queue.
     cl_uint event_count;
     goal whole_queue;
-    uint64_t next_poll; // 0 before the first command
+    uint64_t next_poll; // This is 0 before the first command.
     bool is_interrupted;
 } waiter;
 
@@ -38,8 +38,8 @@ static cl_event first_blocker(cl_event event) {
     return NULL;
 }
 
-// A ready or running command on the way to the goal, or NULL if the way found leads only to user events. What this
-// overlooks is run by the workers.
+// Returns a ready or running command that the goal depends on, or NULL if the path that it follows leads only to user
+// events. What this overlooks is run by the workers.
 static cl_event next_step(goal goal) {
     while (goal.queue) {
         cl_event oldest = TAILQ_FIRST(&goal.queue->pending);
@@ -67,7 +67,8 @@ static void cancel(goal goal) {
                 cancel(goal_of(event->dependencies[i].on));
 }
 
-// Called without the lock. It cancels at once, or a worker could start the next kernel as soon as this one has stopped.
+// This is called without the lock. It cancels at once, or a worker could start the next kernel as soon as this one has
+// stopped.
 static bool ask(void *context) {
     waiter *waiter = context;
     if (!waiter->is_interrupted && waiter->poll->interrupted(waiter->poll->context)) {
@@ -148,7 +149,7 @@ static cl_int check_status(cl_event event) {
     ND_REQUIRE(status != code, code, "a command did not run, because an event in its wait list failed");
     if (status == CL_COMPLETE)
         return CL_SUCCESS;
-    nd_lock(); // ndrange_take_outcome may be taking the outcome
+    nd_lock(); // ndrange_take_outcome may be taking the outcome.
     const nd_outcome *outcome = event->outcome;
     if (outcome && outcome->fault.kind)
         nd_explain("%s", outcome->fault.message);

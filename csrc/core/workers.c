@@ -16,13 +16,13 @@
 enum {
     MAX_WORKERS = 256,
     STACK_BYTES = 16 << 20,
-    QUIET_TICKS = 16,     // with nothing enqueued for this long, the watch ends
-    PATIENCE_TICKS = 100, // how long a command lets another have all the cores
+    QUIET_TICKS = 16,     // The watch ends when nothing has been enqueued for this long.
+    PATIENCE_TICKS = 100, // A command lets another have all the cores for this long.
 };
 
 static struct {
     unsigned count, idle;
-    bool is_called; // one has been woken or started, and has not looked yet
+    bool is_called; // A worker has been woken or started, and has not looked for work yet.
     bool is_watching, is_exiting, has_exit_handler;
     uint64_t next_tick, newest_at_tick, active_tick;
     pthread_cond_t call;
@@ -35,7 +35,7 @@ static cl_event startable(void) {
     cl_event latest = TAILQ_LAST(&nd_scheduler.running, nd_event_list);
     if (!next || workers.is_exiting)
         return NULL;
-    while (latest && latest->queue->vendor_queue) // a remote device leaves the cores free
+    while (latest && latest->queue->vendor_queue) // A remote device leaves the cores free.
         latest = TAILQ_PREV(latest, nd_event_list, in_stage);
     bool may_start = !latest || next->queue->device->parent || latest->command.kind == ND_COMMAND_NATIVE ||
                      nd_scheduler.tick - latest->start_tick >= PATIENCE_TICKS ||

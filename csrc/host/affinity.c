@@ -61,7 +61,7 @@ static void undo_gnu_binding(void *runtime, const cpu_set_t *own, cpu_set_t *cor
     if (!count_cores || !count_places || !size_of || !list)
         return;
     cpu_set_t all = {0};
-    bool is_bound = false; // any other mask is the application's choice
+    bool is_bound = false; // A mask that is no place is the application's choice.
     for (int i = 0; i < count_places() && size_of(i) <= CPU_SETSIZE; i++) {
         int ids[CPU_SETSIZE];
         cpu_set_t place = {0};

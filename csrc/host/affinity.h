@@ -4,6 +4,6 @@
 #include <sched.h>
 #include <stdbool.h>
 
-// The calling thread's mask. If an OpenMP runtime has bound the thread to a place, it is the mask from before that, as
-// far as the runtime tells. False if the machine has more cores than a mask holds.
+// Gets the calling thread's mask. If an OpenMP runtime has bound the thread to a place, it is the mask from before
+// that, as far as the runtime tells. Returns false if the machine has more cores than a mask holds.
 bool nd_unbound_affinity(cpu_set_t *cores);

@@ -12,7 +12,7 @@
 
 typedef struct {
     const char *root, *group;
-    bool is_unified; // the hierarchy is of version 2
+    bool is_unified; // The hierarchy is of version 2.
 } search;
 
 static FILE *open_in(const char *folder, const char *name) {
@@ -24,7 +24,7 @@ static FILE *open_in(const char *folder, const char *name) {
     return file;
 }
 
-// Zero if it is missing or a word, such as "max".
+// Returns zero if the number is missing or is a word, such as "max".
 static long read_number(const char *folder, const char *name, int index) {
     char text[64], *at = NULL;
     FILE *file = open_in(folder, name);
@@ -66,7 +66,7 @@ static bool lists_cpu(char *names) {
     return false;
 }
 
-// The next field of a line of mountinfo, where a space in a path is \040.
+// Takes the next field of a line of mountinfo, where a space in a path is \040.
 static char *take_field(char **line) {
     char *field = *line ? strsep(line, " \n") : NULL, *to = field;
     if (!field)

@@ -3,7 +3,7 @@
 #include <stdint.h>
 #include <time.h>
 
-// Nanoseconds, from a clock that never goes back.
+// Returns nanoseconds, from a clock that never goes back.
 static inline uint64_t nd_now(void) {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);

@@ -18,7 +18,7 @@ void nd_begin_fork(void) {
 }
 
 void nd_end_fork(bool is_child) {
-    if (is_child) // the lock remembers its owner and its waiters, who are gone
+    if (is_child) // The lock remembers its owner and its waiters, who are gone.
         gate = (pthread_rwlock_t)PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
     else
         pthread_rwlock_unlock(&gate);

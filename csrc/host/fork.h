@@ -1,4 +1,4 @@
-// Work that `fork` must not cut in two, such as LLVM's: its locks and half-made globals would stay so in the child.
+// Keeps `fork` from cutting work such as LLVM's in two, whose locks and half-made globals would stay so in the child.
 #pragma once
 
 #include <stdbool.h>
@@ -7,6 +7,6 @@
 void nd_hold_off_forks(void);
 void nd_allow_forks(void);
 
-// For the handlers given to pthread_atfork.
+// The handlers given to pthread_atfork call these.
 void nd_begin_fork(void);
 void nd_end_fork(bool is_child);

@@ -11,7 +11,7 @@
 
 enum { PAGE = 4096, HUGE_PAGE = 2 << 20, STAGGER_STEP = 256, STAGGER_COUNT = 16 };
 
-// Less is not worth a system call, and more is never recycled by malloc.
+// Less than the first is not worth a system call, and malloc never recycles more than the second.
 enum { SMALL = 16 * PAGE, MOST_RECYCLED_PAGES = (32 << 20) / PAGE };
 
 void *nd_allocate_data(size_t size, size_t alignment, void **block) {
@@ -34,7 +34,7 @@ void *nd_allocate_data(size_t size, size_t alignment, void **block) {
 }
 
 static void discard(char *start, size_t size) {
-    if (madvise(start, size, MADV_DONTNEED)) // as for locked memory
+    if (madvise(start, size, MADV_DONTNEED)) // This fails for locked memory.
         memset(start, 0, size);
 }
 

@@ -2,7 +2,7 @@
 
 #include "errors.h"
 
-// How a DLManagedTensorVersioned begins.
+// A DLManagedTensorVersioned begins with these fields.
 typedef struct {
     uint32_t major, minor;
     void *manager, (*deleter)(void *);
@@ -39,7 +39,7 @@ static PyArrayObject *convert(PyObject *object) {
                                                         Py_BuildValue("{sO}", "copy", Py_False));
     if (array && PyArray_ISWRITEABLE(array))
         return array;
-    if (!array && PyErr_ExceptionMatches(PyExc_Exception)) { // the keyword is too new, or there can only be a copy
+    if (!array && PyErr_ExceptionMatches(PyExc_Exception)) { // The keyword is too new, or there can only be a copy.
         PyErr_Clear();
         array = (PyArrayObject *)ND_CALL_NUMPY("from_dlpack", "(O)", object);
     }

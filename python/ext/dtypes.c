@@ -57,7 +57,7 @@ size_t nd_scalar_alignment(const nd_type *type) {
         size_t alignment = nd_scalar_alignment(type->fields[i].type);
         largest = alignment > largest ? alignment : largest;
     }
-    return largest < type->alignment ? largest : type->alignment; // a packed struct asks for less
+    return largest < type->alignment ? largest : type->alignment; // A packed struct asks for less.
 }
 
 // Appends `item`, which this consumes and which may be NULL after an error.
@@ -122,7 +122,7 @@ static PyArray_Descr *without_subarray(PyArray_Descr *dtype) {
 }
 
 typedef struct {
-    PyArray_Descr *dtype; // NULL if there is no such field
+    PyArray_Descr *dtype; // This is NULL if there is no such field.
     size_t offset;
 } numpy_field;
 
@@ -138,7 +138,8 @@ static numpy_field field_at(PyArray_Descr *dtype, Py_ssize_t index) {
     return field_from(PyDict_GetItem(PyDataType_FIELDS(dtype), PyTuple_GetItem(PyDataType_NAMES(dtype), index)));
 }
 
-// Whether `dtype` is a run of `scalar`s: one, a complex pair, a subarray, or a record such as PyOpenCL's vectors.
+// Returns whether `dtype` is a run of `scalar`s: one, a complex pair, a subarray, or a record such as PyOpenCL's
+// vectors.
 static bool is_made_of(PyArray_Descr *dtype, const nd_type *scalar) {
     dtype = without_subarray(dtype);
     if (is_record(scalar))
@@ -185,7 +186,7 @@ static const nd_type *without_extents(const nd_type *type) {
     return type;
 }
 
-// Whether so many bytes are one of the array's rows, at some depth, or no more than an element.
+// Returns whether so many bytes are one of the array's rows, at some depth, or no more than an element.
 static bool is_part_of(const nd_type *type, size_t bytes) {
     for (; type->kind == ND_TYPE_ARRAY; type = type->element)
         if (type->size == bytes)
@@ -193,7 +194,8 @@ static bool is_part_of(const nd_type *type, size_t bytes) {
     return bytes <= type->size;
 }
 
-// Whether the last axes make up one of the array type, and none cuts across its rows. Flat data need only be whole.
+// Returns whether the last axes make up one of the array type, and none cuts across its rows. Flat data need only be
+// whole.
 static bool rows_match(const nd_type *type, size_t bytes, nd_array_shape shape) {
     if (type->kind != ND_TYPE_ARRAY || !type->size)
         return true;

@@ -38,5 +38,5 @@ static inline bool nd_has_news(const nd_outcome *outcome) {
     return outcome->output || outcome->fault.kind != ND_FAULT_NONE || outcome->warning.kind != ND_FAULT_NONE;
 }
 
-// All that for the result of one ndrange_run, behind any exception that a signal handler has set.
+// Does all of the above for the result of one ndrange_run. An exception that a signal handler has set comes first.
 bool nd_raise_outcome(cl_int status, nd_outcome *outcome, unsigned dimensions);

@@ -43,8 +43,8 @@ typedef struct {
     cl_context context;
     cl_device_id device;
     bool in_order;
-    bool is_default; // each of its commands is waited for at once
-    uint64_t visit;  // the last search for faults that took in all of this queue's earlier commands
+    bool is_default; // Each of its commands is waited for at once.
+    uint64_t visit;  // This numbers the last search for faults that took in all of this queue's earlier commands.
 } nd_py_queue;
 
 // A buffer or an image.
@@ -52,13 +52,13 @@ typedef struct nd_py_memory {
     PyObject ob_base;
     cl_mem handle;
     cl_context context;
-    struct nd_py_memory *root; // owned, unless it is the object itself
-    PyObject *array;           // whose memory a root shares, or NULL
-    PyObject *pin;             // see nd_pin_array
+    struct nd_py_memory *root; // This reference is owned, unless it is to the object itself.
+    PyObject *array;           // A root shares this array's memory, unless it is NULL.
+    PyObject *pin;             // See nd_pin_array.
     PyArray_Descr *dtype;
     PyObject *shape;
-    size_t offset, size; // in bytes, within the root
-    char *host;          // where a root lies in the host's memory, once that is known
+    size_t offset, size; // These count bytes within the root.
+    char *host;          // A root lies here in the host's memory, once that is known.
     const char *image_type;
     char read_only;
 } nd_py_memory;
@@ -84,14 +84,14 @@ ND_PY_TYPES(ND_DECLARE_TYPE)
 extern PyMethodDef nd_platform_functions[], nd_pending_functions[];
 bool nd_add_ufunc_functions(PyObject *module);
 
-// The last step of every tp_dealloc.
+// This is the last step of every tp_dealloc.
 static inline void nd_free_object(void *object) {
     PyTypeObject *type = Py_TYPE((PyObject *)object);
     ((freefunc)PyType_GetSlot(type, Py_tp_free))(object);
     Py_DECREF(type);
 }
 
-// An "O&" converter for a platform's or device's handle, which Python holds as an int.
+// This is an "O&" converter for a platform's or device's handle, which Python holds as an int.
 int nd_convert_handle(PyObject *object, void *handle);
 
 // Calls `numpy.<name>` with arguments as for Py_BuildValue.

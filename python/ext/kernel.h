@@ -5,10 +5,10 @@
 
 typedef struct {
     const nd_parameter *declared;
-    PyObject *subject;   // begins its errors: "saxpy: parameter 'x' (global const float *)"
-    PyObject *dtype;     // the one that needs no further check, or NULL
-    size_t alignment;    // that an array must have
-    size_t value_offset; // in the block of values
+    PyObject *subject;   // This begins its errors, as in "saxpy: parameter 'x' (global const float *)".
+    PyObject *dtype;     // An array of this type needs no further check. It may be NULL.
+    size_t alignment;    // An array must have this alignment.
+    size_t value_offset; // Its value lies here in the block of values.
 } nd_py_parameter;
 
 typedef struct {
@@ -16,17 +16,17 @@ typedef struct {
     cl_kernel handle;
     const nd_signature *signature;
     PyObject *name;
-    PyObject *declarations; // a tuple with one for each parameter, such as "global const float *x"
-    nd_py_queue *cpu_queue; // of the program's context
+    PyObject *declarations; // This tuple has a text for each parameter, such as "global const float *x".
+    nd_py_queue *cpu_queue; // This belongs to the program's context.
     nd_py_parameter *parameters;
     size_t value_bytes;
-    size_t positional_count; // of parameters: all but CUDA's dynamic shared memory
+    size_t positional_count; // This counts all parameters but CUDA's dynamic shared memory.
 } nd_py_kernel;
 
 #define ND_KEYWORDS(X)                                                                                                 \
     X(global_size) X(local_size) X(queue) X(device) X(after) X(offset) X(grid) X(block) X(shared) X(uneven) X(debug)
 
-// Borrowed; NULL where the keyword is absent or None.
+// The references are borrowed, and are NULL where the keyword is absent or None.
 typedef struct {
 #define ND_KEYWORD_FIELD(name) PyObject *name;
     ND_KEYWORDS(ND_KEYWORD_FIELD)
@@ -39,12 +39,12 @@ bool nd_parse_range(const nd_py_kernel *kernel, const nd_keywords *keywords, nd_
 
 enum { ND_INLINE_ARGUMENTS = 24, ND_INLINE_VALUE_BYTES = 512 };
 
-// Lies on the stack, and needs the heap only for a kernel with unusually many or large parameters.
+// This lies on the stack, and needs the heap only for a kernel with unusually many or large parameters.
 typedef struct {
     nd_argument *arguments;
     nd_operand *operands;
     size_t operand_count;
-    bool is_for_vendor, is_queued; // set before binding
+    bool is_for_vendor, is_queued; // The caller sets these before binding.
     bool has_staging, has_memory_objects;
     void *heap;
     nd_argument inline_arguments[ND_INLINE_ARGUMENTS];

@@ -6,7 +6,7 @@ typedef struct {
     PyObject ob_base;
     nd_py_memory *memory;
     nd_py_queue *unmapper;
-    char *address; // NULL unless there is something to unmap
+    char *address; // This is NULL unless there is something to unmap.
 } mapping;
 
 PyObject *nd_mapping_create(nd_py_memory *buffer, nd_py_queue *unmapper) {
@@ -30,7 +30,7 @@ cl_int nd_enqueue_map(cl_command_queue queue, void *details, cl_uint wait_count,
                       cl_event *event) {
     mapping *self = details;
     nd_py_memory *memory = self->memory;
-    if (memory->image_type) // it shares an array's memory
+    if (memory->image_type) // An image shares an array's memory.
         return nd_enqueue_marker(queue, NULL, wait_count, wait_list, event);
     cl_int status;
     self->address = clEnqueueMapBuffer(queue, memory->handle, CL_FALSE,

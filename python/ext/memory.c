@@ -38,7 +38,7 @@ static cl_mem_flags access_of(const nd_py_memory *self) {
     return self->read_only ? CL_MEM_READ_ONLY : CL_MEM_READ_WRITE;
 }
 
-// On the host's memory if `self->host` is set.
+// The buffer uses the host's memory if `self->host` is set.
 static PyObject *create_buffer(nd_py_memory *self, cl_mem_flags flags) {
     cl_int status;
     if (self->size > 0) {

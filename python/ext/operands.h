@@ -3,30 +3,31 @@
 
 #include "staging.h"
 
-// Where memory lies. It outlives the memory, so that a later view can find the command that went wrong there.
+// A span says where memory lies. It outlives the memory, so that a later view can find the command that went wrong
+// there.
 typedef struct {
-    const void *root; // identifies a Buffer's or Image's allocation; NULL for an array
-    size_t offset;    // within the root
-    char *host;       // the lowest address; NULL if it is not known
+    const void *root; // This identifies a Buffer's or Image's allocation, and is NULL for an array.
+    size_t offset;    // The span starts here within the root.
+    char *host;       // This is the lowest address, or NULL if that is not known.
     size_t size;
 } nd_py_span;
 
 typedef struct {
-    PyObject *object; // owned: an ndarray, or a Memory if `span.root` is set
-    PyObject *pin;    // owned, or NULL
+    PyObject *object; // This is an owned ndarray, or an owned Memory if `span.root` is set.
+    PyObject *pin;    // This is owned, or NULL.
     nd_staging *staging;
-    cl_mem guard; // owned, or NULL: a read-only buffer on `bytes`
-    void *bytes;  // of an array or its staged copy
+    cl_mem guard; // This is an owned read-only buffer on `bytes`, or NULL.
+    void *bytes;  // This points to an array's data, or to its staged copy.
     size_t size;
     nd_py_span span;
     bool written;
 } nd_operand;
 
-// What a command asks of its memory.
+// A command asks this of its memory.
 typedef struct {
     bool written;
-    bool is_lasting;  // it goes on after the call returns
-    size_t alignment; // an array that lacks it, or is not contiguous and native, is staged
+    bool is_lasting;  // The command goes on after the call returns.
+    size_t alignment; // An array that lacks this, or is not contiguous and native, is staged.
 } nd_need;
 
 // Wraps `object` without a copy. Raises, beginning with `subject`, unless it is memory that may be used so.
@@ -46,17 +47,17 @@ static inline bool nd_operand_is_read_only(const nd_operand *operand) {
 
 PyArray_Descr *nd_operand_dtype(const nd_operand *operand);
 
-// For the operands that are staged: all are gathered, and the written ones scattered. Neither needs the GIL.
+// Of the operands that are staged, all are gathered, and the written ones are scattered. Neither needs the GIL.
 void nd_gather_operands(const nd_operand *operands, size_t count);
 void nd_scatter_operands(const nd_operand *operands, size_t count);
 
-// 1 if the two have a byte in common, 0 if not, -1 after an error.
+// Returns 1 if the two have a byte in common, 0 if not, and -1 after an error.
 int nd_operands_overlap(const nd_operand *a, const nd_operand *b);
 
 nd_py_span nd_span_of(const nd_py_memory *memory);
 bool nd_spans_overlap(const nd_py_span *a, const nd_py_span *b);
 
-// An ndarray on the memory of an ndarray, a buffer-protocol object or a CPU DLPack object.
+// Returns an ndarray on the memory of an ndarray, a buffer-protocol object or a CPU DLPack object.
 PyArrayObject *nd_import_array(PyObject *subject, PyObject *object, bool is_lasting);
 
 // While the result lives, NumPy will not resize the array that owns this one's memory, even with `refcheck=False`.

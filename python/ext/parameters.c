@@ -2,7 +2,7 @@
 #include "dtypes.h"
 #include "kernel.h"
 
-// Up to the name, such as "global const float *".
+// Spells a declaration up to its name, such as "global const float *".
 static PyObject *spell_type(const nd_parameter *declared, bool is_cuda) {
     static const char *const spaces[] = {[ND_SPACE_GLOBAL] = "global ",
                                          [ND_SPACE_CONSTANT] = "constant ",

@@ -11,7 +11,7 @@ enum { WORTH_FLUSHING_BYTES = 256 << 10 };
 // own reference: the list is appended to or replaced, never edited. It is never freed, so neither is the memory of a
 // command that outlives the interpreter.
 static struct {
-    PyObject *events; // in the order of their serials; holds every command that is not settled
+    PyObject *events; // This holds every command that is not settled, in the order of their serials.
     Py_ssize_t calls_until_sweep;
     uint64_t last_serial, last_visit;
 } pending;
@@ -34,7 +34,7 @@ cl_int nd_event_status(cl_event event) {
     return status;
 }
 
-// Whether a command has this status only because of a failure, or a Ctrl-C, that is reported elsewhere.
+// Returns whether a command has this status only because of a failure, or a Ctrl-C, that is reported elsewhere.
 static bool is_consequence(cl_int status) {
     return status == ND_INTERRUPTED || status == CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
 }
@@ -96,7 +96,7 @@ static void sweep(void) {
         if (event_at(events, i)->state != ND_COMMAND_SETTLED && PyList_Append(unsettled, PyList_GetItem(events, i)) < 0)
             Py_CLEAR(unsettled);
     if (!unsettled) {
-        PyErr_Clear(); // the old list still serves
+        PyErr_Clear(); // The old list still serves.
         return;
     }
     pending.events = unsettled;
@@ -177,7 +177,7 @@ static bool enqueue(nd_py_event *event, const nd_py_command *command) {
         wait_list[i] = dependency(event, i)->handle;
     cl_int status = enqueue_steps(event, command, count, wait_list);
     free((void *)wait_list);
-    if (event->handle) { // even after a refusal, a copy that was accepted needs its memory
+    if (event->handle) { // Even after a refusal, a copy that was accepted needs its memory.
         if (!event->command)
             clRetainEvent(event->command = event->handle);
         event->state = ND_COMMAND_RUNNING;
@@ -232,7 +232,7 @@ static void visit(nd_py_event *event) {
         event->queue->visit = pending.last_visit;
 }
 
-// The unsettled commands among `targets` and among those that they had to wait for, latest first.
+// Lists the unsettled commands among `targets` and among those that they had to wait for, latest first.
 static PyObject *find_causes(PyObject *targets) {
     PyObject *causes = PyList_New(0), *events = pending.events;
     if (!causes || !events || PyList_Size(targets) == 0)
@@ -241,7 +241,7 @@ static PyObject *find_causes(PyObject *targets) {
     for (Py_ssize_t i = 0; i < PyList_Size(targets); i++)
         event_at(targets, i)->visit = pending.last_visit;
     nd_py_event *last = event_at(targets, PyList_Size(targets) - 1);
-    visit(last); // it is not in the list if it was settled long ago
+    visit(last); // It is not in the list if it was settled long ago.
     Py_ssize_t end = 0;
     while (end < PyList_Size(events) && event_at(events, end)->serial <= last->serial)
         end++;
@@ -318,7 +318,7 @@ bool nd_wait_for_events(PyObject *after) {
     return succeeded;
 }
 
-// The unsettled commands that `wanted` picks, in order.
+// Lists the unsettled commands that `wanted` picks, in order.
 static PyObject *select_events(bool (*wanted)(const nd_py_event *event, const void *key), const void *key) {
     PyObject *chosen = PyList_New(0);
     for (Py_ssize_t i = 0; chosen && pending.events && i < PyList_Size(pending.events); i++) {
@@ -364,7 +364,7 @@ bool nd_wait_for_span(const nd_py_span *span, bool written) {
     return conclude(targets);
 }
 
-// Whether a script is ending because of a Ctrl-C. At a prompt, the last exception may be long past.
+// Returns whether a script is ending because of a Ctrl-C. At a prompt, the last exception may be long past.
 static bool was_interrupted(void) {
     PyObject *last = PySys_GetObject("last_value");
     return last && !PySys_GetObject("ps1") && PyErr_GivenExceptionMatches(last, PyExc_KeyboardInterrupt);

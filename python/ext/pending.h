@@ -4,25 +4,25 @@
 #include "operands.h"
 
 typedef enum {
-    ND_COMMAND_RUNNING,  // or still to run; it holds its operands
-    ND_COMMAND_FINISHED, // it, or a command that it waited for, has something to report
+    ND_COMMAND_RUNNING,  // It is running or still to run, and holds its operands.
+    ND_COMMAND_FINISHED, // It, or a command that it waited for, has something to report.
     ND_COMMAND_SETTLED,
 } nd_command_state;
 
 typedef struct {
     PyObject ob_base;
-    cl_event handle;  // ends last: after the copies back to staged arrays
-    cl_event command; // has the outcome and the times
+    cl_event handle;  // This ends last, after the copies back to staged arrays.
+    cl_event command; // This has the outcome and the times.
     nd_py_queue *queue;
     PyObject *name;
-    PyObject *after; // a tuple of events, until this one is settled
-    PyObject *kept;  // whatever else must live until it has finished
+    PyObject *after; // This is a tuple of the events that it waits for, until it is settled.
+    PyObject *kept;  // This holds whatever else must live until it has finished.
     nd_operand *operands;
     size_t operand_count;
     unsigned dimensions;
     nd_command_state state;
-    cl_int status;       // of `command`, once it has finished
-    nd_outcome *outcome; // NULL unless there is something to report
+    cl_int status;       // This is the status of `command`, once that has finished.
+    nd_outcome *outcome; // This is NULL unless there is something to report.
     bool had_fault;
     uint64_t serial, visit;
 } nd_py_event;
@@ -42,7 +42,7 @@ typedef struct {
 // them. Takes over what the operands hold, though the caller may still close them. Returns the Event.
 PyObject *nd_submit(nd_py_queue *queue, const nd_py_command *command, PyObject *after);
 
-// The `enqueue` of a command that does nothing.
+// This is the `enqueue` of a command that does nothing.
 cl_int nd_enqueue_marker(cl_command_queue queue, void *details, cl_uint wait_count, const cl_event *wait_list,
                          cl_event *event);
 

@@ -10,7 +10,7 @@ static cl_int platform_handle(cl_platform_id *platform) {
     return clGetDeviceInfo(ndrange_cpu_device(), CL_DEVICE_PLATFORM, sizeof *platform, platform, NULL);
 }
 
-// A query for `device`, or for the platform if that is NULL.
+// Queries `device`, or the platform if that is NULL.
 static cl_int ask(cl_device_id device, cl_uint name, size_t size, void *answer, size_t *needed) {
     if (device)
         return clGetDeviceInfo(device, name, size, answer, needed);
@@ -37,7 +37,7 @@ static PyObject *cpu_device(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(not
 }
 
 static PyObject *all_devices(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(nothing)) {
-    PyThreadState *thread = PyEval_SaveThread(); // loading drivers is slow
+    PyThreadState *thread = PyEval_SaveThread(); // Loading drivers is slow.
     cl_uint count = ndrange_all_devices(0, NULL);
     PyEval_RestoreThread(thread);
     PyObject *handles = PyBytes_FromStringAndSize(NULL, (Py_ssize_t)(count * sizeof(cl_device_id)));

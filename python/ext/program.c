@@ -24,7 +24,7 @@ static void program_dealloc(nd_py_program *self) {
     nd_free_object(self);
 }
 
-// About the build for `device`, or without one, about the program.
+// Queries the build for `device`, or the program if that is NULL.
 static cl_int ask(cl_program program, cl_device_id device, cl_uint name, size_t size, char *text, size_t *needed) {
     return device ? clGetProgramBuildInfo(program, device, name, size, text, needed)
                   : clGetProgramInfo(program, name, size, text, needed);

@@ -3,7 +3,7 @@
 #include "kernel.h"
 
 typedef struct {
-    cl_uint count; // 0 if the keyword was not given
+    cl_uint count; // This is 0 if the keyword was not given.
     size_t values[3];
 } sizes;
 
@@ -47,7 +47,7 @@ typedef struct {
     char text[72];
 } spelling;
 
-// As the user would type it.
+// Spells the sizes as the user would type them.
 static spelling spell(cl_uint count, const size_t *values) {
     spelling result;
     if (count == 1)

@@ -7,8 +7,8 @@ enum { COPY_ALIGNMENT = 128 };
 struct nd_staging {
     char *array, *copy;
     size_t item_size;
-    const uint32_t *byte_order; // NULL if it is native
-    int axis_count;             // at least one; neighbours that step evenly are merged
+    const uint32_t *byte_order; // This is NULL if the order is native.
+    int axis_count;             // There is at least one. Neighbours that step evenly are merged.
     npy_intp shape[NPY_MAXDIMS], strides[NPY_MAXDIMS];
 };
 

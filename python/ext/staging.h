@@ -10,9 +10,9 @@ nd_staging *nd_staging_create(PyArrayObject *array);
 
 void *nd_staging_bytes(nd_staging *staging);
 
-// From the array to the copy, and back. Neither needs the GIL.
+// These copy from the array to the copy, and back. Neither needs the GIL.
 void nd_staging_gather(nd_staging *staging);
 void nd_staging_scatter(nd_staging *staging);
 
-// False if no two items of the array share a byte.
+// Returns false if no two items of the array share a byte.
 bool nd_may_overlap_itself(PyArrayObject *array);

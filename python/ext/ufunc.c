@@ -113,7 +113,7 @@ static void loop(char **operands, const npy_intp *dimensions, const npy_intp *st
     run(is_dense ? self->dense : is_serial ? self->serial : self->strided, arguments, is_serial ? 1 : count);
 }
 
-// NumPy's choice, with the overloads listed when none fits.
+// Resolves the types as NumPy does, and lists the overloads when none fits.
 static int resolve_types(PyUFuncObject *ufunc, NPY_CASTING casting, PyArrayObject **operands, PyObject *wanted,
                          PyArray_Descr **resolved) {
     if (PyUFunc_DefaultTypeResolver(ufunc, casting, operands, wanted, resolved) == 0)
@@ -161,7 +161,7 @@ static PyObject *make_ufunc(PyObject *Py_UNUSED(module), PyObject *arguments) {
                            loops, data, types, count, input_count, operand_count - input_count,
                            identity == Py_None ? PyUFunc_None : PyUFunc_IdentityValue, name, doc, 0, NULL, identity);
     if (made) {
-        ((PyUFuncObject *)made)->obj = Py_NewRef(kept); // everything that it points into
+        ((PyUFuncObject *)made)->obj = Py_NewRef(kept); // This keeps alive everything that the ufunc points into.
         ((PyUFuncObject *)made)->type_resolver = resolve_types;
     }
     Py_DECREF(kept);

@@ -5,7 +5,7 @@
 
 #include <math.h>
 
-// The least magnitudes that round to infinity.
+// These are the least magnitudes that round to infinity.
 static const double HALF_OVERFLOW = 65520, FLOAT_OVERFLOW = 0x1.ffffffp127;
 
 static bool refuse_range(PyObject *subject, const nd_type *type, PyObject *value, const char *range) {
@@ -31,7 +31,7 @@ static bool refuse_non_number(PyObject *subject, const char *wanted, PyObject *v
 }
 
 static bool convert_integer(PyObject *subject, const nd_type *type, PyObject *value, char *bytes) {
-    if (!PyLong_CheckExact(value) && PyArray_Check(value)) // a masked one would give the number under its mask
+    if (!PyLong_CheckExact(value) && PyArray_Check(value)) // A masked array would give the number under its mask.
         return refuse_non_number(subject, "an integer", value);
     PyObject *integer = !PyLong_CheckExact(value) && PyArray_IsScalar(value, Bool)
                             ? PyLong_FromLong(PyObject_IsTrue(value))
@@ -44,7 +44,7 @@ static bool convert_integer(PyObject *subject, const nd_type *type, PyObject *va
     Py_DECREF(integer);
     if ((bits == UINT64_MAX && PyErr_Occurred()) || (is_signed && (int64_t)bits < 0 ? ~bits : bits) > most)
         return refuse_integer_range(subject, type, value, most);
-    memcpy(bytes, &bits, type->size); // little-endian
+    memcpy(bytes, &bits, type->size); // The host is little-endian.
     return true;
 }
 
@@ -91,7 +91,8 @@ static bool convert_parts(PyObject *subject, const nd_type *type, PyObject *part
     if ((size_t)count != type->count && !has_padding)
         return nd_refuse(PyExc_TypeError, subject, "needs %zu values for a %s, but got %zd", type->count, type->name,
                          count);
-    PyObject *items = PySequence_Tuple(parts); // in order, which the indices of a pandas Series need not be
+    // This takes them in order, which the indices of a pandas Series need not be.
+    PyObject *items = PySequence_Tuple(parts);
     bool converted = items != NULL;
     for (size_t i = 0; converted && i < type->count; i++) {
         PyObject *part = PyTuple_GetItem(items, (Py_ssize_t)i);
@@ -118,12 +119,12 @@ static bool convert_vector(PyObject *subject, const nd_type *type, PyObject *val
         return nd_refuse_type(subject, "an empty sequence", value, "");
     if (!nd_convert_value(subject, type->element, value, bytes))
         return false;
-    for (size_t i = 1; i < type->count && type->kind != ND_TYPE_COMPLEX; i++) // a real number has no imaginary part
+    for (size_t i = 1; i < type->count && type->kind != ND_TYPE_COMPLEX; i++) // A real number has no imaginary part.
         memcpy(bytes + i * size, bytes, size);
     return true;
 }
 
-// A NumPy record, or an array of one.
+// Converts a NumPy record, or an array of one.
 static bool convert_record(PyObject *subject, const nd_type *type, PyObject *value, char *bytes) {
     PyArrayObject *array = (PyArrayObject *)PyArray_FROM_O(value);
     if (!array)

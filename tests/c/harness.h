@@ -40,7 +40,7 @@ static inline void expect(const char *file, int line, const char *what, long lon
 // The refusal's sentence must hold `words`.
 #define REFUSED(call, code, words) (EQUAL(call, code), CHECK(strstr(ndrange_last_error(), words)))
 
-// For the calls that return an object. The status is passed as their last argument.
+// These wrap the calls that return an object. The status is passed as their last argument.
 #define MAKE(create, ...)                                                                                              \
     ({                                                                                                                 \
         cl_int made_status;                                                                                            \
@@ -72,7 +72,7 @@ void nap(void);
 
 cl_program program_of(const char *source);
 cl_kernel first_kernel(cl_program program);
-cl_kernel kernel_of(const char *source); // as OpenCL C 3.0
+cl_kernel kernel_of(const char *source); // The source is built as OpenCL C 3.0.
 cl_command_queue queue_with(cl_queue_properties name, cl_queue_properties value);
 cl_mem buffer_on(void *host, size_t size);
 cl_event launch(cl_command_queue on, cl_kernel kernel, size_t size, cl_event after);

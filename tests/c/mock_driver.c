@@ -112,7 +112,7 @@ static cl_int build(cl_program program, cl_uint count, const cl_device_id *devic
 
 static cl_mem create_buffer(cl_context context, cl_mem_flags flags, size_t size, void *host, cl_int *error) {
     *error = CL_MEM_OBJECT_ALLOCATION_FAILURE;
-    void *litter = host ? NULL : memset(malloc(size), 0x5A, size); // as a GPU's memory may hold
+    void *litter = host ? NULL : memset(malloc(size), 0x5A, size); // A GPU's new memory may hold anything.
     cl_mem made = is_full  ? NULL
                   : litter ? pocl->clCreateBuffer(context, flags | CL_MEM_COPY_HOST_PTR, size, litter, error)
                            : pocl->clCreateBuffer(context, flags, size, host, error);

@@ -44,7 +44,7 @@ TEST(unseen_launches_cost_no_events) {
     is_held = 0;
     OK(clWaitForEvents(1, &middle) | clFinish(queue));
     EQUAL(launch_events, 2);
-    EQUAL(waits_on_events, 3); // the first launch, the middle one and a marker
+    EQUAL(waits_on_events, 3); // It waits for the first launch, the middle one and a marker.
     OK(clEnqueueReadBuffer(queue, buffer, CL_TRUE, 0, sizeof total, &total, 0, NULL, NULL));
     EQUAL(total, 202);
 }

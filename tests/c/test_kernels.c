@@ -130,7 +130,7 @@ static cl_int run_copy(cl_command_queue on, cl_kernel copy, size_t count, nd_out
     return STATUS(event);
 }
 
-// What has been written to the descriptor since `capture`.
+// Redirects the descriptor to a file, in which a test can read what is written from now on.
 static FILE *capture(int descriptor) {
     FILE *file = tmpfile();
     CHECK(file && dup2(fileno(file), descriptor) == descriptor);

@@ -76,7 +76,8 @@ TEST(large_copies_and_fills_touch_exactly_their_bytes) {
     for (size_t i = 0; i < SIZE; i++)
         EQUAL(host[i], i < EDGE || i >= SIZE - EDGE ? 'x' : pattern[i % 16]);
 
-    OK(clEnqueueWriteBuffer(queue, buffer_on(host, SIZE), CL_TRUE, 3, SIZE - 3, host, 0, NULL, NULL)); // overlapping
+    // The two sides overlap.
+    OK(clEnqueueWriteBuffer(queue, buffer_on(host, SIZE), CL_TRUE, 3, SIZE - 3, host, 0, NULL, NULL));
     for (size_t i = EDGE + 3; i < SIZE - EDGE; i++)
         EQUAL(host[i], pattern[(i - 3) % 16]);
 }

@@ -8,7 +8,7 @@ enum { COUNT = 1 << 18 };
 
 static float values[COUNT];
 
-// On this thread, on the team and on a background thread.
+// Divides on this thread, on the team and on a background thread.
 static void divide_everywhere(void) {
     cl_kernel kernel = kernel_of("kernel void divide(global float *x) {\n"
                                  "    size_t i = get_global_id(0);\n"

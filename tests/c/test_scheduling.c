@@ -46,7 +46,7 @@ TEST(work_advances_when_nobody_waits) {
     call(queue, count, &done, NULL);
     OK(clFlush(queue));
     AWAIT(done == 1);
-    for (int i = 0; i < 50; i++) // until the worker has stopped watching
+    for (int i = 0; i < 50; i++) // This lasts until the worker has stopped watching.
         nap();
     call(queue, count, &done, NULL);
     AWAIT(done == 2);
@@ -278,7 +278,7 @@ static void use_a_queue(void) {
 
 TEST(the_process_exits_with_work_pending) {
     static volatile int flags[2], value;
-    OK(atexit(use_a_queue)); // runs after the library's own handler
+    OK(atexit(use_a_queue)); // This runs after the library's own handler.
     launch(queue, kernel_on(SPIN, flags, 2), 1, NULL);
     launch(queue, kernel_on(INCREMENT, &value, 1), 1, MAKE(clCreateUserEvent, context));
     AWAIT(flags[1]);

@@ -82,7 +82,7 @@ TEST(images_of_every_kind_move_between_devices) {
         cl_image_desc description = kinds[i].description;
         if (description.image_type == CL_MEM_OBJECT_IMAGE1D_BUFFER) {
             if (INFO(cl_device_type, clGetDeviceInfo, other, CL_DEVICE_TYPE) == CL_DEVICE_TYPE_CPU)
-                continue; // PoCL crashes on these, also when it is used directly
+                continue; // PoCL crashes on these, even when it is used directly.
             description.buffer = MAKE(clCreateBuffer, context, 0, COUNT * sizeof(cl_int4), NULL);
         }
         cl_mem image =
@@ -124,7 +124,7 @@ TEST(a_drivers_programs_link_and_are_saved) {
     size_t at = 0;
     while (at + sizeof "return STEP" < sizes[1] && memcmp(*saved + at, "return STEP", strlen("return STEP")))
         at++;
-    CHECK(at + sizeof "return STEP" < sizes[1]); // the source is inside
+    CHECK(at + sizeof "return STEP" < sizes[1]); // The source is inside the binary.
     cl_program loaded = MAKE(clCreateProgramWithBinary, context, 1, &other, &sizes[1], saved, NULL);
     OK(clBuildProgram(loaded, 0, NULL, NULL, NULL, NULL));
     run(remote, first_kernel(loaded), buffer, COUNT);

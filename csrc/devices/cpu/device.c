@@ -8,7 +8,7 @@
 #include <pthread.h>
 #include <string.h>
 
-// cl_ext_float_atomics, which older headers lack.
+// These belong to cl_ext_float_atomics, which older headers lack.
 enum { SINGLE_ATOMICS = 0x4231, DOUBLE_ATOMICS, HALF_ATOMICS };
 enum { GLOBAL_ADD = 1 << 1, GLOBAL_MIN_MAX = 1 << 2, LOCAL_ADD = 1 << 17, LOCAL_MIN_MAX = 1 << 18 };
 
@@ -63,7 +63,7 @@ static const nd_device_property properties[] = {
     TEXT(CL_DEVICE_VERSION, ND_OPENCL_VERSION),
     VALUES(CL_DEVICE_NUMERIC_VERSION, cl_version, CL_MAKE_VERSION(3, 0, 0)),
     TEXT(CL_DRIVER_VERSION, ND_VERSION),
-    TEXT(CL_DEVICE_LATEST_CONFORMANCE_VERSION_PASSED, "v0000-01-01-00"), // the value for never
+    TEXT(CL_DEVICE_LATEST_CONFORMANCE_VERSION_PASSED, "v0000-01-01-00"), // This value means never.
     VALUES(CL_DEVICE_AVAILABLE, cl_bool, CL_TRUE),
     VALUES(CL_DEVICE_ENDIAN_LITTLE, cl_bool, CL_TRUE),
     VALUES(CL_DEVICE_ADDRESS_BITS, cl_uint, 64),

@@ -8,7 +8,7 @@
 typedef struct {
     nd_binary binary;
     nd_program *program;
-    nd_cpu_program *code; // NULL unless the binary is built
+    nd_cpu_program *code; // This is NULL unless the binary is built.
 } nd_cpu_binary;
 
 cl_int nd_cpu_make_binary(cl_device_id device, const nd_recipe *recipe, nd_binary **binary, char **log);

@@ -8,7 +8,7 @@
 
 enum { ARGUMENTS_ON_STACK = 64 };
 
-// OpenCL C's CLK_ values, in the order of the API's.
+// Returns OpenCL C's CLK_ flags, whose addressing modes are in the same order as the API's.
 static uint32_t sampler_flags(cl_sampler sampler) {
     enum { NORMALIZED = 1, ADDRESSING_STEP = 2, NEAREST = 0x10, LINEAR = 0x20 };
     return (sampler->normalized ? NORMALIZED : 0) | (sampler->addressing - CL_ADDRESS_NONE) * ADDRESSING_STEP |

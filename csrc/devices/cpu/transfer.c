@@ -7,17 +7,17 @@
 #include <string.h>
 
 enum {
-    BYTES_FOR_EACH_THREAD = 512 << 10, // less than this is over before a helper arrives
+    BYTES_FOR_EACH_THREAD = 512 << 10, // Less than this is over before another thread arrives.
     PIECES_FOR_EACH_THREAD = 4,
     PAGE = 4096,
-    TILE = 8192, // a pattern repeated this often stays in the first cache, and is long enough for memcpy
+    TILE = 8192, // A pattern repeated to this length stays in the first cache, and is long enough for memcpy.
 };
 
 // The bytes of the box, counted row after row, are cut into pieces.
 typedef struct {
     const nd_transfer *transfer;
-    const char *tile; // NULL for a copy
-    bool is_one_byte; // whether the tile is one byte repeated
+    const char *tile; // A copy has none.
+    bool is_one_byte; // The tile is one byte repeated.
     size_t total, piece;
     atomic_size_t next;
 } job;

@@ -5,17 +5,17 @@
 #include "devices/passthrough/vendor.h"
 
 typedef enum {
-    ND_PASS_NONE,     // it is not memory, or is empty
-    ND_PASS_RESIDENT, // in its root's replica
-    ND_PASS_SHIFTED,  // copied from there, since it starts where no sub-buffer can
-    ND_PASS_HOST,     // uploaded for this launch, and downloaded if it is written
+    ND_PASS_NONE,     // The argument is not memory, or is empty.
+    ND_PASS_RESIDENT, // It lies in its root's replica.
+    ND_PASS_SHIFTED,  // It is copied from the replica, since it starts where no sub-buffer can.
+    ND_PASS_HOST,     // It is uploaded for this launch, and downloaded if it is written.
 } nd_passing;
 
-// One for each parameter.
+// Each parameter has one binding.
 typedef struct nd_binding {
     nd_passing passing;
     const nd_parameter *parameter;
-    cl_mem memory; // ours; NULL for a host pointer
+    cl_mem memory; // This is our object, or NULL for a host pointer.
     nd_span host;
     nd_replica *replica;
 
@@ -23,9 +23,9 @@ typedef struct nd_binding {
     struct nd_binding *leader;
     nd_span whole;
     nd_scratch scratch;
-    char *svm; // instead of the scratch, where one of them starts where no sub-buffer can
+    char *svm; // This replaces the scratch if one of them starts where no sub-buffer can.
 
-    // What the kernel is given: one of the two.
+    // The kernel is given one of these two.
     cl_mem handle;
     void *pointer;
     bool owns_handle;
@@ -40,10 +40,10 @@ typedef struct {
 // Fills the items, and returns whether all the memory is on the device already.
 bool nd_bindings_plan(const nd_bindings *bindings, const nd_command *command);
 
-// Release must follow, whether or not this succeeds.
+// nd_bindings_release must follow, whether or not this succeeds.
 cl_int nd_bindings_prepare(const nd_bindings *bindings);
 
-// After the kernel: one or the other, as it succeeded or failed.
+// The first follows a kernel that succeeded, and the second one that failed.
 cl_int nd_bindings_collect(const nd_bindings *bindings);
 void nd_bindings_distrust(const nd_bindings *bindings);
 

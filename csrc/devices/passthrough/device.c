@@ -18,7 +18,7 @@ static const nd_device_property fixed_properties[] = {
     ND_ABSENT_PROPERTIES,
 };
 
-// Terminated, for the caller to free; NULL if there is no answer.
+// Returns a terminated answer for the caller to free, or NULL if there is none.
 static char *ask_at_length(const nd_vendor *vendor, cl_device_info name, size_t *size) {
     if (vendor->cl->clGetDeviceInfo(vendor->id, name, 0, NULL, size) != CL_SUCCESS)
         return NULL;

@@ -14,7 +14,7 @@
 #define VENDORS_FOLDER "/etc/OpenCL/vendors"
 #define NVIDIA_LIBRARY "libnvidia-opencl.so.1"
 
-// From cl_khr_icd 2.0, which older headers lack.
+// These belong to cl_khr_icd 2.0, which older headers lack.
 #define ICD2_TAG ((intptr_t)0x4F50454E434C3331)
 typedef void *(*address_for_platform)(cl_platform_id platform, const char *name);
 
@@ -53,7 +53,7 @@ static cl_int read_table(void *library, cl_platform_id platform, cl_icd_dispatch
     address_for_platform ask = NULL;
     if (is_tagged) {
         ask = (address_for_platform)find_function(library, "clIcdGetFunctionAddressForPlatformKHR");
-        // It is not called: the dispatch data belongs to a loader that may be in the process too.
+        // The second function is not called, as the dispatch data belongs to a loader that may be in the process too.
         ND_REQUIRE(ask && find_function(library, "clIcdSetPlatformDispatchDataKHR"), CL_INVALID_PLATFORM,
                    "it has the tags of cl_khr_icd 2.0 but not its functions");
     }
@@ -135,7 +135,7 @@ static void load(const char *name, bool is_guess) {
             note_problem(name, dlerror());
         return;
     }
-    bool is_known = dlsym(library, "ndrange_last_error"); // some copy of ourselves
+    bool is_known = dlsym(library, "ndrange_last_error"); // It is some copy of ourselves.
     for (size_t i = 0; i < found.library_count; i++)
         is_known |= found.libraries[i] == library;
     if (is_known || found.library_count == MAX_LIBRARIES)
@@ -166,7 +166,7 @@ static bool is_icd_name(const char *name) {
     return suffix && !strcmp(suffix, ".icd");
 }
 
-// False if there is no such folder.
+// Returns false if there is no such folder.
 static bool read_folder(const char *folder) {
     struct dirent **entries;
     int count = scandir(folder, &entries, NULL, alphasort);
@@ -188,7 +188,7 @@ static void read_environment(const char *prefix, size_t length) {
         read_folder(folder);
 }
 
-// Those that are activated, and the one into which we are installed.
+// Reads the environments that are activated, and the one into which we are installed.
 static void read_environments(void) {
     static const char *const variables[] = {"CONDA_PREFIX", "VIRTUAL_ENV"};
     for (size_t i = 0; i < ND_COUNT(variables); i++) {
@@ -223,7 +223,7 @@ static void search(void) {
     if (!chosen || !*chosen) {
         read_folder(VENDORS_FOLDER);
         read_environments();
-        if (!found.names_nvidia) // containers often have the library and no file for it
+        if (!found.names_nvidia) // Containers often have the library and no file for it.
             load(NVIDIA_LIBRARY, true);
     } else if (is_icd_name(chosen)) {
         read_icd_file(chosen);

@@ -16,7 +16,7 @@ struct nd_launch_in_flight {
     nd_start start;
     nd_vendor_queue *vendor_queue;
     nd_ticket ticket;
-    uint64_t given_at; // by our clock; 0 if it is not timed
+    uint64_t given_at; // The driver was given it then, by our clock. This is 0 if it is not timed.
     nd_bindings bindings;
     nd_binding items[];
 };

@@ -4,7 +4,7 @@
 
 enum { SHARE_FOR_SPARES = 16, SMALLEST_SCRATCH = 4096 };
 
-// There is room for spares only while nothing else wants it.
+// Spare buffers are kept only while nothing else needs the device's memory.
 static cl_int create_buffer(nd_vendor *vendor, size_t size, cl_mem *buffer) {
     cl_int status;
     *buffer = vendor->cl->clCreateBuffer(vendor->context, CL_MEM_READ_WRITE, size, NULL, &status);

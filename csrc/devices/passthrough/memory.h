@@ -17,10 +17,10 @@ cl_int nd_vendor_move_bytes(nd_vendor *vendor, nd_direction direction, cl_mem th
 cl_int nd_vendor_move_image(nd_vendor *vendor, nd_direction direction, cl_mem theirs, cl_mem ours);
 cl_int nd_vendor_move_svm(nd_vendor *vendor, void *target, const void *source, size_t size);
 
-// An image like ours. `buffer` is the driver's, and only for a 1D buffer image.
+// Creates an image like ours. `buffer` is the driver's, and only a 1D buffer image has one.
 cl_int nd_vendor_create_image(nd_vendor *vendor, cl_mem ours, cl_mem buffer, cl_mem *theirs);
 
-// A buffer of at least this size for one launch. Some are kept for the next, since allocating is slow.
+// Takes a buffer of at least this size for one launch. Some are kept for the next, since allocating is slow.
 cl_int nd_scratch_take(nd_vendor *vendor, size_t size, nd_scratch *scratch);
 void nd_scratch_give_back(nd_vendor *vendor, nd_scratch scratch);
 void nd_scratch_purge(nd_vendor *vendor);

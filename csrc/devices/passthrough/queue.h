@@ -7,16 +7,16 @@
 #include "devices/passthrough/vendor.h"
 
 typedef struct nd_ticket {
-    struct nd_ticket *next; // if this one is unseen: the next launch that was started early, up to one with an event
-    cl_event event;         // the driver's; may be NULL
+    struct nd_ticket *next; // An unseen launch links to the next that was started early, up to one with an event.
+    cl_event event;         // This is the driver's, and may be NULL.
     bool is_over;
-    cl_int status; // the driver's, once it is over
+    cl_int status; // This is the driver's, and is set once the launch is over.
 } nd_ticket;
 
 typedef struct {
     cl_command_queue handle;
-    pthread_mutex_t mutex; // keeps the tickets in the order of the driver's queue
-    nd_ticket *newest;     // if the last launch that was started early has no event after it
+    pthread_mutex_t mutex; // This keeps the tickets in the order of the driver's queue.
+    nd_ticket *newest;     // This is the last launch that was started early, if no event follows it.
 } nd_vendor_queue;
 
 cl_int nd_vendor_queue_open(cl_command_queue queue);

@@ -22,7 +22,7 @@ static cl_int conclude(nd_vendor *vendor, cl_int accepted, cl_event *event, cons
     cl_int status = await(vendor, accepted, event);
     if (status == CL_SUCCESS)
         return CL_SUCCESS;
-    nd_scratch_purge(vendor); // some drivers allocate a buffer only when it is first used
+    nd_scratch_purge(vendor); // Some drivers allocate a buffer only when it is first used.
     return nd_vendor_refuse(vendor, status, action);
 }
 

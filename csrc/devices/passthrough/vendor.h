@@ -28,14 +28,14 @@ typedef struct {
     size_t size;
 } nd_scratch;
 
-// Lives as long as the process, and serves all our contexts with one context of the driver.
+// A vendor lives as long as the process, and serves all our contexts with one context of the driver.
 typedef struct {
     const cl_icd_dispatch *cl;
     cl_platform_id platform;
     cl_device_id id;
     const char *name;
-    unsigned version; // 120 for OpenCL 1.2
-    size_t alignment; // of a sub-buffer, in bytes
+    unsigned version; // OpenCL 1.2 is 120.
+    size_t alignment; // A sub-buffer must start at a multiple of so many bytes.
     size_t max_local_size[3];
     cl_ulong memory_bytes;
     bool has_uneven_groups, has_svm, shares_host_memory;
@@ -44,31 +44,31 @@ typedef struct {
     atomic_bool is_open;
     cl_context context;
     cl_command_queue transfers;
-    // A bit for each channel type.
+    // Each entry has a bit for each channel type.
     uint32_t formats[ND_IMAGE_USES][ND_IMAGE_TYPES][ND_LAST_CHANNEL_ORDER - ND_FIRST_CHANNEL_ORDER + 1];
     cl_sampler samplers[ND_SAMPLER_KINDS];
-    nd_scratch spares[ND_SPARE_BUFFERS]; // oldest first
+    nd_scratch spares[ND_SPARE_BUFFERS]; // The oldest comes first.
     size_t spare_count;
 
     pthread_mutex_t staging_mutex;
-    char *pinned; // NULL until a large transfer needs it
+    char *pinned; // This is NULL until a large transfer needs it.
 } nd_vendor;
 
 static inline nd_vendor *nd_vendor_of(cl_device_id device) {
     return device->state;
 }
 
-// NULL, with an explanation, if the device cannot be used.
+// Returns NULL, with an explanation, if the device cannot be used.
 cl_device_id nd_vendor_device_create(const cl_icd_dispatch *cl, cl_platform_id platform, cl_device_id id,
                                      unsigned location);
 
-// Reads "OpenCL 1.2 ..." as 120; 0 if it is no such text.
+// Reads "OpenCL 1.2 ..." as 120, and any other kind of text as 0.
 unsigned nd_parse_version(const char *text);
 
-// True in a child of the process that loaded the drivers. No driver may be called there, not even to release.
+// This is true in a child of the process that loaded the drivers. No driver may be called there, not even to release.
 bool nd_drivers_are_orphaned(void);
 
-// Makes the driver's context if there is none, or refuses. Comes before any other use of the driver.
+// Makes the driver's context if there is none, or refuses. This comes before any other use of the driver.
 cl_int nd_vendor_open(nd_vendor *vendor);
 
 // Turns the driver's failure into ours. `action` follows "could not".

@@ -6,7 +6,7 @@
 #include <string.h>
 #include <zlib.h>
 
-// For the caller to free. NULL if the binary is refused.
+// The caller frees the result, which is NULL if the binary is refused.
 static char *load_and_save(const char *bytes, size_t *size) {
     nd_build_result result = nd_program_load(bytes, *size);
     assert(result.status == ND_BUILD_OK || (result.status == ND_BUILD_INVALID_BINARY && result.log));
@@ -30,7 +30,7 @@ static void check(const char *bytes, size_t size) {
     free(saved);
 }
 
-// As it is, and with the checksum that a fuzzer would not guess.
+// Tries the input as it is, and then with the checksum that a fuzzer would not guess.
 int LLVMFuzzerTestOneInput(const char *bytes, size_t size) {
     check(bytes, size);
     uint64_t checksum = crc32_z(0, (const unsigned char *)bytes, size);

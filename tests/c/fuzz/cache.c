@@ -23,7 +23,7 @@ static void recall(nd_compilation *c) {
     LLVMMemoryBufferRef object = nd_recall_code(c);
     if (!object)
         return;
-    nd_remember_code(c, object); // reads all that was recalled
+    nd_remember_code(c, object); // This reads all that was recalled.
     LLVMDisposeMemoryBuffer(object);
 }
 

@@ -5,7 +5,7 @@
 
 static void parse_for_compiler(nd_frontend *f, const void *text) {
     nd_options options = nd_parse_options(f, text, ND_OPTIONS_COMPILE);
-    ND_EACH (directive, options.directives) // no value may add a line of its own
+    ND_EACH (directive, options.directives) // No value may add a line of its own.
         assert(**directive == '#' && !strcmp(*directive + strcspn(*directive, "\r\n"), "\n\n"));
     ND_EACH (argument, options.for_clang)
         assert(**argument);

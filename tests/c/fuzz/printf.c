@@ -10,7 +10,7 @@ int LLVMFuzzerTestOneInput(const char *bytes, size_t size) {
         return -1;
     size_t data_size = (size_t)(newline - bytes) + 1, count = (size - data_size) / sizeof(uint64_t);
     nd_module module = {.data = memcpy(malloc(data_size), bytes, data_size), .data_size = data_size};
-    module.data[data_size - 1] = size % 8 ? '\0' : 'x'; // the last string need not end
+    module.data[data_size - 1] = size % 8 ? '\0' : 'x'; // The last string need not end.
     uint64_t *words = memcpy(malloc(count * sizeof *words + 1), newline + 1, count * sizeof *words);
     for (size_t i = 0; i < count; i++)
         if (words[i] >> 16 == 0xDA7A)

@@ -9,19 +9,19 @@
 // A set of lanes has a bit for each.
 typedef struct {
     const nd_location *barriers;
-    const uint32_t *awaited; // for each lane, its barrier's number; 0 if it has finished
+    const uint32_t *awaited; // Each lane has its barrier's number, or 0 if it has finished.
     const uint32_t *masks;
     unsigned size;
 } sub_group;
 
 typedef struct {
-    uint32_t barrier, lanes; // the latter may also be at other barriers
+    uint32_t barrier, lanes; // Some of the lanes may wait at other barriers.
 } release;
 
 #define FOUR_BITS(first) 1U << (first), 2U << (first), 4U << (first), 8U << (first)
 
 static uint32_t lanes_holding(const uint32_t *words, unsigned count, uint32_t value) {
-    // A table, because the baseline instruction set cannot shift each lane by its own count.
+    // This is a table because the baseline instruction set cannot shift each lane by its own count.
     static const uint32_t bits[ND_SUB_GROUP_SIZE] = {FOUR_BITS(0),  FOUR_BITS(4),  FOUR_BITS(8),  FOUR_BITS(12),
                                                      FOUR_BITS(16), FOUR_BITS(20), FOUR_BITS(24), FOUR_BITS(28)};
     uint32_t lanes = 0;
@@ -31,12 +31,12 @@ static uint32_t lanes_holding(const uint32_t *words, unsigned count, uint32_t va
     return lanes;
 }
 
-// A sub-group's lanes by barrier, in the order of the barriers' numbers.
+// A census lists a sub-group's lanes by barrier, in the order of the barriers' numbers.
 typedef struct {
     release at[ND_SUB_GROUP_SIZE];
     unsigned count;
     uint32_t live, yielded;
-    uint32_t first_held; // barriers from this number on lie ahead of a lane that has yielded
+    uint32_t first_held; // Barriers from this number on lie ahead of a lane that has yielded.
 } census;
 
 static const nd_location *location_of(const sub_group *s, uint32_t barrier) {
@@ -63,7 +63,7 @@ static void take_census(const sub_group *s, census *c) {
     }
 }
 
-// Those at this masked barrier that have all their partners, and those partners.
+// Returns the lanes at this masked barrier that have all their partners, together with those partners.
 static uint32_t find_partners(const sub_group *s, const census *c, release here) {
     if (here.lanes == c->live)
         return here.lanes;
@@ -79,7 +79,7 @@ static uint32_t find_partners(const sub_group *s, const census *c, release here)
     return complete;
 }
 
-// It has no lanes if none can pass a barrier of the sub-group.
+// The result has no lanes if none can pass a barrier of the sub-group.
 static release find_release(const sub_group *s, const census *c) {
     release incomplete = {0};
     for (const release *here = c->at; here < c->at + c->count; here++) {

@@ -2,7 +2,7 @@
 
 #include "base/numbers.h"
 
-enum { USUAL_ROWS = 4 }; // of a tuned tile that has several
+enum { USUAL_ROWS = 4 }; // A tuned tile that has several rows usually has this many.
 
 void nd_cut_chunks(nd_chunks *chunks, const nd_tile *tile, unsigned widest, double wanted, unsigned share_count) {
     unsigned x = tile->dimension, y = tile->row_dimension;

@@ -8,9 +8,9 @@
 #include <stdatomic.h>
 
 typedef struct {
-    uint64_t origin[3], size[3]; // in work-items for a flat kernel, and else in groups
+    uint64_t origin[3], size[3]; // These count work-items for a flat kernel, and else groups.
     uint64_t step[3], count[3];
-    unsigned order[3]; // of the dimensions, innermost first
+    unsigned order[3]; // This lists the dimensions, innermost first.
     uint64_t total;
     unsigned share_count;
     struct {
@@ -19,7 +19,8 @@ typedef struct {
     } shares[ND_TEAM_MAX_SIZE];
 } nd_chunks;
 
-// Once `origin` and `size` are set. Long rows are cut at multiples of `widest`, so that other plans suit them too.
+// The caller has set `origin` and `size`. Long rows are cut at multiples of `widest`, so that other plans suit them
+// too.
 void nd_cut_chunks(nd_chunks *chunks, const nd_tile *tile, unsigned widest, double wanted, unsigned share_count);
 bool nd_chunks_suit(const nd_chunks *chunks, const nd_tile *tile);
 

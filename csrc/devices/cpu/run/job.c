@@ -80,7 +80,7 @@ static void take_part(void *context) {
     nd_job *j = ((member_role *)context)->job;
     unsigned number = ((member_role *)context)->number;
     const nd_code *code = j->run.code;
-    nd_member member; // its arrays are large, and written before they are read
+    nd_member member; // It is not cleared, since its arrays are large and are written before they are read.
     member.shared.slots = j->run.slots;
     member.shared.serve = j->run.serve;
     member.shared.local_memory = member.shared.private_memory = NULL;

@@ -99,7 +99,7 @@ static void append_access(const nd_run *run, nd_fault *fault, const nd_fault_rec
     uint64_t count = size / (uint64_t)element;
     bool is_inside = fault->index >= 0 && (uint64_t)fault->index < count;
     bool is_refused = is_inside && record->kind == ND_FAULT_WRITE && object->is_read_only;
-    if (is_inside && !is_refused) // it starts inside, and is wider than an element
+    if (is_inside && !is_refused) // The access starts inside, and is wider than an element.
         fault->index = (int64_t)count;
     append(fault, "%s[%" PRId64 "], but %s ", object->name, fault->index, object->name);
     if (is_refused)

@@ -1,4 +1,5 @@
-// A thread counts into its own copy of a buffer that the kernel only ever adds to, and adds the copy in at the end.
+// Privatised reductions: each thread accumulates into its own copy of a buffer that the kernel only accumulates into,
+// and merges that copy into the buffer at the end.
 #include "devices/cpu/run/run.h"
 
 #include "base/numbers.h"

@@ -19,7 +19,8 @@ static void create_key(void) {
     can_keep = !pthread_key_create(&kept, free);
 }
 
-// The thread gives it up meanwhile, since a signal handler that the launch lets run may launch another kernel.
+// The thread forgets its scratch while that is in use, since a signal handler that the launch lets run may launch
+// another kernel.
 scratch *nd_take_scratch(nd_member *member) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, create_key);

@@ -9,7 +9,7 @@
 #include <string.h>
 
 enum { ASKING_INTERVAL_NS = 20000000, MOST_PRINTED_WORDS = ND_CPU_PRINTF_BYTES };
-enum { LONGEST_RUNAWAY = 1 << 26, LONGEST_RUNAWAY_PAUSE = 1 << 16 }; // in bad accesses
+enum { LONGEST_RUNAWAY = 1 << 26, LONGEST_RUNAWAY_PAUSE = 1 << 16 }; // These count bad accesses.
 
 uint64_t nd_linear_id(const nd_run *run, const uint64_t *global_id) {
     if (run->code->row_length)
@@ -80,7 +80,7 @@ static uint64_t bytes_left_within(uint64_t address, uint64_t start, uint64_t siz
     return address - start < size ? size - (address - start) : 0;
 }
 
-// For a private array, that is the copies of all work-items.
+// Returns the object's address and sets its size. A private array includes the copies of all work-items.
 static uint64_t locate(const nd_member *member, const nd_memory_object *object, uint64_t *size) {
     const nd_run *run = member->run;
     uint64_t local = (uintptr_t)member->shared.local_memory;

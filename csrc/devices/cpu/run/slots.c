@@ -6,7 +6,7 @@
 
 enum { USUAL_GROUP_SIZE = 256, USUAL_ROW = 16, LOCAL_ALIGNMENT = 128 };
 
-// The largest divisor within a limit, or a somewhat smaller one that fills whole vectors.
+// Returns the largest divisor within a limit, or a somewhat smaller one that fills whole vectors.
 static uint64_t largest_divisor(uint64_t size, uint64_t limit) {
     uint64_t largest = 0;
     for (uint64_t divisor = ND_MIN(size, limit); divisor > largest / 4; divisor--) {
@@ -19,7 +19,7 @@ static uint64_t largest_divisor(uint64_t size, uint64_t limit) {
     return largest;
 }
 
-// Results may depend on it, so the thread count must not come into it.
+// Results may depend on the local size, so it must not depend on the thread count.
 static void choose_local_size(const nd_kernel_ir *kernel, const nd_cpu_launch *launch, uint64_t *local_size) {
     const size_t *required = kernel->signature->required_local_size;
     uint64_t limit = USUAL_GROUP_SIZE;

@@ -15,7 +15,7 @@
 #include <stdlib.h>
 
 enum { SPIN_NS = 300000, SELFISH_NS = 3000, NAP_NS = 50000, SPINS_PER_LOOK = 32 };
-enum { OPEN = 1 << 30 }; // in `joined`: members may still join
+enum { OPEN = 1 << 30 }; // This bit of `joined` is set while members may still join.
 
 static struct {
     alignas(64) atomic_uint generation; // This counts the jobs, and members sleep on it.
@@ -24,7 +24,7 @@ static struct {
     alignas(64) atomic_uint joined;
     alignas(64) atomic_uint sleepers;
     atomic_bool is_taken;
-    bool is_started; // only the holder of the team reads or writes it
+    bool is_started; // Only the holder of the team reads or writes this.
 } team;
 
 static atomic_uint known_size;
@@ -43,7 +43,8 @@ unsigned nd_team_size(void) {
     return atomic_load_explicit(&known_size, memory_order_relaxed);
 }
 
-// Spins while the word is `value`, or is not, giving way to any thread that wants the core. False if it gave up.
+// Spins while the word is `value`, or while it is not, and yields to any thread that wants the core. Returns false if
+// it gave up.
 static bool spin_while(const atomic_uint *word, unsigned value, bool is_equal) {
     for (uint64_t start = 0, now = 0; now - start < SPIN_NS; now = nd_now(), start = start ? start : now) {
         if (now - start > SELFISH_NS)
@@ -102,7 +103,7 @@ static void await_members(const nd_team_job *job, const atomic_uint *working) {
     }
 }
 
-// Threads that stand in for the team for one job.
+// These threads stand in for the team for one job.
 typedef struct {
     const nd_team_job *job;
     atomic_uint latest_member, working;
@@ -138,7 +139,7 @@ void nd_team_run(const nd_team_job *job) {
     team.members = job->members;
     team.joined += OPEN;
     team.generation++;
-    // Those whom the last job had no use for sleep on, unless this one has.
+    // Members that the last job did not need stay asleep, unless this job needs them.
     if (team.sleepers && (job->needs_all || job->members > awake || team.sleepers + job->members > nd_team_size()))
         nd_wake_sleepers(&team.generation);
     job->work(job->context, 0);

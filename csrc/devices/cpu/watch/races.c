@@ -1,8 +1,8 @@
 // Finds two accesses to one place, at least one a write, that nothing puts in order.
 //
 // A clock ticks at whatever orders accesses: a group's start, a barrier, an atomic write. Each place remembers a stamp
-// for a write, a read and an atomic access. Groups run in turn, and a group's work-items in turn between barriers, so
-// of several reads that are in no order the earliest conflicts with whatever the others do.
+// for a write, a read and an atomic access. Groups run one after another, as do a group's work-items between barriers,
+// so of several reads that are in no order the earliest conflicts with whatever the others do.
 #include "devices/cpu/watch/state.h"
 
 #include "base/numbers.h"
@@ -11,14 +11,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-// A stamp is the site, the local id and the time; zero for none.
+// A stamp packs the source location, the local id and the time of an access. Zero stands for no access.
 enum { TIME_SHIFT = ND_WATCH_LOCATION_BITS + ND_ITEM_BITS, SUB_GROUPS = ND_MAX_GROUP_SIZE / ND_SUB_GROUP_SIZE };
 
 typedef struct {
     uint64_t write, read, atomic;
 } cell;
 
-// Memory that may be written. Its cells are as large as the accesses so far allow.
+// A region is memory that may be written. Its cells are as large as the accesses so far allow.
 typedef struct {
     uint64_t start, size;
     bool is_written, is_local;
@@ -31,16 +31,18 @@ typedef struct {
 } group_times;
 
 typedef struct nd_races {
-    region *regions, **latest; // the latter for each site
+    region *regions, **latest; // `latest` has the region that each source location last accessed.
     size_t region_count;
-    group_times *groups; // in the order in which they ran
+    group_times *groups; // They are listed in the order in which they ran.
     size_t group_count, group_capacity;
 
     uint64_t now, group_started, phase_started;
-    uint64_t group_acquired, latest_acquired; // by any of its work-items: before the last barrier, and so far
+    // Some work-item of the group last acquired at these times: before the last barrier, and at all.
+    uint64_t group_acquired, latest_acquired;
     uint64_t acquired[ND_MAX_GROUP_SIZE], released[ND_MAX_GROUP_SIZE];
-    uint64_t sub_group_met[SUB_GROUPS];                 // all of it, at a barrier
-    uint64_t met[ND_MAX_GROUP_SIZE][ND_SUB_GROUP_SIZE]; // some of it: each work-item's news of each lane
+    uint64_t sub_group_met[SUB_GROUPS]; // The whole sub-group last met at a barrier then.
+    // After barriers of some lanes only, each work-item is ordered after each lane up to this time.
+    uint64_t met[ND_MAX_GROUP_SIZE][ND_SUB_GROUP_SIZE];
 } nd_races;
 
 static int by_start(const void *first, const void *second) {
@@ -174,8 +176,8 @@ static const group_times *group_of(const nd_races *races, uint64_t stamp) {
     return &races->groups[low];
 }
 
-// Through a lock or a flag: the other side made an atomic write after its access, and this side then looked at an
-// atomic. Whether that was the same atomic is not tracked.
+// Returns whether a lock or a flag orders the accesses: the other side made an atomic write after its access, and this
+// side then looked at an atomic. Whether that was the same atomic is not tracked.
 static bool was_handed_over(const nd_watch *watch, uint64_t stamp) {
     const nd_races *races = watch->races;
     uint64_t time = stamp >> TIME_SHIFT, acquired = ND_MAX(races->acquired[watch->item], races->group_acquired);
@@ -183,7 +185,7 @@ static bool was_handed_over(const nd_watch *watch, uint64_t stamp) {
            (time >= races->group_started ? races->released[item_of(stamp)] : group_of(races, stamp)->released) > time;
 }
 
-// Whether the stamped access is sure to come before what the running work-item does now.
+// Returns whether the stamped access is sure to come before what the running work-item does now.
 static inline bool is_past(const nd_watch *watch, const region *where, uint64_t stamp) {
     const nd_races *races = watch->races;
     uint64_t time = stamp >> TIME_SHIFT, item = item_of(stamp), sub_group = item / ND_SUB_GROUP_SIZE;
@@ -241,7 +243,7 @@ static bool refine(region *where, unsigned shift) {
         return false;
     for (size_t i = 0; where->cells && i < count; i++) {
         const cell *old = &where->cells[i >> (where->shift - shift)];
-        if (old->write | old->read | old->atomic) // the rest need not be paged in
+        if (old->write | old->read | old->atomic) // The other cells need not be paged in.
             cells[i] = *old;
     }
     free(where->cells);

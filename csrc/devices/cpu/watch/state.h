@@ -11,28 +11,28 @@ typedef struct nd_watch {
     nd_run *run;
     nd_member *member;
     const nd_location *locations;
-    uint64_t group, group_size, item; // linear ids; the item's is local
+    uint64_t group, group_size, item; // The ids are linear, and the work-item's is local.
     uint32_t phase;
 
     bool is_checking, is_tracing;
-    bool is_copying; // see ND_WATCH_COPY
+    bool is_copying; // See ND_WATCH_COPY.
     nd_fault_record finding;
-    unsigned polls; // since the finding
+    unsigned polls; // This counts the polls since the finding.
 
     uint64_t arrivals;
     bool has_arrived[ND_MAX_GROUP_SIZE];
-    uint32_t
-        passing[ND_MAX_GROUP_SIZE / ND_SUB_GROUP_SIZE]; // lanes that have yet to go on from a barrier that is ordered
+    // These lanes have yet to go on from a barrier whose order has been noted.
+    uint32_t passing[ND_MAX_GROUP_SIZE / ND_SUB_GROUP_SIZE];
 
     struct nd_races *races;
 
-    // For each byte of local and private memory.
-    uint8_t *states; // zero if it is initialised
+    // These have an entry for each byte of local and private memory.
+    uint8_t *states; // Zero means that the byte is initialised.
     uint64_t *taints;
     uint64_t scratch, scratch_bytes;
 
-    size_t trace_capacity, group_records; // the latter counts those before this group's
-    uint64_t traced_end;                  // of the latest access
+    size_t trace_capacity, group_records; // The latter counts the records before this group's.
+    uint64_t traced_end;                  // The latest traced access ended at this address.
 } nd_watch;
 
 // watch.c
@@ -41,10 +41,11 @@ uint64_t nd_global_id_of(const nd_watch *watch, uint64_t group, uint64_t item);
 void nd_report(nd_watch *watch, nd_fault_record finding);
 // Stops the launch.
 void nd_run_out_of_memory(nd_watch *watch);
-// Of an access; NULL if it is in none that the code names.
+// Returns the object of an access, or NULL if it is in none that the code names.
 const nd_memory_object *nd_object_of(const nd_watch *watch, const nd_location *location, uint64_t address);
 
-// races.c. Here and below, false is for want of memory.
+// races.c
+// Here and below, a function returns false for want of memory.
 bool nd_begin_races(nd_watch *watch);
 void nd_end_races(nd_watch *watch);
 bool nd_order_group(nd_watch *watch);

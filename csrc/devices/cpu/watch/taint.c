@@ -1,5 +1,5 @@
-// Which bytes of local and private memory hold something. Reading one that does not is no mistake until the value is
-// used, because correct kernels copy padding, and read ahead and discard.
+// Tracks which bytes of local and private memory are initialised. Reading one that is not is no mistake until the value
+// is used, because correct kernels copy padding, and read ahead and discard.
 #include "devices/cpu/watch/state.h"
 
 #include <stdlib.h>
@@ -7,7 +7,7 @@
 
 enum { SET, UNSET, TAINTED };
 
-// A taint is the clean bytes, then the read's site, local id and offset in its object, and a top bit.
+// A taint packs the clean bytes, then the read's source location, local id and offset in its object, and a top bit.
 enum {
     LOCATION_SHIFT = 8,
     ITEM_SHIFT = LOCATION_SHIFT + ND_WATCH_LOCATION_BITS,
@@ -31,7 +31,7 @@ void nd_end_taints(nd_watch *watch) {
     free(watch->taints);
 }
 
-// Without barriers, work-items take turns in one share of private memory.
+// Without barriers, work-items use one share of private memory, one after another.
 void nd_reset_taints(nd_watch *watch) {
     size_t private_bytes = watch->member->private_bytes;
     if (!watch->item)

@@ -89,7 +89,7 @@ static void pass_barrier(nd_watch *watch, const nd_location *barrier, uint32_t l
     *passing &= ~own;
 }
 
-// The usual case, in which there are no taints to look up or to leave.
+// This detects the usual case, in which there are no taints to look up or to leave.
 static bool is_initialised(const nd_watch *watch, uint64_t address, unsigned size) {
     uint64_t at = address - watch->scratch, states = 0;
     if (at < watch->scratch_bytes)
@@ -97,7 +97,7 @@ static bool is_initialised(const nd_watch *watch, uint64_t address, unsigned siz
     return !(states << (64 - 8 * size));
 }
 
-// Padding need not agree.
+// Returns whether a store leaves memory as it was. Uninitialised padding need not agree.
 static bool is_silent(const nd_watch *watch, const nd_location *location, uint64_t address, uint64_t taint,
                       uint64_t value) {
     const void *old = (const void *)address;
