@@ -67,7 +67,7 @@ def test_objects_and_libraries_link(run_client):
 
         assert "undefined function 'f'" in link_log(main)
         assert "undefined variable 'n'" in link_log(main, helper)
-        assert "'f': symbol multiply defined" in link_log(main, library, helper)
+        assert "<source 4>:2: error: 'f' is defined in two of the sources" in link_log(main, library, helper)
         assert "does not match the definition of 'f'" in link_log(main, compiled("float f(float a) { return a; }"))
     """)
 

@@ -67,6 +67,22 @@ TEST(a_signature_has_the_layout_and_the_use_of_each_parameter) {
     CHECK(item->size == 32 && item->fields[1].offset == 16 && parameters[0].type->size == 32);
 }
 
+TEST(a_description_lists_what_the_source_defines) {
+    cl_program program = program_of("typedef struct { int a; } Box; int declared(void);"
+                                    "float half_of(Box box, private int *rest) { return box.a / 2; }"
+                                    "kernel void k() {}");
+    CHECK(!ndrange_program_description(program));
+    OK(clBuildProgram(program, 0, NULL, "-I first", NULL, NULL));
+    const nd_description *description = ndrange_program_description(program);
+    CHECK(description->kernel_count == 1 && description->type_count == 1 && description->file_count == 0);
+    CHECK(description->folder_count == 2 && !strcmp(description->folders[0], "first"));
+    EQUAL(description->function_count, 2);
+    const nd_function *function = description->functions;
+    CHECK(!strcmp(function->name, "half_of") && !function->is_kernel && function[1].is_kernel);
+    CHECK(function->result.type->kind == ND_TYPE_FLOAT && function->parameters[0].type == description->types->type);
+    CHECK(function->parameters[1].kind == ND_PARAMETER_POINTER && function->parameters[1].space == ND_SPACE_PRIVATE);
+}
+
 TEST(argument_info_is_withheld_by_options_that_do_not_ask_for_it) {
     const char *options[] = {NULL, "-w -cl-kernel-arg-info", "-w"};
     for (int i = 0; i < 3; i++) {

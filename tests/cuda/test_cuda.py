@@ -484,6 +484,19 @@ def test_debug_finds_a_missing_barrier():
             "__global__ void k(bool *x) { *x = table[*x]; }",
             r"<source>:2:.*'f\(int\)' is used through a pointer",
         ),
+        (
+            "namespace a {\n__device__ void f(int) {} }\n__device__ void (*p)(int) = a::f; __global__ void k() {}",
+            r"<source>:2: error: 'a::f\(int\)' is used through a pointer.*\n +2 \| __device__ void f",
+        ),
+        (
+            "struct A {\n__device__ virtual void f() {} };\n__device__ A a; __global__ void k() {}",
+            r"<source>:2: error: 'A::f\(\)' is used through a pointer; .*virtual functions",
+        ),
+        (
+            "struct A { __device__ virtual void f() = 0; }; struct B : A { __device__ void f(); };\n"
+            "__global__ void k(B *x) { B b; *x = b; }",
+            r"<source>:\d+:.*undefined function 'B::f\(\)'",
+        ),
         ("__global__ void k(int &x) {}", "must be a number, a struct or a pointer"),
         ("__device__ int f(int n) { return n ? f(n - 1) : 0; } __global__ void k(int *x) { *x = f(*x); }", "recursive"),
         ('__global__ void k() { asm("exit;"); }', "inline assembly"),
@@ -493,8 +506,10 @@ def test_debug_finds_a_missing_barrier():
     ],
 )
 def test_what_is_unsupported_is_a_build_error(source, message):
-    with pytest.raises(nd.BuildError, match=message):
+    with pytest.raises(nd.BuildError, match=message) as caught:
         nd.Program(source, language="cuda")
+    assert "<source>:" in str(caught.value)
+    assert "_Z" not in str(caught.value)
 
 
 def test_mistakes_in_calls(saxpy):

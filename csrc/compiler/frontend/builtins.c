@@ -1,6 +1,6 @@
 // Links in the builtins that a program calls, opening only the shards that hold them.
+#include "compiler/frontend/data.h"
 #include "compiler/frontend/embedded.h"
-#include "compiler/frontend/frontend.h"
 
 #include <llvm-c/BitReader.h>
 
@@ -13,10 +13,6 @@ typedef struct {
 static int compare_names(const void *key, const void *entry) {
     const query *q = key;
     return strcmp(q->name, q->pack + ((const nd_builtin_entry *)entry)->name_offset);
-}
-
-static const char *without_prefix(const char *name) {
-    return strncmp(name, ND_BUILTIN_PREFIX, strlen(ND_BUILTIN_PREFIX)) ? name : name + strlen(ND_BUILTIN_PREFIX);
 }
 
 // Empty if no builtin has this name.
@@ -34,7 +30,7 @@ static nd_text find_shard(const char *name) {
 }
 
 bool nd_is_builtin(const char *name) {
-    return find_shard(without_prefix(name)).size != 0;
+    return find_shard(nd_without_prefix(name, ND_BUILTIN_PREFIX)).size != 0;
 }
 
 static void link_shard(nd_frontend *f, nd_text shard) {
@@ -52,13 +48,13 @@ static bool is_primitive(LLVMValueRef function) {
 static void check_calls(nd_frontend *f, LLVMValueRef function) {
     ND_EACH_USER (call, function)
         if (LLVMIsACallInst(call) && LLVMGetCalledFunctionType(call) != LLVMGlobalGetValueType(function))
-            nd_frontend_error(f, call, "this call does not match the builtin '%s'", nd_name_of(function));
+            nd_frontend_error(f, call, "this call does not match the builtin '%s'", nd_readable_name(f, function));
 }
 
 // The user's functions are gone by now, so their names are free.
 static void drop_prefixes(nd_frontend *f) {
     for (LLVMValueRef function = LLVMGetFirstFunction(f->ir); function; function = LLVMGetNextFunction(function)) {
-        const char *name = without_prefix(nd_name_of(function));
+        const char *name = nd_without_prefix(nd_name_of(function), ND_BUILTIN_PREFIX);
         if (name != nd_name_of(function))
             LLVMReplaceAllUsesWith(function, nd_declare(f, name, LLVMGlobalGetValueType(function)));
     }
@@ -80,7 +76,8 @@ void nd_link_builtins(nd_frontend *f) {
                 link_shard(f, shard);
             LLVMValueRef function = LLVMGetNamedFunction(f->ir, *name);
             if (LLVMIsDeclaration(function))
-                nd_frontend_error(f, NULL, "undefined function '%s'", *name);
+                nd_frontend_error(f, nd_find_use(f, function), "undefined function '%s'",
+                                  nd_readable_name(f, function));
             check_calls(f, function);
         }
     }

@@ -3,17 +3,7 @@
 
 #include <llvm-c/Analysis.h>
 
-#include <stdlib.h>
-
 enum { WIDEST_INTEGER = 128 };
-
-const char *nd_readable_name(nd_frontend *f, LLVMValueRef function) {
-    char *demangled = nd_llvm_demangle(nd_name_of(function));
-    char text[256];
-    (void)snprintf(text, sizeof text, "%s", demangled ? demangled : nd_name_of(function));
-    free(demangled);
-    return nd_arena_format(&f->scratch, "%s", text);
-}
 
 // Some of Clang's builtins know nothing of address spaces.
 static void check_arguments(nd_frontend *f, LLVMValueRef function) {
@@ -21,7 +11,7 @@ static void check_arguments(nd_frontend *f, LLVMValueRef function) {
         for (unsigned i = 0; LLVMIsACallInst(call) && i < ND_MIN(nd_operand_count(call), LLVMCountParams(function));
              i++)
             if (LLVMTypeOf(LLVMGetOperand(call, i)) != LLVMTypeOf(LLVMGetParam(function, i)))
-                nd_frontend_error(f, call, "this builtin (%s) is not supported", nd_name_of(function));
+                nd_frontend_error(f, call, "this builtin is not supported");
 }
 
 static void check_bit_casts(nd_frontend *f, LLVMValueRef function) {
@@ -33,27 +23,22 @@ static void check_bit_casts(nd_frontend *f, LLVMValueRef function) {
 
 // With an assembly label, source can declare an LLVM intrinsic with the wrong type.
 void nd_check_module(nd_frontend *f) {
-    size_t assembly_length;
-    LLVMGetModuleInlineAsm(f->ir, &assembly_length);
-    if (assembly_length)
-        nd_frontend_error(f, NULL, "inline assembly is not supported");
     if (LLVMGetFirstGlobalAlias(f->ir) || LLVMGetFirstGlobalIFunc(f->ir))
-        nd_frontend_error(f, NULL, "the attributes alias and ifunc are not supported");
+        nd_frontend_error(f, NULL, "aliases are not supported");
     if (!LLVMVerifyModule(f->ir, LLVMReturnStatusAction, NULL))
         return;
     for (LLVMValueRef function = LLVMGetFirstFunction(f->ir); function; function = LLVMGetNextFunction(function))
         (LLVMIsDeclaration(function) ? check_arguments : check_bit_casts)(f, function);
-    char *problem = NULL;
-    LLVMVerifyModule(f->ir, LLVMReturnStatusAction, &problem);
-    (void)fprintf(f->log, "error: the source gives invalid code: %.*s\n", (int)strcspn(problem, "\n"), problem);
-    LLVMDisposeMessage(problem);
-    nd_frontend_refuse(f, ND_BUILD_FAILED, NULL);
+    LLVMValueRef culprit = LLVMGetFirstFunction(f->ir);
+    while (culprit && (LLVMIsDeclaration(culprit) || !LLVMVerifyFunction(culprit, LLVMReturnStatusAction)))
+        culprit = LLVMGetNextFunction(culprit);
+    nd_frontend_error(f, culprit, "the source uses a builtin or an assembly label in a way that is not supported");
 }
 
 void nd_check_parameters(nd_frontend *f, LLVMValueRef kernel, const nd_signature *signature) {
     for (unsigned i = 0; i < signature->parameter_count; i++)
         if (nd_bits(LLVMTypeOf(LLVMGetParam(kernel, i))) > 64)
-            nd_frontend_error(f, NULL, "'%s %s' of kernel '%s' has more than 64 bits; in OpenCL C, `long` has 64",
+            nd_frontend_error(f, kernel, "'%s %s' of kernel '%s' has more than 64 bits; in OpenCL C, `long` has 64",
                               signature->parameters[i].type_name, signature->parameters[i].name, signature->name);
 }
 
@@ -108,7 +93,7 @@ static void check_call(nd_frontend *f, LLVMValueRef call) {
         nd_frontend_error(f, call, "this call does not match the definition of '%s'", nd_readable_name(f, callee));
     if (LLVMGetIntrinsicID(callee)) {
         if (!nd_is_supported_intrinsic(f, callee))
-            nd_frontend_error(f, call, "this builtin (%s) is not supported", nd_name_of(callee));
+            nd_frontend_error(f, call, "this builtin is not supported");
     } else if (LLVMIsDeclaration(callee)) {
         const char *name = nd_name_of(callee);
         if (strcmp(name, "printf") != 0 && strcmp(name, "__translate_sampler_initializer") != 0 && !nd_is_builtin(name))

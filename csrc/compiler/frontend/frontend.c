@@ -1,6 +1,7 @@
 // Runs one build: its stack, its log and its failures.
 #include "compiler/frontend/frontend.h"
 
+#include "compiler/frontend/embedded.h"
 #include "host/fork.h"
 #include "host/stack.h"
 
@@ -106,7 +107,10 @@ static void quote_line(nd_frontend *f, const char *file, unsigned line, unsigned
     const char *text = nd_module_source_line(&f->program->module, file, line, &length);
     if (!text || length > LONGEST_QUOTED_LINE)
         return;
-    (void)fprintf(f->log, "%5u | %.*s\n      | ", line, (int)length, text);
+    (void)fprintf(f->log, "%5u | %.*s\n", line, (int)length, text);
+    if (!column)
+        return;
+    (void)fputs("      | ", f->log);
     for (size_t i = 0; i + 1 < column && i < length; i++)
         if ((text[i] & 0xC0) != 0x80) // not the rest of a UTF-8 character
             (void)fputc(text[i] == '\t' ? '\t' : ' ', f->log);
@@ -114,17 +118,20 @@ static void quote_line(nd_frontend *f, const char *file, unsigned line, unsigned
 }
 
 void nd_frontend_error(nd_frontend *f, LLVMValueRef where, const char *format, ...) {
-    unsigned line = where ? LLVMGetDebugLocLine(where) : 0, length = 0;
+    if (LLVMIsAInstruction(where) && !LLVMGetDebugLocLine(where))
+        where = LLVMGetBasicBlockParent(LLVMGetInstructionParent(where));
+    unsigned line = LLVMIsAInstruction(where) || LLVMIsAFunction(where) ? LLVMGetDebugLocLine(where) : 0, length = 0;
+    unsigned column = LLVMIsAInstruction(where) ? LLVMGetDebugLocColumn(where) : 0;
     const char *file = line ? LLVMGetDebugLocFilename(where, &length) : "";
     file = nd_arena_format(&f->scratch, "%.*s", (int)length, file);
     if (line)
-        (void)fprintf(f->log, "%s:%u:%u: ", file, line, LLVMGetDebugLocColumn(where));
+        (void)fprintf(f->log, column ? "%s:%u:%u: " : "%s:%u: ", file, line, column);
     va_list arguments;
     va_start(arguments, format);
     log_error(f, format, arguments);
     va_end(arguments);
     if (line)
-        quote_line(f, file, line, LLVMGetDebugLocColumn(where));
+        quote_line(f, file, line, column);
     give_up(f, ND_BUILD_FAILED);
 }
 
@@ -135,6 +142,19 @@ nd_text nd_keep_text(nd_frontend *f, nd_text text) {
 
 const char *nd_keep_string(nd_frontend *f, const char *string) {
     return nd_keep_text(f, (nd_text){string, string ? strlen(string) : 0}).bytes;
+}
+
+const char *nd_without_prefix(const char *name, const char *prefix) {
+    return strncmp(name, prefix, strlen(prefix)) ? name : name + strlen(prefix);
+}
+
+const char *nd_readable_name(nd_frontend *f, LLVMValueRef global) {
+    const char *name =
+        nd_without_prefix(nd_without_prefix(nd_name_of(global), ND_BUILTIN_PREFIX), ND_KERNEL_BODY_PREFIX);
+    char *demangled = nd_llvm_demangle(name), text[256];
+    (void)snprintf(text, sizeof text, "%s", demangled ? demangled : name);
+    free(demangled);
+    return nd_arena_format(&f->scratch, "%s", text);
 }
 
 LLVMValueRef nd_declare(nd_frontend *f, const char *name, LLVMTypeRef type) {

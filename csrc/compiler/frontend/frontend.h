@@ -10,6 +10,9 @@
 
 #include <string.h>
 
+// Clang puts a kernel's body in a function with this prefix, which other kernels can call too.
+#define ND_KERNEL_BODY_PREFIX "__clang_ocl_kern_imp_"
+
 // All that is needed to compile one source again, on any machine. Every text is followed by a zero byte.
 typedef struct {
     const char *name; // in diagnostics and line tables
@@ -64,7 +67,8 @@ typedef struct {
 // Calls `work` on a large stack, with an empty program for it to fill.
 nd_build_result nd_frontend_run(void (*work)(nd_frontend *f, const void *input), const void *input);
 
-// End the build with a sentence in the log, unless `format` is NULL. `where` is an instruction to quote, or NULL.
+// These end the build with a sentence in the log, unless `format` is NULL. If `where` is an instruction or a function,
+// the log also quotes its line.
 _Noreturn void nd_frontend_refuse(nd_frontend *f, nd_build_status status, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 _Noreturn void nd_frontend_error(nd_frontend *f, LLVMValueRef where, const char *format, ...)
@@ -110,7 +114,10 @@ void nd_describe_kernels(nd_frontend *f);
 
 bool nd_is_builtin(const char *name);
 bool nd_is_supported_intrinsic(nd_frontend *f, LLVMValueRef intrinsic);
-const char *nd_readable_name(nd_frontend *f, LLVMValueRef function);
+// Returns the name as the source spells it, for a message.
+const char *nd_readable_name(nd_frontend *f, LLVMValueRef global);
+// Returns `name` itself if it does not start with the prefix.
+const char *nd_without_prefix(const char *name, const char *prefix);
 
 // The module's function of this name, which is added if there is none.
 LLVMValueRef nd_declare(nd_frontend *f, const char *name, LLVMTypeRef type);

@@ -39,13 +39,13 @@ static void inline_calls(nd_frontend *f, bool is_user_code) {
     ND_EACH (kernel, f->kernels) {
         total += inlined_size(&walk, *kernel, NULL);
         if (total > ND_MAX_INSTRUCTIONS)
-            nd_frontend_error(f, NULL,
+            nd_frontend_error(f, *kernel,
                               "with the calls in '%s' inlined, the program exceeds the limit of %d instructions",
                               nd_name_of(*kernel), ND_MAX_INSTRUCTIONS);
     }
     ND_EACH (kernel, f->kernels)
         if (!nd_llvm_inline_calls(*kernel))
-            nd_frontend_error(f, NULL, "'%s' calls a function that cannot be inlined", nd_name_of(*kernel));
+            nd_frontend_error(f, *kernel, "'%s' calls a function that cannot be inlined", nd_name_of(*kernel));
 }
 
 void nd_inline_user_functions(nd_frontend *f) {

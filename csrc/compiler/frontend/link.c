@@ -4,15 +4,24 @@
 #include "compiler/frontend/opencl/opencl.h"
 
 #include <llvm-c/Comdat.h>
-
-// Clang puts a kernel's body in a function with this prefix, which other kernels can call too.
-#define KERNEL_BODY_PREFIX "__clang_ocl_kern_imp_"
+#include <llvm-c/DebugInfo.h>
 
 // A C99 `inline` function needs no other definition, since every call is inlined.
 static void keep_inline_definitions(LLVMModuleRef module) {
     for (LLVMValueRef function = LLVMGetFirstFunction(module); function; function = LLVMGetNextFunction(function))
         if (LLVMGetLinkage(function) == LLVMAvailableExternallyLinkage)
             LLVMSetLinkage(function, LLVMInternalLinkage);
+}
+
+static bool is_exported(LLVMValueRef global) {
+    return global && !LLVMIsDeclaration(global) && LLVMGetLinkage(global) == LLVMExternalLinkage;
+}
+
+// LLVM's linker would give a mangled name and no line.
+static void check_defined_once(nd_frontend *f, LLVMModuleRef added) {
+    for (LLVMValueRef function = LLVMGetFirstFunction(added); function; function = LLVMGetNextFunction(function))
+        if (is_exported(function) && is_exported(LLVMGetNamedFunction(f->ir, nd_name_of(function))))
+            nd_frontend_error(f, function, "'%s' is defined in two of the sources", nd_readable_name(f, function));
 }
 
 static void add_unit(nd_frontend *f, nd_unit *unit) {
@@ -35,9 +44,11 @@ static void add_unit(nd_frontend *f, nd_unit *unit) {
         f->ir = ir;
         f->layout = LLVMGetModuleDataLayout(ir);
         f->linker = nd_llvm_linker_create(ir);
-    } else if (!nd_llvm_link(f->linker, ir, false)) {
-        nd_frontend_refuse(f, ND_BUILD_FAILED, NULL);
+        return;
     }
+    check_defined_once(f, ir);
+    if (!nd_llvm_link(f->linker, ir, false))
+        nd_frontend_refuse(f, ND_BUILD_FAILED, NULL);
 }
 
 // The lists that the attributes `used` and `annotate` make would keep functions alive.
@@ -73,12 +84,12 @@ static void find_kernels(nd_frontend *f) {
     ND_EACH (signature, f->program->declarations.kernels) {
         const char *name = signature->name;
         LLVMValueRef wrapper = LLVMGetNamedFunction(f->ir, name);
-        const char *prefix = signature->is_cuda ? "" : KERNEL_BODY_PREFIX;
+        const char *prefix = signature->is_cuda ? "" : ND_KERNEL_BODY_PREFIX;
         LLVMValueRef body = LLVMGetNamedFunction(f->ir, nd_arena_format(&f->scratch, "%s%s", prefix, name));
         if (!wrapper || !body || LLVMIsDeclaration(body) || LLVMCountParams(body) != signature->parameter_count)
-            nd_frontend_error(f, NULL, "kernel '%s' cannot be inline or overloadable, or have an assembly label", name);
+            nd_frontend_error(f, wrapper, "another function takes the name of kernel '%s'", name);
         if (!strncmp(name, "__nd_", strlen("__nd_")) || nd_is_builtin(name))
-            nd_frontend_error(f, NULL, "the name '%s' is reserved", name);
+            nd_frontend_error(f, body, "the name '%s' is reserved", name);
         nd_check_parameters(f, body, signature);
         if (body != wrapper) {
             LLVMReplaceAllUsesWith(wrapper, body);
@@ -100,13 +111,16 @@ static void drop_other_functions(nd_frontend *f) {
         if (LLVMIsDeclaration(function))
             continue;
         ND_PUSH(&f->scratch, defined, function);
+        LLVMMetadataRef location = LLVMGetSubprogram(function); // for the error below
         if (!nd_map_get(&is_kernel, function))
             nd_llvm_delete_body(function);
+        LLVMSetSubprogram(function, location);
     }
     ND_EACH (function, defined)
         if (nd_llvm_is_used(*function))
-            nd_frontend_error(f, nd_find_use(f, *function),
-                              "'%s' is used through a pointer; function pointers and blocks are not supported",
+            nd_frontend_error(f, nd_find_use(f, *function) ? nd_find_use(f, *function) : *function,
+                              "'%s' is used through a pointer; function pointers, virtual functions and blocks are not "
+                              "supported",
                               nd_readable_name(f, *function));
     for (LLVMValueRef function = LLVMGetFirstFunction(f->ir), next; function; function = next) {
         next = LLVMGetNextFunction(function);

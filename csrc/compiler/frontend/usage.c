@@ -98,7 +98,7 @@ static void describe_kernel(nd_frontend *f, LLVMValueRef kernel, nd_signature *s
         signature->uses_barriers |= nd_is(instruction, ND_OP_BARRIER) || nd_is(instruction, ND_OP_SUB_GROUP_BARRIER);
     }
     if (signature->private_bytes > ND_MAX_PRIVATE_BYTES)
-        nd_frontend_error(f, NULL, "the private variables of '%s' take %zu bytes, but the limit is %d MiB",
+        nd_frontend_error(f, kernel, "the private variables of '%s' take %zu bytes, but the limit is %d MiB",
                           signature->name, signature->private_bytes, ND_MAX_PRIVATE_BYTES >> 20);
     signature->uses_local_memory = signature->local_bytes != 0;
     for (size_t i = 0; i < signature->parameter_count; i++)

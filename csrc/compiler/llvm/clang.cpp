@@ -133,6 +133,22 @@ class OverloadWatcher {
     }
 };
 
+// The IR would keep no line for these.
+void refuse_unsupported_declarations(ASTContext &ast) {
+    for (const Decl *declaration : ast.getTranslationUnitDecl()->decls()) {
+        auto refuse = [&](const Twine &why) { nd_refuse_at(ast.getDiagnostics(), declaration->getLocation(), why); };
+        const auto *function = dyn_cast<FunctionDecl>(declaration);
+        if (isa<FileScopeAsmDecl>(declaration) && !ast.getLangOpts().CUDA)
+            refuse("inline assembly is not supported");
+        else if (declaration->hasAttr<AliasAttr>() || declaration->hasAttr<IFuncAttr>())
+            refuse("the attributes alias and ifunc are not supported");
+        else if (function && function->hasAttr<DeviceKernelAttr>() && function->doesThisDeclarationHaveABody() &&
+                 (function->hasAttr<OverloadableAttr>() || function->hasAttr<AsmLabelAttr>() ||
+                  !ast.DeclMustBeEmitted(function)))
+            refuse("kernel '" + function->getName() + "' cannot be inline or overloadable, or have an assembly label");
+    }
+}
+
 // The source lies among the embedded headers, so that they come before any file on disk, but goes by its own name.
 void set_main_file(CompilerInstance &compiler, StringRef source, StringRef name) {
     SourceManager &sources = compiler.getSourceManager();
@@ -190,6 +206,8 @@ std::unique_ptr<llvm::Module> compile(const nd_clang_job &job, llvm::LLVMContext
                                             : OverloadWatcher(sema, job.overloads_functions));
     compiler.getDiagnosticClient().BeginSourceFile(compiler.getLangOpts(), &preprocessor);
     ParseAST(sema);
+    if (!compiler.getDiagnostics().hasErrorOccurred())
+        refuse_unsupported_declarations(compiler.getASTContext());
     std::vector<nd_cuda_kernel> cuda_kernels;
     if (is_cuda && !compiler.getDiagnostics().hasErrorOccurred())
         cuda_kernels = nd_adapt_cuda_kernels(compiler.getASTContext(), *generator);

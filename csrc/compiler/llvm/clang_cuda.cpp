@@ -16,10 +16,6 @@ using namespace clang;
 
 namespace {
 
-void refuse(DiagnosticsEngine &diagnostics, SourceLocation where, const Twine &why) {
-    diagnostics.Report(where, diagnostics.getCustomDiagID(DiagnosticsEngine::Fatal, "%0")) << why.str();
-}
-
 bool is_runtime_api(StringRef name) {
     static const StringRef names[] = {"Malloc",     "MallocManaged", "Memcpy",  "MemcpyToSymbol", "Memset",
                                       "Free",       "Error_t",       "Success", "GetLastError",   "DeviceSynchronize",
@@ -113,8 +109,8 @@ class Adapter {
             QualType type = parameter->getType();
             bool is_number = type->isIntegralOrEnumerationType() || type->isRealFloatingType();
             if (is_number ? ast.getTypeSize(type) > 64 : !type->isObjectPointerType() && !type->isRecordType())
-                refuse(ast.getDiagnostics(), parameter->getLocation(),
-                       "a kernel's parameter must be a number, a struct or a pointer to data");
+                nd_refuse_at(ast.getDiagnostics(), parameter->getLocation(),
+                             "a kernel's parameter must be a number, a struct or a pointer to data");
         }
     }
 
@@ -126,8 +122,8 @@ class Adapter {
         function.getNameForDiagnostic(name, policy, true);
         code.setName(kernel.name);
         if (code.getName() != kernel.name)
-            refuse(ast.getDiagnostics(), function.getLocation(),
-                   "kernels are launched by name, so '" + kernel.name + "' cannot be overloaded");
+            nd_refuse_at(ast.getDiagnostics(), function.getLocation(),
+                         "kernels are launched by name, so '" + kernel.name + "' cannot be overloaded");
         check_parameters(function);
 
         auto reached = reached_from(code);
@@ -135,8 +131,8 @@ class Adapter {
         SmallVector<llvm::GlobalVariable *> globals;
         for (auto [global, variable] : llvm::make_filter_range(constants, is_reached)) {
             if (variable->getType()->isPointerType())
-                refuse(ast.getDiagnostics(), variable->getLocation(),
-                       "a __constant__ pointer cannot be set from the host; make it a parameter of the kernel");
+                nd_refuse_at(ast.getDiagnostics(), variable->getLocation(),
+                             "a __constant__ pointer cannot be set from the host; make it a parameter of the kernel");
             globals.push_back(global);
             kernel.variables.push_back(variable);
         }
@@ -187,9 +183,10 @@ std::function<void(const Token &)> nd_host_code_watcher(DiagnosticsEngine &diagn
         StringRef name = token.is(tok::identifier) ? token.getIdentifierInfo()->getName() : "";
         bool is_main = std::exchange(follows_int, token.is(tok::kw_int)) && name == "main";
         if (is_main || token.is(tok::lesslessless) || is_runtime_api(name))
-            refuse(diagnostics, token.getLocation(),
-                   "CUDA host code (main, <<<...>>>, cudaMalloc and the like) is not supported. Keep only the kernels, "
-                   "and launch them from Python: kernel(x, y, grid=blocks, block=threads)");
+            nd_refuse_at(
+                diagnostics, token.getLocation(),
+                "CUDA host code (main, <<<...>>>, cudaMalloc and the like) is not supported. Keep only the kernels, "
+                "and launch them from Python: kernel(x, y, grid=blocks, block=threads)");
     };
 }
 

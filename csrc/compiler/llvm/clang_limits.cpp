@@ -69,11 +69,8 @@ class Limits final : public PPCallbacks {
     bool stopped = false;
 
     void stop(SourceLocation where, const Twine &why) {
-        DiagnosticsEngine &diagnostics = preprocessor.getDiagnostics();
         if (!std::exchange(stopped, true))
-            diagnostics.Report(preprocessor.getSourceManager().getExpansionLoc(where),
-                               diagnostics.getCustomDiagID(DiagnosticsEngine::Fatal, "%0"))
-                << why.str();
+            nd_refuse_at(preprocessor.getDiagnostics(), preprocessor.getSourceManager().getExpansionLoc(where), why);
     }
 
     static size_t weight(const Token &token) {

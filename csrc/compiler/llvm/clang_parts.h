@@ -3,6 +3,8 @@
 
 #include "compiler/llvm/clang.h"
 
+#include <clang/Basic/Diagnostic.h>
+
 #include <functional>
 #include <memory>
 #include <string>
@@ -12,12 +14,16 @@ namespace clang {
 class ASTConsumer;
 class ASTContext;
 class CodeGenerator;
-class DiagnosticsEngine;
 class FunctionDecl;
 class Preprocessor;
 class Token;
 class VarDecl;
 } // namespace clang
+
+// Reports a fatal error.
+inline void nd_refuse_at(clang::DiagnosticsEngine &diagnostics, clang::SourceLocation where, const llvm::Twine &why) {
+    diagnostics.Report(where, diagnostics.getCustomDiagID(clang::DiagnosticsEngine::Fatal, "%0")) << why.str();
+}
 
 // Makes input past the limits of language.h a quick, fatal error. That takes the preprocessor's only token watcher,
 // so `on_token` is shown each token that goes to the parser.

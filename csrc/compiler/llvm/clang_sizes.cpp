@@ -17,10 +17,8 @@ class SizeGuard final : public MultiplexConsumer {
     size_t checked_types = 0;
 
     bool within(uint64_t amount, uint64_t limit, SourceLocation where, const char *excess, const char *unit = "") {
-        DiagnosticsEngine &diagnostics = ast.getDiagnostics();
         if (amount > limit)
-            diagnostics.Report(where, diagnostics.getCustomDiagID(DiagnosticsEngine::Fatal, "%0 the limit of %1%2"))
-                << excess << std::to_string(limit) << unit;
+            nd_refuse_at(ast.getDiagnostics(), where, excess + (" the limit of " + Twine(limit)) + unit);
         return amount <= limit;
     }
 
