@@ -1,4 +1,4 @@
-// The OpenCL C that we accept. Clang's options and the device's answers are both made from these lists.
+// These lists define the OpenCL C that we accept. Clang's options and the device's answers are both made from them.
 #pragma once
 
 // X(major, minor). OpenCL C 2.0 also compiles, but without pipes and device-side enqueue it cannot be advertised.

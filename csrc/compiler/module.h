@@ -1,4 +1,4 @@
-// A linked program as the front end hands it to the back end.
+// A module is a linked program, as the front end hands it to the back end.
 #pragma once
 
 #include "compiler/signature.h"
@@ -14,7 +14,7 @@
 typedef enum { ND_BOUNDS_RAISE, ND_BOUNDS_ZERO, ND_BOUNDS_OFF } nd_bounds;
 
 typedef struct {
-    // `spir64` IR with line tables, in a context of its own. It holds one function for each kernel, under the kernel's
+    // This is `spir64` IR with line tables, in its own context. It has one function for each kernel, under the kernel's
     // name, with all else inlined and mem2reg run, and no other optimisation. What is still called is an LLVM intrinsic
     // or one of kernels/builtins/primitives.h. Signed arithmetic wraps, and endless loops are allowed.
     LLVMModuleRef ir;
@@ -27,17 +27,17 @@ typedef struct {
     ND_ATOMIC size_t data_size; // grows when a program that shares them adds its own
 } nd_module;
 
-// Where in `data` the `global` or `constant` variable of this IR name lies.
+// Returns where in `data` the `global` or `constant` variable of this IR name lies.
 size_t nd_module_data_offset(const nd_module *module, const char *name);
 
-// Where the writable stretch of `data` that holds `offset` ends. Within a constant, that is no later than `offset`.
+// Returns the end of the writable stretch of `data` that holds `offset`. In a constant, that is at most `offset`.
 size_t nd_module_writable_end(const nd_module *module, size_t offset);
 
-// A line of the user's source or of a file that it includes, for messages. The result is not terminated.
+// Returns a line of the user's source or of a file that it includes. The result is not terminated.
 const char *nd_module_source_line(const nd_module *module, const char *file, unsigned line, size_t *length);
 
-// Starts the IR name of a CUDA variable that each launch supplies, until a parameter takes its place.
+// This starts the IR name of a CUDA variable that each launch supplies, until a parameter takes its place.
 #define ND_PARAMETER_PREFIX "parameter."
 
-// The file name that line tables give to the text that the user passed in.
+// Line tables give this file name to the text that the user passed in.
 #define ND_SOURCE_NAME "<source>"

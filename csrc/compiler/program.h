@@ -1,4 +1,4 @@
-// Compiles and links OpenCL C. Any number of threads may build at once, and a program never changes once made.
+// Compiles, links and describes programs, for any device. Threads may build at once, and a program never changes.
 #pragma once
 
 #include "compiler/language.h"
@@ -22,7 +22,7 @@ typedef struct {
     char *log;           // warnings, or why it failed, for the caller to free; NULL if there is nothing to say
 } nd_build_result;
 
-// Need not be terminated. Everything passed to the functions below is copied.
+// A text need not be terminated. Everything passed to the functions below is copied.
 typedef struct {
     const char *bytes;
     size_t size;
@@ -33,24 +33,24 @@ typedef struct {
     nd_text text;
 } nd_header;
 
-// `options` may be NULL. They are the specification's, and `-nd-bounds=raise|zero|off`.
+// `options` may be NULL. docs/language.md lists them.
 
-// Source to an executable. If `sharing` is a CUDA executable, the two share the variables that agree in name and size.
+// Makes an executable. If `sharing` is a CUDA executable, the two share the variables that agree in name and size.
 nd_build_result nd_program_build(nd_text source, const char *options, const nd_program *sharing);
 
 // Compiles nothing, and ignores options that it does not know. The result's description has only files and folders.
 nd_build_result nd_program_scan(nd_text source, const char *options);
 
-// Source to an object. Of two headers with one name the first counts.
+// Makes an object. Of two headers with one name the first counts.
 nd_build_result nd_program_compile(nd_text source, const char *options, const nd_header *headers, size_t header_count);
 
-// Objects and libraries to an executable, or under `-create-library` to a library.
+// Links objects and libraries into an executable, or under `-create-library` into a library.
 nd_build_result nd_program_link(const nd_program *const *inputs, size_t input_count, const char *options);
 
-// A binary to a program of the kind that was saved. This only checks the binary, so an executable has no module yet.
+// Makes a program of the kind that was saved. This only checks the binary, so an executable has no module yet.
 nd_build_result nd_program_load(const void *binary, size_t size);
 
-// A program of any kind, usually a loaded one, to an executable. `options` are build options.
+// Makes an executable of a program of any kind, usually a loaded one. `options` are build options.
 nd_build_result nd_program_rebuild(const nd_program *program, const char *options);
 
 // Returns the binary's size, and writes it unless `binary` is NULL.
@@ -60,8 +60,8 @@ void nd_program_destroy(nd_program *program);
 
 nd_program_kind nd_program_kind_of(const nd_program *program);
 
-// NULL unless the program is an executable that was built, linked or rebuilt. Lives as long as the program.
+// Returns NULL unless the program is an executable that was built, linked or rebuilt. The program owns the module.
 const nd_module *nd_program_module(const nd_program *program);
 
-// Empty unless the program has a module or was scanned. Lives as long as the program.
+// The description is empty unless the program has a module or was scanned. The program owns it.
 const nd_description *nd_program_description(const nd_program *program);

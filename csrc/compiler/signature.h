@@ -1,4 +1,4 @@
-// What the front end records about a program's kernels and types. Clients see the same structures.
+// The front end describes a program in the same structures that clients see.
 #pragma once
 
 #include <ndrange_types.h>

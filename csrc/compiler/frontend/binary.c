@@ -1,4 +1,4 @@
-// Program binaries, as docs/language.md lays them out. They hold source, so any later version can build them.
+// Saves and loads program binaries, as docs/language.md lays them out. They hold source, so any version can build them.
 #include "compiler/frontend/frontend.h"
 
 #include <endian.h>
@@ -8,7 +8,7 @@ static const char magic[8] = "ndrange";
 
 enum { FORMAT_VERSION = 1 };
 
-// Only counts while `bytes` is NULL.
+// A writer only counts while `bytes` is NULL.
 typedef struct {
     char *bytes;
     size_t size;

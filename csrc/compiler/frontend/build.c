@@ -1,4 +1,4 @@
-// The ways to make a program: from source, or from other programs.
+// Makes programs, from source or from other programs.
 #include "compiler/frontend/data.h"
 
 typedef struct {

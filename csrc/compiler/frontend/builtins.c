@@ -15,7 +15,7 @@ static int compare_names(const void *key, const void *entry) {
     return strcmp(q->name, q->pack + ((const nd_builtin_entry *)entry)->name_offset);
 }
 
-// Empty if no builtin has this name.
+// The result is empty if no builtin has this name.
 static nd_text find_shard(const char *name) {
     for (const char *start = nd_builtin_packs;;) {
         const nd_builtin_pack *pack = (const nd_builtin_pack *)start;

@@ -1,4 +1,4 @@
-// One unit to unoptimised IR: what we ask of Clang, and the files that it may read.
+// Compiles one unit to unoptimised IR. This file decides what we ask of Clang, and which files it may read.
 #include "compiler/frontend/cuda/cuda.h"
 #include "compiler/frontend/opencl/opencl.h"
 

@@ -96,7 +96,7 @@ static uint64_t evaluate_expression(nd_frontend *f, LLVMValueRef variable, LLVMV
     }
 }
 
-// The bits of a scalar in the initialiser of `variable`.
+// Returns the bits of a scalar in the initialiser of `variable`.
 static uint64_t evaluate(nd_frontend *f, LLVMValueRef variable, LLVMValueRef value) {
     const nd_module *module = &f->program->module;
     unsigned long long bits = LLVMSizeOfTypeInBits(f->layout, LLVMTypeOf(value));
@@ -146,7 +146,7 @@ static void check_usable(nd_frontend *f, LLVMValueRef variable) {
 }
 
 static void drop_unused_variables(nd_frontend *f) {
-    // Backwards, since an initialiser mostly refers to what was defined before it.
+    // This goes backwards, since an initialiser mostly refers to what was defined before it.
     for (LLVMValueRef variable = LLVMGetLastGlobal(f->ir), next; variable; variable = next) {
         next = LLVMGetPreviousGlobal(variable);
         if (nd_space_of(variable) == ND_SPACE_GLOBAL && !LLVMIsDeclaration(variable))

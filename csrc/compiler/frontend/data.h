@@ -1,4 +1,4 @@
-// Program-scope variables and constants.
+// These steps place a program's variables and constants in memory.
 #pragma once
 
 #include "compiler/frontend/frontend.h"
@@ -8,10 +8,10 @@
 // Gives each kernel private copies of the constants that hold an address which only a launch knows.
 void nd_initialise_at_launch(nd_frontend *f);
 
-// An instruction that refers to a variable or function, perhaps through constants; NULL if there is none.
+// Returns an instruction that refers to a variable or function, perhaps through constants, or NULL if there is none.
 LLVMValueRef nd_find_use(nd_frontend *f, LLVMValueRef global);
 
-// As the source spells it.
+// Returns the name as the source spells it.
 const char *nd_variable_name(nd_frontend *f, LLVMValueRef variable);
 
 // CUDA programs can share their variables: a source does so with the same source plus more instances of templates.
@@ -26,7 +26,7 @@ struct nd_variable_pool {
     nd_program *members;            // that use `data`, including the destroyed ones, of which only a shell is left
 };
 
-// Makes the program the only member of a new one.
+// Makes the program the only member of a new pool.
 void nd_create_pool(nd_frontend *f);
 void nd_join_pool(nd_program *program, nd_variable_pool *pool);
 // Calls `work` under the pool's lock, once the pool has a block.

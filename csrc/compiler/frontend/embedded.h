@@ -1,4 +1,4 @@
-// What the build puts inside the library, so that nothing is read from the toolchain at run time.
+// The build puts these inside the library, so that nothing is read from the toolchain at run time.
 #pragma once
 
 #include <stdint.h>
@@ -13,17 +13,17 @@ typedef struct {
     uint32_t shard_offset, shard_size; // a small bitcode module that defines this function and a few others
 } nd_builtin_entry;
 
-// The builtins of one source file. Its entries follow, sorted by name, and then their names and shards.
+// A pack holds the builtins of one source file. Its entries follow, sorted by name, and then their names and shards.
 typedef struct {
     uint32_t size; // with all that follows
     uint32_t entry_count;
 } nd_builtin_pack;
 
-// One pack after another, up to one of size 0.
+// The packs lie one after another, and one of size 0 ends them.
 extern const char nd_builtin_packs[];
 
-// Clang's opencl-c-base.h.
+// This is the text of Clang's opencl-c-base.h.
 extern const char nd_opencl_header[];
 
-// The headers in kernels/cuda, one after another.
+// This is the text of the headers in kernels/cuda, one after another.
 extern const char nd_cuda_prelude[];

@@ -101,7 +101,7 @@ void nd_frontend_refuse(nd_frontend *f, nd_build_status status, const char *form
     give_up(f, status);
 }
 
-// In the form of Clang's own diagnostics.
+// Quotes in the form of Clang's own diagnostics. A column of 0 gets no caret.
 static void quote_line(nd_frontend *f, const char *file, unsigned line, unsigned column) {
     size_t length;
     const char *text = nd_module_source_line(&f->program->module, file, line, &length);

@@ -1,4 +1,4 @@
-// What a program is made of, the state of one build, and its steps.
+// The front end's files share these: what a program is made of, the state of one build, and its steps.
 #pragma once
 
 #include "compiler/frontend/options.h"
@@ -13,7 +13,7 @@
 // Clang puts a kernel's body in a function with this prefix, which other kernels can call too.
 #define ND_KERNEL_BODY_PREFIX "__clang_ocl_kern_imp_"
 
-// All that is needed to compile one source again, on any machine. Every text is followed by a zero byte.
+// A unit is all that is needed to compile one source again, on any machine. Every text is followed by a zero byte.
 typedef struct {
     const char *name; // in diagnostics and line tables
     const char *options;
@@ -74,7 +74,7 @@ _Noreturn void nd_frontend_refuse(nd_frontend *f, nd_build_status status, const 
 _Noreturn void nd_frontend_error(nd_frontend *f, LLVMValueRef where, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 
-// A terminated copy that lives as long as the program.
+// These return a terminated copy that lives as long as the program.
 nd_text nd_keep_text(nd_frontend *f, nd_text text);
 const char *nd_keep_string(nd_frontend *f, const char *string);
 
@@ -82,7 +82,7 @@ nd_options nd_parse_options(nd_frontend *f, const char *text, nd_option_use use)
 
 // A unit holds its files under paths that do not start with "./".
 const char *nd_without_leading_dots(const char *path);
-// NULL if the unit holds no file under this path.
+// Returns NULL if the unit holds no file under this path.
 const nd_text *nd_unit_file(const nd_unit *unit, const char *path);
 
 // Adds the file's size to `*total_bytes`. Returns false if it cannot be read, or the total passes ND_MAX_SOURCE_BYTES.
@@ -98,7 +98,7 @@ void nd_link_executable(nd_frontend *f);
 
 void nd_check_module(nd_frontend *f);
 void nd_check_parameters(nd_frontend *f, LLVMValueRef kernel, const nd_signature *signature);
-// Once the builtins are inlined.
+// This check needs the builtins to be inlined.
 void nd_check_images(nd_frontend *f);
 void nd_check_instruction(nd_frontend *f, LLVMValueRef instruction);
 // Checks each instruction that a kernel can reach, refuses recursion, and inlines.
@@ -119,7 +119,7 @@ const char *nd_readable_name(nd_frontend *f, LLVMValueRef global);
 // Returns `name` itself if it does not start with the prefix.
 const char *nd_without_prefix(const char *name, const char *prefix);
 
-// The module's function of this name, which is added if there is none.
+// Returns the module's function of this name, and adds it if there is none.
 LLVMValueRef nd_declare(nd_frontend *f, const char *name, LLVMTypeRef type);
 // New instructions take the line of `instruction`.
 void nd_build_before(nd_frontend *f, LLVMValueRef instruction);

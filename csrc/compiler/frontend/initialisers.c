@@ -30,7 +30,7 @@ static void mark_users(search *s, LLVMValueRef constant) {
     }
 }
 
-// An instruction that may change what the pointer leads to, or lets the pointer go; NULL if there is none.
+// Returns an instruction that may write through the pointer or lets it escape, or NULL if there is none.
 static LLVMValueRef find_change(nd_frontend *f, LLVMValueRef pointer) {
     ND_EACH_USER (user, pointer) {
         if (LLVMIsALoadInst(user) || (LLVMIsAMemIntrinsic(user) && LLVMGetOperand(user, 0) != pointer))
@@ -89,7 +89,7 @@ static LLVMValueRef make_copy(search *s, LLVMValueRef holder, LLVMValueRef start
     return address;
 }
 
-// False if the kernel refers to no holder. The copies that this makes may refer to more.
+// Returns false if the kernel refers to no holder. The copies that this makes may refer to more.
 static bool use_copies(search *s, LLVMValueRef kernel, LLVMValueRef start, nd_map *copies) {
     bool has_changed = false;
     ND_EACH_INSTRUCTION_OF (instruction, kernel)

@@ -43,7 +43,7 @@ static const char *mangle(nd_frontend *f, LLVMTypeRef type) {
     }
 }
 
-// The mangled name of the builtin that does the same, or NULL.
+// Returns the mangled name of the builtin that does the same, or NULL.
 static const char *builtin_for(nd_frontend *f, LLVMValueRef intrinsic) {
     const char *name = find(intrinsic, maths, ND_COUNT(maths)), *second = "";
     if (!name)

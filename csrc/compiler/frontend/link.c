@@ -1,4 +1,5 @@
-// Units to an executable's module.
+// Compiles a program's units and links them into the module that module.h describes. nd_link_executable lists the
+// steps.
 #include "compiler/frontend/cuda/cuda.h"
 #include "compiler/frontend/data.h"
 #include "compiler/frontend/opencl/opencl.h"

@@ -43,7 +43,7 @@ static const char *after(const char *word, const char *prefix) {
     return strncmp(word, prefix, strlen(prefix)) ? NULL : word + strlen(prefix);
 }
 
-// -D, -U or -I, with its value attached or in the next word.
+// Parses -D, -U or -I, with its value attached or in the next word.
 static void parse_preprocessor_option(nd_frontend *f, const char *word, char **rest, nd_options *options) {
     const char *value = word[2] ? word + 2 : next_word(f, rest);
     if (!value || !*value)

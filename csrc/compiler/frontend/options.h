@@ -1,4 +1,4 @@
-// Build, compile and link options, once parsed.
+// Parsing gives these for the options of a build, a compilation or a link.
 #pragma once
 
 #include "base/arena.h"

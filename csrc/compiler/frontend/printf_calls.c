@@ -44,7 +44,7 @@ static void print_argument(nd_frontend *f, LLVMValueRef argument) {
     }
 }
 
-// 0 for a type that cannot be printed.
+// Returns 0 for a type that cannot be printed.
 static unsigned kind_of(LLVMTypeRef type) {
     switch (LLVMGetTypeKind(type)) {
     case LLVMHalfTypeKind:
@@ -75,7 +75,7 @@ static uint64_t tag_of(nd_frontend *f, LLVMValueRef call, unsigned index) {
     return kind * ND_PRINTF_KIND_STEP + count - 1;
 }
 
-// The string at this address, if it is a constant of the program; else NULL.
+// Returns the string at this address if it is a constant of the program, and else NULL.
 static const char *literal_at(nd_frontend *f, LLVMValueRef pointer) {
     int64_t offset = 0;
     LLVMValueRef variable = LLVMIsAGlobalVariable(nd_llvm_strip_constant_offsets(f->ir, pointer, &offset));
@@ -87,7 +87,7 @@ static const char *literal_at(nd_frontend *f, LLVMValueRef pointer) {
     return (size_t)offset < size && memchr(bytes + offset, '\0', size - (size_t)offset) ? bytes + offset : NULL;
 }
 
-// The precision with which to copy the string that an argument points to; NULL if it needs no copy.
+// Returns the precision with which to copy the string that an argument points to, or NULL if it needs no copy.
 static LLVMValueRef precision_of_copy(nd_frontend *f, LLVMValueRef call, unsigned index) {
     LLVMTypeRef number = LLVMInt32TypeInContext(f->program->context);
     LLVMValueRef argument = LLVMGetOperand(call, index), format = LLVMGetOperand(call, 0);

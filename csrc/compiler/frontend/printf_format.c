@@ -10,7 +10,7 @@
 #include <stdarg.h>
 #include <string.h>
 
-// The arguments of a record that are yet to be printed.
+// This holds the arguments of a record that are yet to be printed.
 typedef struct {
     const uint64_t *tag_words, *values, *end;
     size_t next;
@@ -32,22 +32,22 @@ static unsigned tag_at(const uint64_t *tag_words, size_t index) {
     return (uint8_t)(tag_words[index / ND_PRINTF_TAGS_PER_WORD] >> index % ND_PRINTF_TAGS_PER_WORD * 8);
 }
 
-// False if there is none left, or it was cut short.
+// Returns false if no argument is left, or it was cut short.
 static bool take_argument(arguments *rest, argument *taken) {
     unsigned tag = tag_at(rest->tag_words, rest->next);
     *taken = (argument){tag / ND_PRINTF_KIND_STEP, tag % ND_PRINTF_KIND_STEP + 1, rest->values};
-    size_t length = taken->component_count, room = (size_t)(rest->end - rest->values);
+    size_t length = taken->component_count, remaining = (size_t)(rest->end - rest->values);
     if (taken->kind == ND_PRINTF_TEXT)
-        for (length++; length <= room && rest->values[length - 1] >> 56;)
+        for (length++; length <= remaining && rest->values[length - 1] >> 56;)
             length++;
-    if (!tag || length > room)
+    if (!tag || length > remaining)
         return false;
     rest->values += length;
     rest->next++;
     return true;
 }
 
-// NULL if the argument is not a string. The host is little-endian, so a copy's words hold its bytes in order.
+// Returns NULL unless the argument is a string. The host is little-endian, so a copy's words hold its bytes in order.
 static const char *string_of(const nd_module *module, const argument *a) {
     if (a->kind == ND_PRINTF_TEXT)
         return *a->words ? (const char *)(a->words + a->component_count) : NULL;
@@ -100,7 +100,7 @@ static void print_component(const nd_module *module, const conversion *c, const 
     }
 }
 
-// A width or precision, which may be the next argument. False if that is missing.
+// Reads a width or precision, which may be the next argument. Returns false if that is missing.
 static bool take_field(arguments *rest, int *field) {
     argument a;
     if (*field != ND_FROM_ARGUMENT)
@@ -112,7 +112,7 @@ static bool take_field(arguments *rest, int *field) {
     return true;
 }
 
-// False if the conversion is unknown, or lacks an argument.
+// Returns false if the conversion is unknown, or lacks an argument.
 static bool print_conversion(const nd_module *module, const nd_conversion *read, arguments *rest, FILE *output) {
     conversion c = {.width = read->width, .precision = read->precision, .bits = read->bits, .letter = read->letter};
     for (int i = 1; i <= read->flag_count; i++)

@@ -1,4 +1,4 @@
-// The words that one call of printf gives to __nd_print:
+// One call of printf gives these words to __nd_print:
 //   a tag byte for each argument, the format first, and then a zero byte, packed eight to a word, lowest first;
 //   a word for each component of each argument: an integer or address extended with zeros, or the bits of a double.
 // The address of an ND_PRINTF_TEXT is followed by a copy of the string, up to a word whose highest byte is zero.

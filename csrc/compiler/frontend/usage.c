@@ -1,4 +1,4 @@
-// What a kernel's code does: the memory and the primitives that it uses, and what it reads and writes.
+// Completes a kernel's signature with the memory and the primitives that it uses, and what it reads and writes.
 #include "compiler/frontend/frontend.h"
 
 enum { READS = 1, WRITES = 2, ESCAPES = 4 };
@@ -20,7 +20,7 @@ static unsigned effects_of_use(LLVMValueRef user, LLVMValueRef pointer) {
     return LLVMIsAICmpInst(user) || nd_calls(user, "llvm.prefetch") ? 0 : ESCAPES;
 }
 
-// Of all pointers that are derived from those in `pending`.
+// Returns the effects of all pointers that are derived from those in `pending`.
 static unsigned effects_through(nd_frontend *f, nd_values pending) {
     nd_map seen = {.arena = &f->scratch};
     unsigned effects = 0;
@@ -38,7 +38,7 @@ static unsigned effects_through(nd_frontend *f, nd_values pending) {
     return effects;
 }
 
-// Through pointers that come from memory or from integers, and so may be any parameter that has escaped.
+// A lost pointer comes from memory or from an integer, and so may be any parameter that has escaped.
 static unsigned effects_of_lost_pointers(nd_frontend *f, LLVMValueRef function) {
     nd_values lost = {0};
     ND_EACH_INSTRUCTION_OF (instruction, function)
@@ -48,7 +48,7 @@ static unsigned effects_of_lost_pointers(nd_frontend *f, LLVMValueRef function) 
     return effects_through(f, lost) & (READS | WRITES);
 }
 
-// False if an escape may have made the answer too cautious.
+// Returns false if an escape may have made the answer too cautious.
 static bool describe_parameters(nd_frontend *f, LLVMValueRef function, const nd_signature *signature) {
     unsigned lost_effects = effects_of_lost_pointers(f, function);
     bool is_precise = true;

@@ -36,7 +36,8 @@ class OpenFile final : public vfs::File {
     }
 };
 
-// The job's files. Every other path passes for a directory, so that the job need not know of directories.
+// Clang sees only the job's files. Every other path passes for a directory, so that the job need not know of
+// directories.
 class JobFiles final : public vfs::FileSystem {
     const nd_clang_job &job;
 

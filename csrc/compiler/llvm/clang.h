@@ -10,10 +10,10 @@ extern "C" {
 
 #include <stdio.h>
 
-// The directory that #include searches first. It is not on any disk.
+// #include searches this directory first. It is not on any disk.
 #define ND_HEADER_DIRECTORY "<headers>"
 
-// What sources declare. Signatures hold only what the declaration tells.
+// This gathers what sources declare. Signatures hold only what the declaration tells.
 typedef struct {
     nd_arena *arena; // with `on_failure` set
     ND_LIST(nd_signature) kernels;
@@ -29,14 +29,14 @@ typedef struct {
     size_t prelude_count;
     const char *const *arguments; // of `clang -cc1`
     size_t argument_count;
-    // Clang's only way to a file. NULL if there is none at `path`.
+    // This is Clang's only way to a file. It returns NULL if there is none at `path`.
     const nd_text *(*read_file)(void *context, const char *path);
     void *context;
     FILE *log;
     bool overloads_functions; // the prelude ends in a `#pragma clang attribute push`, which must spare the kernels
 } nd_clang_job;
 
-// Adds to `declarations`. NULL if there were errors. Call it through nd_call_on_large_stack.
+// Adds to `declarations`, and returns NULL if there were errors. Call it through nd_call_on_large_stack.
 LLVMModuleRef nd_clang_compile(const nd_clang_job *job, LLVMContextRef context, nd_declarations *declarations);
 
 // Finds the #include lines in all branches of a file, whose path is NULL if it lies in no folder. For each it offers

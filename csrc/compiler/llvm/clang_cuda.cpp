@@ -1,4 +1,4 @@
-// What of CUDA needs Clang's syntax tree: the kernels' and variables' own names, and telling host code.
+// Does for CUDA what needs Clang's syntax tree: it gives kernels and variables their own names, and refuses host code.
 #include "compiler/llvm/clang_parts.h"
 
 #include <clang/AST/ASTContext.h>
@@ -27,7 +27,7 @@ bool is_dynamic_shared(const VarDecl &variable) {
     return variable.hasAttr<CUDASharedAttr>() && variable.hasExternalStorage();
 }
 
-// What CUDA's host code would fill with cudaMemcpyToSymbol.
+// CUDA's host code would fill such a constant with cudaMemcpyToSymbol.
 bool is_unset_constant(const VarDecl &variable) {
     const auto *constant = variable.getAttr<CUDAConstantAttr>();
     const Expr *value = variable.getAnyInitializer();
@@ -37,7 +37,7 @@ bool is_unset_constant(const VarDecl &variable) {
             (construction && !construction->getNumArgs() && construction->getParenOrBraceRange().isInvalid()));
 }
 
-// All functions and constants that the function refers to, directly or not.
+// Returns all functions and constants that the kernel refers to, directly or not.
 llvm::SetVector<const llvm::Constant *> reached_from(const llvm::Function &kernel) {
     llvm::SetVector<const llvm::Constant *> reached;
     auto add_operands = [&](const llvm::User &user) {

@@ -31,7 +31,7 @@ class Collector {
         list.items[list.count++] = item;
     }
 
-    // As declared, but without qualifiers and with OpenCL's short names for unsigned types.
+    // Spells a type as it is declared, but without qualifiers and with OpenCL's short names for unsigned types.
     std::string spell(QualType type) {
         std::string text = type.getUnqualifiedType().getAsString(ast.getPrintingPolicy());
         StringRef name = text;

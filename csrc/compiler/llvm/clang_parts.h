@@ -1,4 +1,4 @@
-// What the files behind clang.h share.
+// The files behind clang.h share these.
 #pragma once
 
 #include "compiler/llvm/clang.h"
@@ -29,10 +29,10 @@ inline void nd_refuse_at(clang::DiagnosticsEngine &diagnostics, clang::SourceLoc
 // so `on_token` is shown each token that goes to the parser.
 void nd_enforce_limits(clang::Preprocessor &preprocessor, std::function<void(const clang::Token &)> on_token);
 
-// The same for types and initialisers. Sema's consumer must be the result, which passes declarations on to `next`.
+// Limits types and initialisers likewise. Sema's consumer must be the result, which passes declarations on to `next`.
 std::unique_ptr<clang::ASTConsumer> nd_guard_sizes(clang::ASTContext &ast, std::unique_ptr<clang::ASTConsumer> next);
 
-// An `on_token` that makes CUDA's host code a fatal error.
+// Returns an `on_token` that makes CUDA's host code a fatal error.
 std::function<void(const clang::Token &)> nd_host_code_watcher(clang::DiagnosticsEngine &diagnostics);
 
 // Gives shifts by constants past the width a GPU's results, and passes declarations on to `next`.

@@ -8,7 +8,7 @@ using namespace clang;
 
 namespace {
 
-// What becomes of an address: nothing, a write, something that cannot be followed, or a variable.
+// An address may be dropped, written through, lost from sight, or stored in a variable.
 struct Fate {
     enum { HARMLESS, WRITTEN, LOST, COPIED } kind;
     const VarDecl *variable = nullptr;
@@ -43,7 +43,7 @@ class Follower {
         follow(value, copied_to(variable));
     }
 
-    // The fate of the addresses in the operands of what is no call, assignment or declaration.
+    // Tells what becomes of the addresses in the operands of anything but a call, an assignment or a declaration.
     static Fate of_operands(const Stmt *statement, Fate fate) {
         const auto *cast = dyn_cast<CastExpr>(statement);
         if (cast && cast->getCastKind() == CK_LValueToRValue && !variable_of(cast->getSubExpr()))

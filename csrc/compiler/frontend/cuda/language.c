@@ -2,7 +2,7 @@
 #include "compiler/frontend/cuda/cuda.h"
 #include "compiler/frontend/embedded.h"
 
-// Searched last, so that a user's header of the same name counts.
+// This is searched last, so that a user's header of the same name counts.
 #define HEADER_DIRECTORY "<cuda>"
 
 void nd_add_cuda_arguments(nd_frontend *f, nd_strings *arguments) {
@@ -17,7 +17,7 @@ void nd_add_cuda_arguments(nd_frontend *f, nd_strings *arguments) {
         ND_PUSH(&f->scratch, *arguments, words[i]);
 }
 
-// False if the text may come to hold words that it does not spell out, or is too long for that to matter.
+// Returns false if the text may come to hold words that it does not spell out, or is too long for that to matter.
 static bool list_words(nd_arena *arena, nd_text text, nd_strings *definitions) {
     enum { LONGEST_TEXT = 32 << 10 };
     static const char letters[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_0123456789";

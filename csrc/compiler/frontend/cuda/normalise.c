@@ -7,12 +7,12 @@
 // Clang reaches each variable through a generic pointer, which would keep it in memory. It also stores a kernel's
 // global pointers where it then loads generic ones.
 static void access_directly(nd_frontend *f, LLVMValueRef access) {
-    unsigned position = nd_pointer_operand(access);
-    LLVMValueRef cast = LLVMIsAAddrSpaceCastInst(LLVMGetOperand(access, position));
+    unsigned operand = nd_pointer_operand(access);
+    LLVMValueRef cast = LLVMIsAAddrSpaceCastInst(LLVMGetOperand(access, operand));
     LLVMValueRef variable = cast ? LLVMIsAAllocaInst(LLVMGetOperand(cast, 0)) : NULL;
     if (!variable)
         return;
-    LLVMSetOperand(access, position, variable);
+    LLVMSetOperand(access, operand, variable);
     if (!LLVMGetFirstUse(cast))
         nd_replace(cast, NULL);
     LLVMValueRef value = LLVMGetOperand(access, 0);

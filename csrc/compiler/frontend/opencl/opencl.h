@@ -1,4 +1,4 @@
-// The steps of the front end that only OpenCL C needs.
+// Only OpenCL C needs these steps of the front end.
 #pragma once
 
 #include "compiler/frontend/frontend.h"

@@ -16,7 +16,7 @@ static bool has_choices(const char *text) {
     return strstr(text, "%:") || strstr(text, "?\?=");
 }
 
-// A cast to a pointer that is not spelled as const or as one into other memory than global.
+// Looks for a cast to a pointer that is spelled neither as const nor as one into local or private memory.
 static bool drops_const(const char *text) {
     const char *open = NULL;
     for (const char *at = text; (at = strpbrk(at, "(*")); at++) {
