@@ -1,6 +1,6 @@
 #include "request.h"
 
-#include "devices/cpu/slots.h"
+#include "devices/cpu/run/slots.h"
 
 #include <stdlib.h>
 #include <string.h>
