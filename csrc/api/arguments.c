@@ -34,7 +34,7 @@ static bool is_image_of_type(cl_mem image, const char *type_name) {
 
 static cl_int check_image(cl_kernel kernel, const nd_parameter *parameter, const nd_argument *argument) {
     cl_mem image = argument->memory;
-    REQUIRE(argument->kind == ND_ARGUMENT_MEMORY && nd_is(image, ND_MEMORY) &&
+    REQUIRE(argument->kind == ND_ARGUMENT_MEMORY && nd_is_handle(image, ND_MEMORY) &&
                 is_image_of_type(image, parameter->base_type_name),
             CL_INVALID_MEM_OBJECT, "needs an %s", parameter->base_type_name);
     REQUIRE(image->context == kernel->program->context, CL_INVALID_CONTEXT, "the image belongs to another context");
@@ -54,7 +54,7 @@ static cl_int check_pointer(cl_kernel kernel, const nd_parameter *parameter, con
                 "needs a buffer");
         REQUIRE(argument->pointer || !argument->size, CL_INVALID_ARG_VALUE, "the pointer is null");
     } else if (argument->memory) {
-        REQUIRE(nd_is(argument->memory, ND_MEMORY) && argument->memory->type == CL_MEM_OBJECT_BUFFER,
+        REQUIRE(nd_is_handle(argument->memory, ND_MEMORY) && argument->memory->type == CL_MEM_OBJECT_BUFFER,
                 CL_INVALID_MEM_OBJECT, "needs a buffer that has not been released");
         REQUIRE(argument->memory->context == kernel->program->context, CL_INVALID_CONTEXT,
                 "the buffer belongs to another context");
@@ -70,8 +70,8 @@ cl_int nd_check_argument(cl_kernel kernel, size_t index, const nd_argument *argu
     case ND_PARAMETER_IMAGE:
         return check_image(kernel, parameter, argument);
     case ND_PARAMETER_SAMPLER:
-        REQUIRE(argument->kind == ND_ARGUMENT_SAMPLER && nd_is(argument->sampler, ND_SAMPLER), CL_INVALID_SAMPLER,
-                "needs a sampler");
+        REQUIRE(argument->kind == ND_ARGUMENT_SAMPLER && nd_is_handle(argument->sampler, ND_SAMPLER),
+                CL_INVALID_SAMPLER, "needs a sampler");
         REQUIRE(argument->sampler->context == kernel->program->context, CL_INVALID_CONTEXT,
                 "the sampler belongs to another context");
         return CL_SUCCESS;

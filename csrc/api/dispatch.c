@@ -80,5 +80,5 @@ void *clGetExtensionFunctionAddress(const char *name) {
 }
 
 void *clGetExtensionFunctionAddressForPlatform(cl_platform_id platform, const char *name) {
-    return nd_is(platform, ND_PLATFORM) ? clGetExtensionFunctionAddress(name) : NULL;
+    return nd_is_handle(platform, ND_PLATFORM) ? clGetExtensionFunctionAddress(name) : NULL;
 }

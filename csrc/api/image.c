@@ -114,7 +114,7 @@ static cl_int create_derived(cl_context context, cl_mem_flags flags, const cl_im
                              nd_image *image, cl_mem *result) {
     cl_mem parent = description->buffer;
     cl_mem_object_type type = description->image_type;
-    ND_REQUIRE(nd_is(parent, ND_MEMORY) && parent->context == context, CL_INVALID_IMAGE_DESCRIPTOR,
+    ND_REQUIRE(nd_is_handle(parent, ND_MEMORY) && parent->context == context, CL_INVALID_IMAGE_DESCRIPTOR,
                "the object to make the image from is not a buffer or image of this context");
     bool is_buffer = parent->type == CL_MEM_OBJECT_BUFFER;
     ND_REQUIRE(type == CL_MEM_OBJECT_IMAGE2D ? is_buffer || parent->type == type

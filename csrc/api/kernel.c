@@ -82,7 +82,7 @@ cl_int clReleaseKernel(cl_kernel kernel) {
 }
 
 const nd_signature *ndrange_kernel_signature(cl_kernel kernel) {
-    return nd_is(kernel, ND_KERNEL) ? kernel->signature : NULL;
+    return nd_is_handle(kernel, ND_KERNEL) ? kernel->signature : NULL;
 }
 
 cl_int clGetKernelInfo(cl_kernel kernel, cl_kernel_info name, size_t capacity, void *value, size_t *size) {

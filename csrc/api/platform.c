@@ -2,7 +2,7 @@
 
 // The specification leaves a null platform to us, and programs expect it to mean the only one.
 static cl_int check_platform(cl_platform_id platform) {
-    return !platform || nd_is(platform, ND_PLATFORM) ? CL_SUCCESS : nd_refuse_handle(ND_PLATFORM);
+    return !platform || nd_is_handle(platform, ND_PLATFORM) ? CL_SUCCESS : nd_refuse_handle(ND_PLATFORM);
 }
 
 cl_int clGetPlatformIDs(cl_uint num_entries, cl_platform_id *platforms, cl_uint *num_platforms) {

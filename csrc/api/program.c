@@ -288,7 +288,7 @@ cl_int clGetProgramBuildInfo(cl_program program, cl_device_id device, cl_program
 }
 
 const nd_description *ndrange_program_description(cl_program program) {
-    if (!nd_is(program, ND_PROGRAM))
+    if (!nd_is_handle(program, ND_PROGRAM))
         return NULL;
     nd_lock();
     const nd_build *build = nd_program_executable(program);

@@ -24,7 +24,7 @@ void *clSVMAlloc(cl_context context, cl_svm_mem_flags flags, size_t size, cl_uin
 }
 
 void clSVMFree(cl_context context, void *svm_pointer) {
-    if (nd_is(context, ND_CONTEXT))
+    if (nd_is_handle(context, ND_CONTEXT))
         nd_svm_free(context, svm_pointer);
 }
 

@@ -1,13 +1,17 @@
 // Turns one kernel of a module into machine code, in as many variants as its launches call for.
 #pragma once
 
-#include "compiler/cache/store.h"
 #include "compiler/module.h"
 #include "compiler/tiers.h"
 #include "compiler/worker.h"
 
 #include "base/arena.h"
 #include "builtins/abi.h"
+
+// A key is a hash under which the cache keeps code.
+typedef struct {
+    uint8_t bytes[32];
+} nd_cache_key;
 
 // A launch is an array of 64-bit slots. It starts with the answers to the queries up to ND_QUERY_DIMENSIONS.
 enum nd_slot {

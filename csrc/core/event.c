@@ -295,7 +295,7 @@ static cl_int check_wait_list(const nd_order *order) {
     ND_REQUIRE(!order->wait_count == !order->wait_list, CL_INVALID_EVENT_WAIT_LIST,
                "a wait list and its length must be given together");
     for (cl_uint i = 0; i < order->wait_count; i++) {
-        ND_REQUIRE(nd_is(order->wait_list[i], ND_EVENT), CL_INVALID_EVENT_WAIT_LIST,
+        ND_REQUIRE(nd_is_handle(order->wait_list[i], ND_EVENT), CL_INVALID_EVENT_WAIT_LIST,
                    "entry %u of the wait list is not an event", i);
         ND_REQUIRE(order->wait_list[i]->context == order->queue->context, CL_INVALID_CONTEXT,
                    "entry %u of the wait list belongs to another context than the queue", i);

@@ -80,7 +80,7 @@ void nd_run_destructors(nd_destructor *list, void *object) {
     while (list) {
         nd_destructor destructor = *list;
         free(list);
-        if (nd_is(object, ND_CONTEXT))
+        if (nd_is_handle(object, ND_CONTEXT))
             destructor.of_context(object, destructor.user_data);
         else
             destructor.of_memory(object, destructor.user_data);

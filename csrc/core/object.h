@@ -35,13 +35,13 @@ extern const cl_icd_dispatch nd_dispatch;
 
 cl_int nd_refuse_handle(nd_tag tag) __attribute__((cold));
 
-static inline bool nd_is(const void *handle, nd_tag tag) {
+static inline bool nd_is_handle(const void *handle, nd_tag tag) {
     return handle && ((const nd_object *)handle)->tag == tag;
 }
 
 #define ND_CHECK(handle, tag)                                                                                          \
     do {                                                                                                               \
-        if (!nd_is(handle, tag))                                                                                       \
+        if (!nd_is_handle(handle, tag))                                                                                \
             return nd_refuse_handle(tag);                                                                              \
     } while (0)
 

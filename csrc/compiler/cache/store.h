@@ -1,14 +1,10 @@
 // Bytes kept on disk under a hash. Whatever goes wrong is only a miss.
 #pragma once
 
-#include "base/arena.h"
+#include "compiler/kernel.h"
 
 #include <stdbool.h>
 #include <stdint.h>
-
-typedef struct {
-    uint8_t bytes[32];
-} nd_cache_key;
 
 // NULL on a miss.
 const char *nd_cache_get(const nd_cache_key *key, nd_arena *arena, size_t *size);
