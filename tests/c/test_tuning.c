@@ -105,7 +105,7 @@ static nd_choice await_challenger(unsigned plan) {
 }
 
 static unsigned best_plan(void) {
-    bool fixed[SLOT_COUNT];
+    bool fixed[SLOT_COUNT] = {0};
     return nd_policy_foresee(world.policy, ND_TIER_TUNED, world.slots, fixed);
 }
 

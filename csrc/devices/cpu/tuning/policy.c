@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 typedef struct {
+    size_t slot;
     uint64_t value, changed_at; // The latter counts launches.
     unsigned changes;
 } slot_history;
@@ -25,13 +26,23 @@ struct nd_policy {
     uint64_t launches, changed_at;
     recurrence recurrences[ND_RECURRENCES];
     recurrence *recurring; // This is the last launch's, or NULL if its code leaves no such slot free.
-    slot_history history[];
+    // Every launch walks these, so slots that are never fixed have no history, and those that may recur come first.
+    size_t recurring_count, history_count;
+    slot_history histories[];
 };
 
 nd_policy *nd_policy_create(const nd_policy_facts *facts) {
-    nd_policy *p = calloc(1, sizeof *p + facts->slot_count * sizeof *p->history);
-    if (p)
-        p->facts = *facts;
+    nd_policy *p = calloc(1, sizeof *p + facts->slot_count * sizeof *p->histories);
+    if (!p)
+        return NULL;
+    p->facts = *facts;
+    for (size_t i = 0; i < facts->slot_count; i++)
+        if (facts->slot_policies[i] == ND_FIX_IF_RECURRING)
+            p->histories[p->history_count++].slot = i;
+    p->recurring_count = p->history_count;
+    for (size_t i = 0; i < facts->slot_count; i++)
+        if (facts->slot_policies[i] != ND_FIX_IF_RECURRING && facts->slot_policies[i] != ND_FIX_NEVER)
+            p->histories[p->history_count++].slot = i;
     return p;
 }
 
@@ -47,24 +58,22 @@ void nd_policy_destroy(nd_policy *p, void (*destroy_code)(void *code)) {
 
 static void observe(nd_policy *p, const uint64_t *slots) {
     p->launches++;
-    for (size_t i = 0; i < p->facts.slot_count; i++)
-        if (slots[i] != p->history[i].value && p->facts.slot_policies[i] != ND_FIX_NEVER) {
-            p->history[i] = (slot_history){slots[i], p->launches, p->history[i].changes + (p->launches > 1)};
+    for (slot_history *h = p->histories; h < p->histories + p->history_count; h++)
+        if (slots[h->slot] != h->value) {
+            *h = (slot_history){h->slot, slots[h->slot], p->launches, h->changes + (p->launches > 1)};
             p->changed_at = p->launches;
         }
 }
 
-static bool is_stable(const nd_policy *p, size_t slot) {
-    const slot_history *history = &p->history[slot];
-    return !history->changes ||
-           p->launches - history->changed_at >= 1U << ND_MIN(history->changes, ND_LONGEST_STREAK_BITS);
+static bool is_stable(const nd_policy *p, const slot_history *h) {
+    return !h->changes || p->launches - h->changed_at >= 1U << ND_MIN(h->changes, ND_LONGEST_STREAK_BITS);
 }
 
 static recurrence *find_recurrence(nd_policy *p, const nd_specialisation *s, const uint64_t *slots) {
     uint64_t hash = 0;
-    for (size_t i = 0; i < p->facts.slot_count; i++)
-        if (p->facts.slot_policies[i] == ND_FIX_IF_RECURRING && !s->fixed[i])
-            hash = (hash + slots[i] + 1) * UINT64_C(0x9E3779B97F4A7C15);
+    for (const slot_history *h = p->histories; h < p->histories + p->recurring_count; h++)
+        if (!s->fixed[h->slot])
+            hash = (hash + slots[h->slot] + 1) * UINT64_C(0x9E3779B97F4A7C15);
     recurrence *found = &p->recurrences[(hash >> 32) % ND_RECURRENCES];
     if (hash && found->hash != hash)
         *found = (recurrence){.hash = hash};
@@ -75,12 +84,11 @@ static bool has_recurred(const nd_policy *p) {
     return p->recurring && p->recurring->has_earned_code;
 }
 
-static bool would_fix(const nd_policy *p, nd_tier tier, const uint64_t *slots, size_t slot) {
-    nd_slot_policy policy = p->facts.slot_policies[slot];
-    if (policy == ND_FIX_ALWAYS || (policy == ND_FIX_IF_ZERO && !slots[slot] && tier != ND_TIER_ORACLE))
+static bool would_fix(const nd_policy *p, nd_tier tier, const uint64_t *slots, const slot_history *h) {
+    nd_slot_policy policy = p->facts.slot_policies[h->slot];
+    if (policy == ND_FIX_ALWAYS || (policy == ND_FIX_IF_ZERO && !slots[h->slot] && tier != ND_TIER_ORACLE))
         return true;
-    return policy != ND_FIX_NEVER && tier == ND_TIER_TUNED &&
-           (is_stable(p, slot) || (policy == ND_FIX_IF_RECURRING && has_recurred(p)));
+    return tier == ND_TIER_TUNED && (is_stable(p, h) || (policy == ND_FIX_IF_RECURRING && has_recurred(p)));
 }
 
 // Of the specialisations that fit the slots, this finds the one of the highest tier that fixes most.
@@ -106,9 +114,9 @@ static nd_specialisation *create_specialisation(nd_policy *p, nd_tier tier, cons
     s->tier = tier;
     s->values = (uint64_t *)(s + 1);
     s->fixed = (bool *)(s->values + count);
-    for (size_t i = 0; i < count; i++) {
-        s->fixed_count += s->fixed[i] = would_fix(p, tier, slots, i);
-        s->values[i] = slots[i];
+    for (const slot_history *h = p->histories; h < p->histories + p->history_count; h++) {
+        s->fixed_count += s->fixed[h->slot] = would_fix(p, tier, slots, h);
+        s->values[h->slot] = slots[h->slot];
     }
     p->tuned_count += tier == ND_TIER_TUNED;
     return s;
@@ -145,8 +153,8 @@ static uint64_t price_of_specialising(const nd_policy *p, const nd_specialisatio
 // Orders nothing if the new code would fix no more than `wider` does.
 static nd_compile_order order_specialisation(nd_policy *p, nd_specialisation *wider, const uint64_t *slots) {
     size_t fixed_count = 0;
-    for (size_t i = 0; i < p->facts.slot_count; i++)
-        fixed_count += would_fix(p, ND_TIER_TUNED, slots, i);
+    for (const slot_history *h = p->histories; h < p->histories + p->history_count; h++)
+        fixed_count += would_fix(p, ND_TIER_TUNED, slots, h);
     wider->hotness_ns = 0;
     if (wider->tier == ND_TIER_TUNED && fixed_count <= wider->fixed_count)
         return (nd_compile_order){0};
@@ -251,9 +259,7 @@ unsigned nd_choice_threads(const nd_choice *choice, unsigned available) {
 unsigned nd_policy_foresee(const nd_policy *p, nd_tier tier, const uint64_t *slots, bool *fixed) {
     const nd_specialisation *s = find_specialisation(p, slots);
     bool exists = s && s->tier == tier;
-    for (size_t i = 0; i < p->facts.slot_count; i++)
-        fixed[i] = exists                  ? s->fixed[i]
-                   : tier == ND_TIER_TUNED ? p->facts.slot_policies[i] != ND_FIX_NEVER
-                                           : would_fix(p, tier, slots, i);
+    for (const slot_history *h = p->histories; h < p->histories + p->history_count; h++)
+        fixed[h->slot] = exists ? s->fixed[h->slot] : tier == ND_TIER_TUNED || would_fix(p, tier, slots, h);
     return exists ? s->contest.best->plan : 0;
 }

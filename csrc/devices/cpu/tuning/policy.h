@@ -97,5 +97,5 @@ nd_trial_result nd_policy_on_timed(nd_policy *policy, const nd_choice *choice, n
 unsigned nd_choice_threads(const nd_choice *choice, unsigned available);
 
 // Describes the best code of this tier that the slots have, or else the first that they would get if they kept coming.
-// Fills `fixed` and returns the plan.
+// Marks the slots that it fixes in `fixed`, which arrives cleared, and returns its plan.
 unsigned nd_policy_foresee(const nd_policy *policy, nd_tier tier, const uint64_t *slots, bool *fixed);
