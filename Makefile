@@ -30,8 +30,8 @@ TIDY := xargs -P $(shell nproc) -I {} clang-tidy-22 --quiet {}
 
 FUZZERS := $(patsubst tests/c/fuzz/%.c,build/fuzz/%,$(wildcard tests/c/fuzz/*.c))
 FUZZED := csrc/base/arena.c csrc/base/options.c csrc/host/fork.c csrc/host/library.c csrc/host/pages.c \
-	csrc/compiler/cache/store.c tests/c/sanitized/stack.c \
-	$(patsubst %,csrc/compiler/frontend/%.c,binary frontend options printf_format program variable_sharing)
+	csrc/compiler/cache/store.c csrc/devices/cpu/run/printf.c tests/c/sanitized/stack.c \
+	$(patsubst %,csrc/compiler/frontend/%.c,binary frontend options program variable_sharing)
 
 .PHONY: demo test install wheel test-wheel dev check sanitize fuzz lint format toolchain clean
 

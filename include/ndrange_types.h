@@ -100,7 +100,7 @@ typedef struct {
     size_t kernel_count, function_count, type_count, file_count, folder_count;
     const nd_signature *kernels;
     const nd_function *functions; // kernels too, but no members of classes
-    const nd_named_type *types;   // the structs and unions
+    const nd_named_type *types;   // the structs and unions, with those of the language's headers
     // A build from source gives the files that it read, and those that a skipped branch names in quotes or brackets,
     // since another driver may take that branch. It also gives the folders that were searched, in order.
     const nd_included_file *files;

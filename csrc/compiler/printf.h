@@ -1,11 +1,18 @@
-// Turns the words that a kernel's printf calls gave to __nd_print into text.
+// One call of printf gives these words to __nd_print:
+//   a tag byte for each argument, the format first, and then a zero byte, packed eight to a word, lowest first;
+//   a word for each component of each argument: an integer or address extended with zeros, or the bits of a double.
+// The address of an ND_PRINTF_TEXT is followed by a copy of the string, up to a word whose highest byte is zero.
+// So a record's length is known without reading its format.
 #pragma once
 
-#include "compiler/module.h"
-
-#include <stdint.h>
-#include <stdio.h>
-
-// `words` is all that one work-item printed, in order. A last record that was cut short is left out. The words are not
-// trusted: a string that does not lie inside the module's `data` is not read.
-void nd_printf_format(const nd_module *module, const uint64_t *words, size_t count, FILE *output);
+enum {
+    ND_PRINTF_TAGS_PER_WORD = 8,
+    // A tag is one of these kinds times ND_PRINTF_KIND_STEP, plus the number of components less one.
+    ND_PRINTF_KIND_STEP = 16,
+    ND_PRINTF_INT8 = 1,
+    ND_PRINTF_INT16,
+    ND_PRINTF_INT32,
+    ND_PRINTF_INT64,
+    ND_PRINTF_TEXT,
+    ND_PRINTF_DOUBLE,
+};

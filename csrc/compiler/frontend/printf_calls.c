@@ -1,7 +1,7 @@
 // Turns each call of printf into calls of __nd_print.
 #include "compiler/frontend/frontend.h"
-#include "compiler/frontend/printf_record.h"
 #include "compiler/llvm/rewrite.h"
+#include "compiler/printf.h"
 
 #include "builtins/format.h"
 

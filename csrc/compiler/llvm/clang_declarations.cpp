@@ -249,7 +249,7 @@ class Collector {
 
     void add_type(const NamedDecl &declaration, QualType type) {
         if (type->isRecordType() && !type->isDependentType() && !type->isIncompleteType() &&
-            declaration.getIdentifier())
+            declaration.getIdentifier() && !declaration.isImplicit())
             push(declarations.types, nd_named_type{keep(declaration.getName()), describe(type)});
     }
 

@@ -1,4 +1,4 @@
-#include "compiler/printf.h"
+#include "devices/cpu/run/printf.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -2,7 +2,7 @@
 #include "devices/cpu/run/run.h"
 
 #include "base/numbers.h"
-#include "compiler/printf.h"
+#include "devices/cpu/run/printf.h"
 
 #include <inttypes.h>
 #include <stdarg.h>

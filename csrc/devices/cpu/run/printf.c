@@ -1,8 +1,8 @@
 // A value is printed as the type it was passed with allows, whatever the format claims.
-#include "compiler/printf.h"
+#include "devices/cpu/run/printf.h"
 
 #include "base/numbers.h"
-#include "compiler/frontend/printf_record.h"
+#include "compiler/printf.h"
 
 #include "builtins/format.h"
 
