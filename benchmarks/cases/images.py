@@ -797,3 +797,60 @@ def motion_search(rng):
         return np.min([e.reshape(rows, 16, columns, 16).sum((1, 3)) << 8 | i for i, e in enumerate(errors)], 0)
 
     return Case(source, [Launch("search", (w, h), (16, 16), [frame, previous, out, i32(w)])], out, expected, 0)
+
+
+@case
+def mirrored_row_blur(rng):
+    h, w, weights = 720, 1280, np.array([1, 4, 6, 4, 1], f32) / 16
+    image, out = rng.random((h, w), f32), np.zeros((h, w), f32)
+    source = """
+    int reflect(int x, int w) { return x >= w ? 2 * w - 2 - x : (int)abs(x); }
+    kernel void blur(global const float *image, constant float *weights, global float *out, int w) {
+        int x = get_global_id(0), y = get_global_id(1);
+        float sum = 0;
+        for (int k = -2; k <= 2; k++) sum += weights[k + 2] * image[y * w + reflect(x + k, w)];
+        out[y * w + x] = sum;
+    }"""
+
+    def expected():
+        padded = np.pad(image, ((0, 0), (2, 2)), "reflect")
+        return sum(weight * padded[:, k : k + w] for k, weight in enumerate(weights))
+
+    return Case(source, [Launch("blur", (w, h), None, [image, weights, out, i32(w)])], out, expected)
+
+
+@case
+def box_blur_of_patches(rng):
+    count = 2_000
+    patches, out = rng.random((count, 18, 18), f32), np.zeros((count, 16, 16), f32)
+    source = """
+    kernel void blur(global const float *patches, global float *out) {
+        local float tile[18][18];
+        int l = get_local_id(0), row = l / 16, column = l % 16;
+        for (int k = l; k < 18 * 18; k += 256) tile[k / 18][k % 18] = patches[get_group_id(0) * 18 * 18 + k];
+        barrier(CLK_LOCAL_MEM_FENCE);
+        float sum = 0;
+        for (int y = 0; y < 3; y++)
+            for (int x = 0; x < 3; x++) sum += tile[row + y][column + x];
+        out[get_global_id(0)] = sum / 9;
+    }"""
+
+    def expected():
+        return sum(patches[:, y : y + 16, x : x + 16] for y in range(3) for x in range(3)) / 9
+
+    return Case(source, [Launch("blur", (count * 256,), (256,), [patches, out])], out, expected)
+
+
+@case
+def gradient_in_small_blocks(rng):
+    h, w = 600, 800
+    image, out = rng.random((h + 1, w + 1), f32), np.zeros((h, w), f32)
+    source = """
+    kernel void gradient(global const float *image, global float *out, int w) {
+        int x = get_group_id(0) * get_local_size(0) + get_local_id(0);
+        int y = get_group_id(1) * get_local_size(1) + get_local_id(1);
+        global const float *here = image + y * (w + 1) + x;
+        out[y * w + x] = fabs(here[1] - here[0]) + fabs(here[w + 1] - here[0]);
+    }"""
+    launch = Launch("gradient", (w, h), (8, 8), [image, out, i32(w)])
+    return Case(source, [launch], out, lambda: abs(np.diff(image)[:h]) + abs(np.diff(image, axis=0)[:, :w]))

@@ -321,3 +321,36 @@ def lomb_scargle(rng):
     return Case(
         source, [Launch("periodogram", (n,), None, [times, flux, omegas, out, i32(samples)])], out, expected, 1e-4
     )
+
+
+@case
+def full_convolution(rng):
+    n, m = 600_000, 31
+    signal, taps, out = rng.standard_normal(n, f32), rng.standard_normal(m, f32), np.zeros(n + m - 1, f32)
+    source = """
+    kernel void convolve(global const float *signal, global const float *taps, global float *out, int n, int m) {
+        int i = get_global_id(0);
+        if (i >= n + m - 1) return;
+        float sum = 0;
+        for (int j = max(0, i - n + 1); j <= min(i, m - 1); j++) sum += taps[j] * signal[i - j];
+        out[i] = sum;
+    }"""
+    launch = Launch("convolve", (round_up(out.size, 64),), (64,), [signal, taps, out, i32(n), i32(m)])
+    return Case(source, [launch], out, lambda: np.convolve(signal.astype(f64), taps))
+
+
+@case
+def echo_in_a_ring(rng):
+    n, delays = 1 << 19, [441, 1_000, 22_050]
+    ring, out = rng.standard_normal(n, f32), np.zeros(n, f32)
+    source = """
+    kernel void echo(global const float *ring, global const uint *state, global float *out) {
+        uint i = get_global_id(0), mask = state[0];
+        float sum = ring[i], gain = 1;
+        for (int k = 1; k <= 3; k++) sum += (gain *= 0.5f) * ring[(i - state[k]) & mask];
+        out[i] = sum;
+    }"""
+    launch = Launch("echo", (n,), None, [ring, np.array([n - 1, *delays], u32), out])
+    return Case(
+        source, [launch], out, lambda: ring + sum(np.roll(ring, d) / 2 ** (k + 1) for k, d in enumerate(delays))
+    )

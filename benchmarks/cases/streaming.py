@@ -78,3 +78,43 @@ def unpack_raw12(rng):
     }"""
     launch = Launch("unpack", (round_up(pairs, 128),), (128,), [packed, out, np.uint16(black), u32(pairs)])
     return Case(source, [launch], out, lambda: np.maximum(pixels - black, 0), 0)
+
+
+@case
+def grid_stride_axpy(rng):
+    n = 1_000_000
+    x, y = rng.random(n, f32), rng.random(n, f32)
+    source = """
+    kernel void axpy(float a, global const float *x, global float *y, long n) {
+        for (long i = get_global_id(0); i < n; i += get_global_size(0)) y[i] += a * x[i];
+    }"""
+    launch = Launch("axpy", (8192,), (128,), [f32(1.5), x, y, np.int64(n)])
+    return Case(source, [launch], y, lambda: y + 1.5 * x, reset=[y])
+
+
+@case
+def append_the_positive(rng):
+    n = 500_000
+    x, kept, count = rng.standard_normal(n, f32), np.zeros(n, f32), np.zeros(1, i32)
+    source = """
+    kernel void keep(global const float *x, global float *kept, global int *count) {
+        float value = x[get_global_id(0)];
+        if (value > 0) kept[atomic_inc(count)] = value;
+    }"""
+    launch = Launch("keep", (n,), None, [x, kept, count])
+    return Case(source, [launch], kept, lambda: np.sort(np.maximum(x, 0)), view=np.sort, reset=[count])
+
+
+@case
+def piecewise_blend(rng):
+    n = 250_000
+    t, a, b, out = rng.random(n, f32), rng.random(n, f32), rng.random(n, f32), np.zeros(n, f32)
+    source = """
+    kernel void blend(global const float *t, global const float *a, global const float *b, global float *out) {
+        int i = get_global_id(0);
+        if (t[i] < 0.3f) out[i] = a[i];
+        else if (t[i] > 0.7f) out[i] = b[i];
+        else out[i] = sqrt(a[i] * b[i]);
+    }"""
+    launch = Launch("blend", (n,), None, [t, a, b, out])
+    return Case(source, [launch], out, lambda: np.where(t < f32(0.3), a, np.where(t > f32(0.7), b, np.sqrt(a * b))))

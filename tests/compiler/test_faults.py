@@ -82,7 +82,7 @@ def test_access_out_of_range(fault, statement, expected):
         ("if (i == 9) *(global int *)0 = 1;", "writes through a null pointer"),
         ("out[i] = *(i < 9 ? x : 0);", "reads through a null pointer"),
         ("if (i >= 9) *(global int *)(ulong)far = 1;", "writes address 0x40000000"),
-        ("*(global int *)((ulong)x + 164 + 4 * i) = 1;", "in none of the kernel's memory"),
+        ("*(global int *)((ulong)x + 164 + 4 * i) = 1;", "in none of the kernel's writable memory"),
         ("global int *p[] = {x, out}; p[far & 1][i + 41] = 1;", "writes"),
     ],
 )

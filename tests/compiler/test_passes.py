@@ -50,8 +50,6 @@ EXAMPLES = [
     Example("specialise", "i64 77", "x[i] = n;", "x[i] = y[i];", "--set n=77"),
     Example("recover_global_ids", r"@__nd_query\(i32 13\)", "x[get_group_id(0) * 64 + get_local_id(0)] = 0;",
             "x[get_group_id(0) * 32 + get_local_id(0)] = 0;", "--local 64"),
-    Example("dissolve_small_groups", r"@__nd_query\(i32 16\)", "x[i] = get_local_id(0);",
-            "x[i] = get_local_id(0); barrier(1);", "--local 2", removes=True),
     Example("reveal_constants", "sdiv", "x[i] /= n;", "x[i] /= n - 12;", "--set n=12"),
     Example("separate_objects", "!tbaa", "x[i] = y[i];", "barrier(1);"),
     Example("unroll_short_loops", "phi", SUM("int k = 0; k < 3; k++", "i + k"), SUM("int k = 0; k < n; k++", "i + k"),

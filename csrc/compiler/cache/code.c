@@ -39,6 +39,7 @@ nd_cache_key nd_identify_kernel(nd_compilation *c) {
     hash_text(&hasher, nd_host_target()->cpu);
     hash_text(&hasher, nd_host_target()->features);
     llvm_blake3_hasher_update(&hasher, &nd_host_target()->costs, sizeof(nd_costs));
+    HASH_NUMBERS(&hasher, nd_host_target()->masks_stores_slowly);
     hash_text(&hasher, signature->name);
     HASH_NUMBERS(&hasher, module->bounds, module->data_size, signature->uses_barriers, signature->uses_local_memory);
     for (const nd_parameter *p = signature->parameters; p < signature->parameters + signature->parameter_count; p++) {

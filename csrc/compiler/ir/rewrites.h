@@ -14,7 +14,6 @@ typedef enum { ND_ALWAYS, ND_AFTER_THE_DRAFT } nd_rewrite_use;
     X(FOLD_CONSTANT_LOADS, ND_ALWAYS, "reads constant tables and struct parameters at compile time")                   \
     X(TRUNCATE_EARLY, ND_ALWAYS, "does arithmetic in 32 bits where only those are kept")                               \
     X(RECOVER_GLOBAL_IDS, ND_ALWAYS, "finds the global id in a group id and a local id")                               \
-    X(DISSOLVE_SMALL_GROUPS, ND_ALWAYS, "lets a vector span groups that are too small to fill it")                     \
     X(SEPARATE_OBJECTS, ND_ALWAYS, "tells LLVM that different objects do not overlap")                                 \
     X(UNROLL_SHORT_LOOPS, ND_ALWAYS, "unrolls loops that are known to be short")                                       \
     X(UNROLL_LARGE_LOOPS, ND_AFTER_THE_DRAFT, "unroll_short_loops: also where that makes much code")                   \
@@ -31,7 +30,7 @@ typedef enum { ND_ALWAYS, ND_AFTER_THE_DRAFT } nd_rewrite_use;
     X(KEEP_IN_STEP, ND_AFTER_THE_DRAFT, "adds barriers to a loop that strides by the global size")                     \
     X(SEPARATE_COUNTERS, ND_ALWAYS, "writes a loop's varying counter as its start plus a uniform one")                 \
     X(DROP_UNCHANGED_CARRIES, ND_ALWAYS, "does not save again what a region has not changed")                          \
-    X(DECIDE_EARLY, ND_ALWAYS, "moves tests on ids ahead of the first side effect")                                    \
+    X(DECIDE_EARLY, ND_AFTER_THE_DRAFT, "moves tests on ids ahead of the first side effect")                           \
     X(HOIST_CHECKS, ND_ALWAYS, "checks a counted loop's accesses before it starts")                                    \
     X(COUNT_LOOPS, ND_ALWAYS, "runs a loop without comparing lanes for as long as all are sure to stay")               \
     X(SKIP_IDLE_TILES, ND_ALWAYS, "guards.c: runs a region only for the work-items that its guard lets in")            \
@@ -44,17 +43,13 @@ typedef enum { ND_ALWAYS, ND_AFTER_THE_DRAFT } nd_rewrite_use;
     X(TRANSPOSE_TILES, ND_ALWAYS, "transpose.c: moves along the rows of a tile what is contiguous that way")           \
     X(SORT_STORED_LANES, ND_ALWAYS, "patterns.c: shuffles lanes into the order of memory before a store")              \
     X(BLEND_STORES, ND_ALWAYS, "patterns.c: stores under a mask by blending with what was there")                      \
-    X(DISCARD_IDLE_STORES, ND_AFTER_THE_DRAFT,                                                                         \
-      "patterns.c: sends idle lanes' stores to a spare place, where masked stores are slow")                           \
+    X(DISCARD_IDLE_STORES, ND_AFTER_THE_DRAFT, "patterns.c: sends idle lanes' stores to a spare place")                \
     X(STREAM_STORES, ND_ALWAYS, "patterns.c: stores large outputs past the cache")                                     \
-    X(PREFETCH, ND_ALWAYS, "memory.c: prefetches loads with large strides")                                            \
-    X(TEST_BEFORE_RAISING, ND_ALWAYS, "memory.c: looks at a flag before storing to it")                                \
     X(PERMUTE_TABLES, ND_ALWAYS, "tables.c: looks up a small table by permuting registers")                            \
     X(GATHER_BYTES, ND_ALWAYS, "gather.c: gathers bytes as the words that hold them")                                  \
     X(COMBINE_ATOMICS, ND_ALWAYS, "atomics.c: combines the lanes' updates of one address")                             \
     X(UNROLL_ATOMICS, ND_ALWAYS, "atomics.c: updates memory that the thread owns without a loop over the lanes")       \
-    X(NARROW_OPERANDS, ND_ALWAYS, "arithmetic.c: compares and converts ids in 32 bits")                                \
-    X(SHARE_RECIPROCAL, ND_ALWAYS, "arithmetic.c: divides by a uniform integer through one reciprocal")
+    X(NARROW_OPERANDS, ND_ALWAYS, "arithmetic.c: compares and converts ids in 32 bits")
 
 #define ND_REWRITE_ID(id, use, summary) ND_##id,
 typedef enum { ND_REWRITES(ND_REWRITE_ID) ND_REWRITE_COUNT } nd_rewrite;

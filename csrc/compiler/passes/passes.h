@@ -17,7 +17,6 @@ void nd_split_into_scalars(nd_compilation *c);
 void nd_truncate_early(nd_compilation *c);
 
 // These are in tune/.
-void nd_dissolve_small_groups(nd_compilation *c);
 void nd_fold_range(nd_compilation *c);
 void nd_merge_stores(nd_compilation *c);
 void nd_recover_global_ids(nd_compilation *c);

@@ -11,10 +11,8 @@ typedef struct {
     int64_t access, cache_miss, division, maths_call;
     int64_t gather, atomic; // for a whole register
     // These are in bytes, and come from the machine's caches.
-    int64_t core_cache_bytes;
     int64_t streamed_bytes;     // An output this large would push the inputs out of the last cache.
     int64_t conflicting_stride; // Its multiples crowd into one or two sets of the first cache.
-    int64_t unpredicted_stride; // The processor's prefetcher follows only shorter ones.
 } nd_costs;
 
 typedef struct {
@@ -33,7 +31,7 @@ typedef struct {
     const char *sleef_family, *sleef_suffix;
 } nd_target;
 
-// NDRANGE_CPU=x86-64, x86-64-v2 or x86-64-v3 narrows it to that level.
+// NDRANGE_CPU=x86-64, x86-64-v2 or x86-64-v3 narrows it to that level, and zen3 to the last with that one's costs.
 const nd_target *nd_host_target(void);
 
 // NULL if LLVM cannot generate code for the host.

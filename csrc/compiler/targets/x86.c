@@ -13,11 +13,13 @@
 #include <string.h>
 
 static const struct {
-    const char *name, *needs, *features;
+    const char *name, *cpu, *needs, *features;
+    bool has_slow_masks;
 } levels[] = {
-    {"x86-64", "+sse2", "+sse2"},
-    {"x86-64-v2", "+sse4.2", "+sse4.1"},
-    {"x86-64-v3", "+avx2", "+sse4.1,+avx,+avx2,+fma"},
+    {"x86-64", "x86-64", "+sse2", "+sse2", false},
+    {"x86-64-v2", "x86-64-v2", "+sse4.2", "+sse4.1", false},
+    {"x86-64-v3", "x86-64-v3", "+avx2", "+sse4.1,+avx,+avx2,+fma", false},
+    {"zen3", "x86-64-v3", "+avx2", "+sse4.1,+avx,+avx2,+fma", true},
 };
 
 static nd_target host;
@@ -30,7 +32,7 @@ static bool lists(const char *features, const char *feature) {
     return false;
 }
 
-static void describe_vectors(void) {
+static void describe_vectors(bool has_slow_masks) {
     const char *features = host.features;
     bool avx512 = lists(features, "+avx512f") && lists(features, "+avx512bw") && lists(features, "+avx512dq") &&
                   lists(features, "+avx512vl");
@@ -40,7 +42,7 @@ static void describe_vectors(void) {
     host.has_fma = lists(features, "+fma");
     host.has_mask_registers = host.has_scatter = avx512;
     host.has_gather = avx2;
-    host.gathers_slowly = host.masks_stores_slowly = !avx512 && lists(features, "+sse4a"); // AMD's
+    host.gathers_slowly = host.masks_stores_slowly = has_slow_masks && !avx512;
     host.least_masked_bytes = avx512 ? 1 : avx2 ? 4 : 16;
     host.permute_bytes = avx2                         ? "llvm.x86.avx2.pshuf.b"
                          : lists(features, "+sse4.1") ? "llvm.x86.ssse3.pshuf.b.128"
@@ -59,11 +61,9 @@ static void describe_costs(void) {
         .maths_call = 256,
         .gather = 16,
         .atomic = 40,
-        .core_cache_bytes = (int64_t)nd_cache_bytes(2, 1 << 20),
-        .streamed_bytes =
-            (int64_t)ND_MIN(nd_cache_bytes(3, 32 << 20), 32 << 20) / 8 * 3, // Other cores share a larger one.
+        // Other cores share a larger cache.
+        .streamed_bytes = (int64_t)ND_MIN(nd_cache_bytes(3, 32 << 20), 32 << 20) / 8 * 3,
         .conflicting_stride = (int64_t)nd_cache_way_bytes(4096) / 2,
-        .unpredicted_stride = 512,
     };
 }
 
@@ -75,16 +75,18 @@ static void describe_host(void) {
     const char *features = detected, *wanted = getenv("NDRANGE_CPU");
     host.triple = LLVMGetDefaultTargetTriple();
     host.cpu = LLVMGetHostCPUName();
+    bool has_slow_masks = lists(detected, "+sse4a"); // Only AMD has this feature.
     for (size_t i = 0; wanted && i < ND_COUNT(levels); i++)
         if (!strcmp(wanted, levels[i].name) && lists(detected, levels[i].needs)) {
-            host.cpu = levels[i].name;
+            host.cpu = levels[i].cpu;
+            has_slow_masks = levels[i].has_slow_masks;
             features = levels[i].features;
         }
     (void)snprintf(feature_text, sizeof feature_text, "%s,+fast-gather", features);
     LLVMDisposeMessage(detected);
     host.features = feature_text;
     host.shifts_products_wrongly = true;
-    describe_vectors();
+    describe_vectors(has_slow_masks);
     describe_costs();
 }
 

@@ -15,24 +15,15 @@ static LLVMTypeRef shaped_like(LLVMValueRef model, LLVMTypeRef scalar) {
 }
 
 // Processors have no vector division of integers, but a float with room for the operands gives the exact quotient.
-// One divisor for all lanes takes one division: its reciprocal is made a little too large, by less than could carry.
-static LLVMValueRef divide_as_floats(nd_emitter *e, LLVMOpcode opcode, LLVMValueRef a, LLVMValueRef b,
-                                     LLVMValueRef shared_b) {
+static LLVMValueRef divide_as_floats(nd_emitter *e, LLVMOpcode opcode, LLVMValueRef a, LLVMValueRef b) {
     LLVMContextRef context = e->c->context;
     LLVMTypeRef type = LLVMTypeOf(a);
     LLVMTypeRef real =
         shaped_like(a, nd_bits(type) <= 16 ? LLVMFloatTypeInContext(context) : LLVMDoubleTypeInContext(context));
     bool is_signed = opcode == LLVMSDiv || opcode == LLVMSRem;
     LLVMOpcode to = is_signed ? LLVMSIToFP : LLVMUIToFP;
-    LLVMValueRef exact = LLVMBuildCast(e->b, to, a, real, "");
-    if (shared_b) {
-        LLVMTypeRef scalar = LLVMGetElementType(real);
-        LLVMValueRef over_one = LLVMConstReal(scalar, 1 + (nd_bits(type) <= 16 ? 0x1p-20 : 0x1p-40));
-        LLVMValueRef reciprocal = LLVMBuildFDiv(e->b, over_one, LLVMBuildCast(e->b, to, shared_b, scalar, ""), "");
-        exact = LLVMBuildFMul(e->b, exact, nd_splat(e, reciprocal, e->part_lanes), "");
-    } else {
-        exact = LLVMBuildFDiv(e->b, exact, LLVMBuildCast(e->b, to, b, real, ""), "");
-    }
+    LLVMValueRef exact =
+        LLVMBuildFDiv(e->b, LLVMBuildCast(e->b, to, a, real, ""), LLVMBuildCast(e->b, to, b, real, ""), "");
     LLVMValueRef quotient = LLVMBuildCast(e->b, is_signed ? LLVMFPToSI : LLVMFPToUI, exact, type, "");
     return opcode == LLVMSDiv || opcode == LLVMUDiv ? quotient
                                                     : LLVMBuildSub(e->b, a, LLVMBuildMul(e->b, quotient, b, ""), "");
@@ -55,14 +46,8 @@ static LLVMValueRef divide(nd_emitter *e, LLVMValueRef instruction, LLVMValueRef
     }
     a = LLVMBuildSelect(e->b, by_zero, zero, a, "");
     b = LLVMBuildSelect(e->b, traps, nd_constant(type, 1), b, "");
-    if (!is_vector(a) || nd_bits(type) > 32)
-        return LLVMBuildBinOp(e->b, opcode, a, b, "");
-    LLVMValueRef divisor = LLVMGetOperand(instruction, 1);
-    // Only a divisor of -1 can be replaced in some lanes and not in others.
-    bool is_shared = nd_is_uniform(e, divisor) &&
-                     (traps == by_zero || nd_range_at(e->shapes->ranges, divisor, e->block).low >= 0) &&
-                     nd_try_rewrite(e->c, ND_SHARE_RECIPROCAL);
-    return divide_as_floats(e, opcode, a, b, is_shared ? LLVMBuildExtractElement(e->b, b, nd_i32(e->c, 0), "") : NULL);
+    return is_vector(a) && nd_bits(type) <= 32 ? divide_as_floats(e, opcode, a, b)
+                                               : LLVMBuildBinOp(e->b, opcode, a, b, "");
 }
 
 static LLVMValueRef call_sleef(nd_emitter *e, LLVMValueRef instruction, LLVMValueRef *registers) {

@@ -386,7 +386,6 @@ static void emit_kernel(nd_compilation *c, const nd_regions *regions, const nd_p
                          LLVMAddFunction(c->vector, ND_ENTRY, LLVMFunctionType(c->nothing, &c->pointer, 1, false)),
                          .item_count = nd_i64(c, (int64_t)c->code->private_items),
                          .streams = plan->streams,
-                         .prefetches = plan->prefetches,
                          .loaded.arena = &c->arena,
                          .tables.arena = &c->arena};
     nd_frame *frame = &d.frame;

@@ -23,7 +23,7 @@ typedef struct {
     LLVMValueRef *state, *kept; // the state words as they were, and the variables that hold them
     LLVMValueRef poll_budget;   // a variable
     LLVMBasicBlockRef stop;
-    bool streams, prefetches;
+    bool streams;
     nd_map loaded; // words of the worker and the slots, each loaded once
     nd_map tables; // by their contents
 } nd_frame;

@@ -1,7 +1,6 @@
 // Chooses how a load or store is done, and checks those whose lanes lie at constant distances.
 #include "compiler/vectorise/memory.h"
 
-#include "compiler/analysis/strides.h"
 #include "compiler/targets/target.h"
 
 nd_fork_point nd_fork(nd_emitter *e, LLVMValueRef condition, nd_odds odds) {
@@ -129,28 +128,11 @@ nd_vector nd_move_in_runtime(nd_emitter *e, const nd_memory_op *op) {
                      : nd_read_lanes(e, op->type, nd_worker_field(e->frame, offsetof(nd_worker, data)));
 }
 
-// Many work-items raise one flag. Looking first lets the cores share its cache line.
-static void raise_flag(nd_emitter *e, LLVMValueRef value, LLVMValueRef address) {
-    LLVMValueRef is_raised =
-        LLVMBuildICmp(e->b, LLVMIntEQ, nd_load_unaligned(e, LLVMTypeOf(value), address), value, "");
-    LLVMBasicBlockRef raise = nd_new_block(e->c, "raise"), raised = nd_new_block(e->c, "raised");
-    nd_branch_likely(e->c, is_raised, raised, raise);
-    LLVMPositionBuilderAtEnd(e->b, raise);
-    nd_store_unaligned(e, value, address);
-    LLVMBuildBr(e->b, raised);
-    LLVMPositionBuilderAtEnd(e->b, raised);
-}
-
 static void move_uniform(nd_emitter *e, const nd_memory_op *op) {
     nd_fork_point fork = nd_fork(e, nd_all_in_range(e, op), ND_RESTART_IF_POSSIBLE);
     nd_vector result = {0};
     LLVMValueRef address = nd_uniform_address(e, op);
-    bool is_flag = op->value && LLVMIsAConstantInt(op->value) && LLVMIsAConstantInt(op->offset) &&
-                   op->access.space == ND_SPACE_GLOBAL;
-    if (is_flag && !op->access.is_atomic && !op->access.is_volatile && nd_is_tuned(e->c) &&
-        nd_try_rewrite(e->c, ND_TEST_BEFORE_RAISING))
-        raise_flag(e, op->value, address);
-    else if (op->value)
+    if (op->value)
         nd_order_access(op, nd_store_unaligned(e, nd_shared_value(e, op->value), address));
     else
         nd_order_access(op, result.part[0] = nd_load_unaligned(e, op->type, address));
@@ -159,16 +141,6 @@ static void move_uniform(nd_emitter *e, const nd_memory_op *op) {
         result = nd_merge(e, &fork, result, (nd_vector){{LLVMConstNull(op->type)}});
     }
     nd_define(e, op->instruction)->base = result.part[0];
-}
-
-static void prefetch(nd_emitter *e, const nd_memory_op *op, LLVMValueRef start, const int64_t *offsets) {
-    enum { ITERATIONS_AHEAD = 8, LINE_BYTES = 64, KEEP_NEAR = 3, DATA = 1 };
-    nd_compilation *c = e->c;
-    int64_t stride = nd_is_contiguous(e, op, offsets) ? nd_large_stride_of(e->shapes, op->instruction) : 0;
-    for (unsigned lane = 0; stride && lane < e->lanes; lane += (unsigned)(LINE_BYTES / op->size))
-        nd_build_intrinsic(c, "llvm.prefetch",
-                           ND_ARGUMENTS(nd_build_offset(c, start, nd_i64(c, offsets[lane] + ITERATIONS_AHEAD * stride)),
-                                        nd_i32(c, 0), nd_i32(c, KEEP_NEAR), nd_i32(c, DATA)));
 }
 
 static nd_vector move_affine(nd_emitter *e, const nd_memory_op *op) {
@@ -198,8 +170,6 @@ static nd_vector move_affine(nd_emitter *e, const nd_memory_op *op) {
 
     nd_fork_point fork = nd_fork(e, is_fast, often_fails ? ND_OFTEN_SLOW : ND_RESTART_IF_POSSIBLE);
     LLVMValueRef start = nd_uniform_address(e, op);
-    if (e->frame->prefetches)
-        prefetch(e, op, start, offsets);
     nd_vector fast = {0}, slow = {0};
     e->mask = needs_all ? NULL : mask;
     if (op->value)

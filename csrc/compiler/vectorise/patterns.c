@@ -1,7 +1,7 @@
 // Loads and stores whose lanes lie at constant distances: wide moves and shuffles.
 #include "compiler/vectorise/memory.h"
 
-#include "compiler/analysis/strides.h"
+#include "compiler/analysis/streaming.h"
 #include "compiler/targets/target.h"
 
 enum { NARROWEST_VECTOR_BYTES = 16 };

@@ -1,7 +1,7 @@
 // Plans are ranked by a rough estimate. The device times the first few, which is safe since all give the same bits.
 #include "compiler/vectorise/plan.h"
 
-#include "compiler/analysis/strides.h"
+#include "compiler/analysis/streaming.h"
 #include "compiler/targets/target.h"
 
 #include <stdio.h>
@@ -12,7 +12,7 @@ enum { WIDE_STRIDE = 32 };
 
 enum { GATHER_WORTH = 4 }; // other instructions that it takes to make up for one in a half-empty vector
 
-enum { ASSUMES_NOTHING = 1, STREAMS = 2, GOES_DOWN = 4, PREFETCHES = 8 }; // traits of a choice
+enum { ASSUMES_NOTHING = 1, STREAMS = 2, GOES_DOWN = 4 }; // traits of a choice
 
 typedef struct {
     unsigned dimension, row_dimension, part_lanes, parts, rows;
@@ -25,7 +25,7 @@ typedef struct {
     double by_size[9];                        // of varying arithmetic, by the bytes of its type
     double ragged_gathers, ragged_arithmetic; // in loops that lanes leave at different times
     unsigned carried;                         // the most varying values that an innermost loop carries round
-    bool has_gathers, has_large_strides, has_wide_strides, moves_bytes, loops_touch_memory;
+    bool has_gathers, has_wide_strides, moves_bytes, loops_touch_memory;
     bool crowds_the_cache; // in a loop, the lanes' addresses all fall in one of its sets
     bool shares_loads_between_rows;
     bool runs_down; // some access is contiguous only along the rows' dimension
@@ -97,7 +97,6 @@ static void estimate_access(const nd_shapes *shapes, LLVMValueRef access, double
     double lane_cost = !is_regular || step > 4 * size || step < -4 * size ? 1 : step == size || !step ? 0.1 : 0.4;
     sum->cost += weight * lane_cost * (nd_is_kind(access, LLVMVoidTypeKind) ? 2 : 1);
     sum->has_gathers |= !is_regular;
-    sum->has_large_strides |= step == size && nd_large_stride_of(shapes, access);
     sum->moves_bytes |= size == 1;
     sum->has_wide_strides |= is_regular && llabs(step) >= WIDE_STRIDE && nd_is_kind(access, LLVMVoidTypeKind);
     sum->loops_touch_memory |= weight > 1;
@@ -194,7 +193,6 @@ static void list_choices(planner *p) {
         parts /= 2;
     const estimate *e = &estimates[best];
     unsigned streams = p->can_stream && nd_try_rewrite(p->c, ND_STREAM_STORES) ? STREAMS : 0;
-    bool prefetches = e->has_large_strides && nd_try_rewrite(p->c, ND_PREFETCH);
     bool shares_loads = e->shares_loads_between_rows && p->has_loops && parts == 4;
     bool has_rows = !is_linear && can_choose_dimension(p), may_wait = p->c->kernel->may_wait;
     bool is_mostly_gathers = is_tuned && GATHER_WORTH * e->ragged_gathers > e->ragged_arithmetic;
@@ -213,7 +211,6 @@ static void list_choices(planner *p) {
         {"scalar", may_wait, best, 1, 1, 1, 0}, // The more lanes spin together, the more work is wasted.
         {"streaming", streams, best, lanes, parts, 1, STREAMS},
         {"usual", true, best, lanes, parts, 1, 0},
-        {"prefetching", prefetches, best, lanes, parts, 1, PREFETCHES},
         {"scalar", is_irregular, best, 1, 1, 1, 0},
         {"register of bytes", e->moves_bytes && parts < 4, best, 4 * usual, 1, 1, streams},
         {"half as wide", true, best, lanes, ND_MAX(parts / 2, 1), 1, streams},
@@ -287,7 +284,6 @@ nd_plan nd_choose_plan(nd_compilation *c, const nd_regions *regions) {
     nd_plan plan = {ND_NEW(&c->arena, nd_region_plan, regions->list.count),
                     chosen.traits & GOES_DOWN,
                     chosen.traits & STREAMS,
-                    chosen.traits & PREFETCHES,
                     {0}};
     for (size_t i = 0; i < regions->list.count; i++)
         plan.regions[i] = plan_region(&p, chosen, regions->list.items[i].function);

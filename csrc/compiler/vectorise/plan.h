@@ -13,9 +13,8 @@ typedef struct {
 
 typedef struct {
     nd_region_plan *regions;
-    bool goes_down;  // tiles follow one another down the rows, which share what they load
-    bool streams;    // large outputs that are never read go past the cache
-    bool prefetches; // loads that leap through a large buffer
+    bool goes_down; // tiles follow one another down the rows, which share what they load
+    bool streams;   // large outputs that are never read go past the cache
     nd_region_plan after_yields;
 } nd_plan;
 

@@ -73,7 +73,8 @@ static void append_access(const nd_run *run, nd_fault *fault, const nd_fault_rec
         if (record->address < 4096)
             append(fault, "through a null pointer");
         else
-            append(fault, "address 0x%" PRIx64 ", which is in none of the kernel's memory", record->address);
+            append(fault, "address 0x%" PRIx64 ", which is in none of the kernel's %smemory", record->address,
+                   record->kind == ND_FAULT_WRITE ? "writable " : "");
         return;
     }
     int64_t offset = (int64_t)record->offset, element = (int64_t)ND_MAX(object->element_size, 1);

@@ -24,8 +24,7 @@ enum {
 // Which slots are fixed, and in how many specialisations.
 enum {
     // A slot is stable again after a streak of launches without a change. The streak doubles with each change, so that
-    // a
-    // counter is not fixed again and again, but only up to 2^6, so that a slot that has settled is fixed in the end.
+    // a counter is not fixed again and again, but only up to 2^6, so that a slot that has settled is fixed in the end.
     ND_LONGEST_STREAK_BITS = 6,
     // This bounds the memory and the compile time that one kernel can take.
     ND_MOST_TUNED_SPECIALISATIONS = 32,
