@@ -15,22 +15,22 @@ typedef struct {
 
 // A launch is an array of 64-bit slots. It starts with the answers to the queries up to ND_QUERY_DIMENSIONS.
 enum nd_slot {
-    ND_SLOT_UNEVEN = ND_QUERY_LOCAL_SIZE + 3, // 1 if a local size does not divide its global size
-    ND_SLOT_OVERLAPS,                         // see nd_overlap_bit
-    ND_SLOT_SHARED_WITH_HOST,                 // likewise a bit for each parameter that points into SVM
-    ND_SLOT_DATA,                             // the address of the module's data
+    ND_SLOT_UNEVEN = ND_QUERY_LOCAL_SIZE + 3, // This is 1 if a local size does not divide its global size.
+    ND_SLOT_OVERLAPS,                         // This has a bit for each parameter; see nd_overlap_bit.
+    ND_SLOT_SHARED_WITH_HOST,                 // This has the same bit for each parameter that points into SVM.
+    ND_SLOT_DATA,                             // This is the address of the module's data.
     ND_SLOT_PARAMETERS,
 };
 
-// A pointer's slots. An image has these and then its fields; any other parameter is its bytes.
+// A pointer parameter has these slots. An image has them and then its fields; any other parameter is its bytes.
 enum {
-    ND_POINTER_BASE, // for a `local` pointer, an offset from the end of the kernel's own local arrays
+    ND_POINTER_BASE, // For a `local` pointer, this is an offset from the end of the kernel's own local arrays.
     ND_POINTER_SIZE,
-    ND_POINTER_START, // where the pointer points, from the base
+    ND_POINTER_START, // This is the pointer's offset from the base.
     ND_POINTER_SLOTS,
 };
 
-// Set for a parameter whose memory overlaps another's, if either is written.
+// A parameter's bit is set if its memory overlaps another's and either is written. Those from 63 on share one bit.
 static inline uint64_t nd_overlap_bit(size_t parameter) {
     return UINT64_C(1) << (parameter < 63 ? parameter : 63);
 }
@@ -45,11 +45,11 @@ typedef struct {
     nd_observer observer; // This is usually NULL.
     const nd_signature *signature;
     size_t slot_count;
-    size_t *first_slot;     // for each parameter
-    nd_slot_policy *policy; // for each slot
-    bool is_flat;           // it cannot tell one group from another, so any box of work-items is a unit of work
-    bool is_watched;        // it tells the runtime all that it does, one work-item at a time; see watch.h
-    bool may_wait;          // in a loop, for another work-item; see passes/insert_yields.c
+    size_t *first_slot;     // This has an entry for each parameter.
+    nd_slot_policy *policy; // This has an entry for each slot.
+    bool is_flat;           // It cannot tell one group from another, so any box of work-items is a unit of work.
+    bool is_watched;        // It tells the runtime all that it does, one work-item at a time; see watch.h.
+    bool may_wait;          // It has a loop that may wait for another work-item; see analysis/waiting.h.
     bool needs_local_size;
     bool has_loops;
     size_t instruction_count;
@@ -58,46 +58,46 @@ typedef struct {
     nd_arena arena;
 } nd_kernel_ir;
 
-// Lanes and the work-items they hold: `columns` along `dimension`, times `rows` along `row_dimension`.
+// A tile is the work-items that share the lanes: `columns` along `dimension`, times `rows` along `row_dimension`.
 typedef struct {
     unsigned dimension, row_dimension;
     unsigned columns, rows;
-    unsigned part_lanes; // lanes in one LLVM vector
+    unsigned part_lanes; // A value in all lanes is several LLVM vectors, its parts, each with this many lanes.
 } nd_tile;
 
 typedef struct {
     nd_tier tier;
     const uint64_t *slots;
-    const bool *fixed;           // which slots every launch of this variant will share
-    unsigned choice;             // among the tuned plans, the most promising first
-    nd_explanation *explanation; // if not NULL, this is filled and no machine code is loaded
+    const bool *fixed;           // This marks the slots whose values every launch of the variant will share.
+    unsigned choice;             // This picks among the tuned plans, of which the most promising is 0.
+    nd_explanation *explanation; // If this is not NULL, it is filled and no machine code is loaded.
 } nd_request;
 
 typedef enum { ND_OBJECT_PARAMETER, ND_OBJECT_DATA, ND_OBJECT_LOCAL, ND_OBJECT_PRIVATE } nd_object_kind;
 
-// Memory that a pointer may point into.
+// An object is a piece of memory that a pointer may point into.
 typedef struct {
     nd_object_kind kind;
     const char *name;
     size_t element_size;
-    size_t parameter;    // for ND_OBJECT_PARAMETER
-    size_t offset, size; // for the others; a private offset counts the bytes of one work-item
+    size_t parameter;    // Only ND_OBJECT_PARAMETER has this.
+    size_t offset, size; // The other kinds have these. A private offset counts the bytes of one work-item.
     bool is_read_only;
 } nd_memory_object;
 
-// A place in the source that may fault or wait.
+// A location is a place in the source that may fault or wait.
 typedef struct {
     const char *file;
     unsigned line;
-    int object;    // -1 if only the address tells
-    unsigned size; // of the access
+    int object;    // This indexes nd_code.objects, or is -1 if only the address tells.
+    unsigned size; // The access moves this many bytes.
     bool writes;
-    unsigned barrier;         // enum nd_barrier_kind
-    unsigned barriers_before; // of a yield, in the order of the code
-    // The rest only in watched code.
-    bool is_atomic; // or a look at memory that others are expected to change atomically
-    bool acquires;  // such an access, whose result is used
-    bool is_ours;   // to the memory of the group functions
+    unsigned barrier;         // This is an `enum nd_barrier_kind`.
+    unsigned barriers_before; // For a yield, this counts the barriers that come before it in the code.
+    // Only watched code sets the rest.
+    bool is_atomic; // A load also counts if it reads what others are expected to change atomically.
+    bool acquires;  // The access is atomic, and its result is used.
+    bool is_ours;   // The access is to the memory through which the group functions exchange values.
 } nd_location;
 
 typedef enum {
@@ -112,7 +112,8 @@ typedef enum {
     ND_REDUCTION_UNSIGNED_MAX,
 } nd_reduction_kind;
 
-// A copy of a buffer in each thread's local memory. It starts as `identity`, and is merged into the buffer at the end.
+// A privatised reduction gives each thread a copy of a buffer in its local memory. The copy starts as `identity`, and
+// is merged into the buffer at the end.
 typedef struct {
     nd_reduction_kind kind;
     size_t parameter, offset, size, element_size;
@@ -123,17 +124,17 @@ typedef struct {
 typedef struct {
     void (*run)(nd_worker *worker);
     nd_tile tile;
-    bool counts_items;   // a box is one of work-items, and else one of groups
-    uint64_t row_length; // if not 0, the one-dimensional range runs as rows this long
-    nd_tile grain;       // the same in the units of a box, which must start at a multiple of its sides
-    bool is_draft;   // plan 0 leaves out rewrites that are slow to compile or may not pay; plan 1 differs only in those
-    unsigned choice; // as requested
-    unsigned choice_count; // of tuned plans for this request
+    bool counts_items;   // The box that a worker is given counts work-items, not groups.
+    uint64_t row_length; // If this is not 0, the one-dimensional range runs as rows of this length.
+    nd_tile grain;       // This is the tile in the units of a box, which must start at a multiple of its sides.
+    bool is_draft;   // Plan 0 left out rewrites that are slow to compile or may not pay; plan 1 differs only in those.
+    unsigned choice; // This repeats the request's choice.
+    unsigned choice_count; // The request has this many tuned plans.
     char plan_name[24];
-    size_t local_bytes;   // before the `local` parameters
-    size_t private_bytes; // for each work-item
-    size_t stack_bytes;   // that the function takes
-    size_t private_items; // 0 if there are as many as a group has
+    size_t local_bytes;   // The `local` parameters come after this much local memory.
+    size_t private_bytes; // Each work-item needs this much private memory.
+    size_t stack_bytes;   // The function's frame takes this much stack.
+    size_t private_items; // Private memory is needed for this many work-items, or for a whole group if this is 0.
     ND_LIST(nd_memory_object) objects;
     ND_LIST(nd_location) locations;
     ND_LIST(nd_reduction) reductions;

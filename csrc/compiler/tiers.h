@@ -2,7 +2,7 @@
 #pragma once
 
 typedef enum {
-    ND_TIER_ORACLE, // one work-item at a time
+    ND_TIER_ORACLE, // This runs one work-item at a time.
     ND_TIER_QUICK,
     ND_TIER_TUNED,
 } nd_tier;
@@ -10,7 +10,7 @@ typedef enum {
 typedef enum {
     ND_FIX_NEVER,
     ND_FIX_IF_STABLE,
-    ND_FIX_IF_RECURRING, // sets the lanes' strides, so a value that keeps coming back is worth code of its own
-    ND_FIX_IF_ZERO,      // nearly always is; otherwise like ND_FIX_IF_STABLE
+    ND_FIX_IF_RECURRING, // The slot sets the lanes' strides, so a value that keeps coming back earns its own code.
+    ND_FIX_IF_ZERO,      // The slot is nearly always zero. Otherwise this is like ND_FIX_IF_STABLE.
     ND_FIX_ALWAYS,
 } nd_slot_policy;

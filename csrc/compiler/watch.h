@@ -8,19 +8,20 @@
 
 enum {
     ND_WATCH_LOCATION_BITS = 20,
-    ND_TAINT_CLEAN_BYTES = 0xFF, // a bit for each byte that is initialised after all, which only a plain move keeps
+    // These bits of a taint mark the bytes that are initialised after all. Only a plain move keeps them.
+    ND_TAINT_CLEAN_BYTES = 0xFF,
 };
 
-// Each takes three words. An address is zero if the access is out of range.
+// Each service takes up to three words. An address is zero if the access is out of range.
 typedef enum {
-    ND_WATCH_START = ND_SERVICE_WATCH, // local linear id, work-items in the group, group's linear id
-    ND_WATCH_ARRIVE,                   // at a barrier of the whole group
-    ND_WATCH_RESUME,                   // local linear id, when the turn passes to another work-item
-    ND_WATCH_PASS,                     // for a sub-group's barrier the lanes that pass it
-    ND_WATCH_LOAD,                     // address; returns the taint
-    ND_WATCH_STORE,                    // address, taint, value
-    ND_WATCH_EXCHANGE,                 // address, taint; returns the old one
-    ND_WATCH_UPDATE,                   // the same, for an atomic whose result depends on what was there
-    ND_WATCH_USE,                      // the taint of a value that decides a branch or an address, or is printed
-    ND_WATCH_COPY,                     // whether the stores that follow copy a whole struct or array, padding and all
+    ND_WATCH_START = ND_SERVICE_WATCH, // This takes the local linear id, the group's size and the group's linear id.
+    ND_WATCH_ARRIVE,                   // A work-item has reached a barrier of the whole group.
+    ND_WATCH_RESUME,                   // Another work-item runs now. This takes its local linear id.
+    ND_WATCH_PASS,                     // A barrier was passed. For a sub-group's, this takes the lanes that passed it.
+    ND_WATCH_LOAD,                     // This takes an address, and returns its taint.
+    ND_WATCH_STORE,                    // This takes an address, a taint and a value.
+    ND_WATCH_EXCHANGE,                 // This takes an address and a taint, and returns the old taint.
+    ND_WATCH_UPDATE,                   // This is the same, for an atomic whose result depends on what was there.
+    ND_WATCH_USE,                      // This takes the taint of what decides a branch or an address, or is printed.
+    ND_WATCH_COPY,                     // This takes whether the next stores copy a whole struct or array, with padding.
 } nd_watch_service;

@@ -6,57 +6,57 @@
 
 enum {
     ND_MAX_LANES = 64,
-    // Local and private memory have this much room on both sides, so that idle lanes need no mask there.
+    // Local and private memory have a margin of this many bytes on both sides, so that idle lanes need no mask there.
     ND_SCRATCH_MARGIN = 4096,
-    ND_POLL_BUDGET = 1 << 14, // loop iterations between polls
+    ND_POLL_BUDGET = 1 << 14, // Code polls after this much work; see analysis/polls.h.
 };
 
-// What generated code may ask for. `lanes` has a bit for each lane that asks.
+// Generated code may ask the runtime for these services. `lanes` has a bit for each lane that asks.
 typedef enum {
-    ND_SERVICE_LOAD,                // into `data`; reports bad lanes and gives them zero
-    ND_SERVICE_STORE,               // from `data`
-    ND_SERVICE_CHECK,               // only reports, and returns the good lanes
-    ND_SERVICE_BYTES_LEFT,          // replaces each address in `data` by the bytes from there to the end of its object
-    ND_SERVICE_WRITABLE_BYTES_LEFT, // likewise, but read-only memory has none
-    ND_SERVICE_SPACE,               // replaces each address in `data` by its address space
-    ND_SERVICE_PRINT,               // a word from `data` for each lane
+    ND_SERVICE_LOAD,                // This loads into `data`. It reports bad lanes and gives them zero.
+    ND_SERVICE_STORE,               // This stores from `data`.
+    ND_SERVICE_CHECK,               // This only reports bad lanes, and returns the good ones.
+    ND_SERVICE_BYTES_LEFT,          // This replaces each address in `data` by the bytes left in its object.
+    ND_SERVICE_WRITABLE_BYTES_LEFT, // This does the same, but read-only memory has none left.
+    ND_SERVICE_SPACE,               // This replaces each address in `data` by its address space.
+    ND_SERVICE_PRINT,               // This takes a word of printf's output from `data` for each lane.
     ND_SERVICE_DIVIDED_BY_ZERO,
-    ND_SERVICE_TRAP,   // `base` is the reason
-    ND_SERVICE_POLL,   // returns whether to stop
-    ND_SERVICE_RESUME, // picks a barrier from the work-items' numbers at `base` and masks at `bound`; see barriers.h
-    ND_SERVICE_WATCH,  // and on: see watch.h
+    ND_SERVICE_TRAP,   // The reason is passed as `base`.
+    ND_SERVICE_POLL,   // This returns whether to stop.
+    ND_SERVICE_RESUME, // This picks a barrier to pass; `base` and `bound` point to the work-items' numbers and masks.
+    ND_SERVICE_WATCH,  // The services of watch.h start here.
 } nd_service;
 
-// Where the lanes of an access are.
+// A layout tells the runtime where the lanes of an access are.
 typedef enum {
-    ND_LAYOUT_OFFSETS,   // each at its `offset` from the base that is passed
-    ND_LAYOUT_PATTERN,   // likewise, but those are the first `offset` plus `pattern`
-    ND_LAYOUT_SCATTERED, // `base`, `address` and `bound` hold a value for each lane too
+    ND_LAYOUT_OFFSETS,   // Each lane is at its `offset` from the base that is passed.
+    ND_LAYOUT_PATTERN,   // Each lane is at the first `offset` plus its entry in `pattern`.
+    ND_LAYOUT_SCATTERED, // Each lane also has its own entry in `base`, `address` and `bound`.
 } nd_layout;
 
-// Passed in one register.
+// A call is described in one register.
 typedef struct {
     uint32_t location;
     uint8_t service;
-    uint8_t columns;    // of the tile that the lanes form
-    uint8_t dimensions; // the tile's dimension, plus 4 times its row dimension
-    uint8_t layout;     // nd_layout
+    uint8_t columns;    // The lanes form a tile with this many columns.
+    uint8_t dimensions; // This is the tile's dimension, plus 4 times its row dimension.
+    uint8_t layout;     // This is an nd_layout.
 } nd_call;
 
 typedef struct nd_worker nd_worker;
 
 struct nd_worker {
     const uint64_t *slots;
-    uint64_t begin[3], end[3]; // global ids or group ids: see nd_code.counts_items
+    uint64_t begin[3], end[3]; // These bound the box to run, in global ids or group ids; see nd_code.counts_items.
     char *local_memory, *private_memory;
     // An access is good if its offset, unsigned, is less than `bound`.
     uint64_t (*serve)(nd_worker *worker, nd_call call, uint64_t lanes, uint64_t base, uint64_t bound);
 
-    uint64_t first_item[3]; // the global id in lane 0
-    uint64_t local_size[3]; // of the running group, for ND_SERVICE_RESUME
-    uint32_t resumed[32];   // for each sub-group, who goes on from the barrier that was picked,
-    uint32_t arrived[32];   // and who met there, or at other barriers that are passed with it
+    uint64_t first_item[3]; // This is the global id in lane 0.
+    uint64_t local_size[3]; // This is the size of the running group, for ND_SERVICE_RESUME.
+    uint32_t resumed[32];   // For each sub-group, this marks the work-items that go on from the chosen barrier.
+    uint32_t arrived[32];   // This marks those that met there, or at other barriers that are passed with it.
     const int64_t *pattern;
     uint64_t offset[ND_MAX_LANES], base[ND_MAX_LANES], address[ND_MAX_LANES], bound[ND_MAX_LANES];
-    uint64_t data[ND_MAX_LANES]; // packed by the size of the access
+    uint64_t data[ND_MAX_LANES]; // The lanes' values are packed by the size of the access.
 };

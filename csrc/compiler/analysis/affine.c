@@ -1,4 +1,4 @@
-// Which integer instructions keep an operand affine, and on what condition. vectorise/bases.c builds the conditions.
+// Decides which integer instructions keep an operand affine, and on what condition; vectorise/bases.c tests it.
 #include "compiler/analysis/shapes.h"
 
 #include <string.h>
@@ -13,7 +13,7 @@ typedef struct {
     const nd_shape *operands[3];
     int64_t *offsets;
     nd_shape result;
-    bool is_rare; // that the rule fails
+    bool is_rare; // The rule's condition rarely fails.
 } deduction;
 
 static LLVMValueRef operand(const deduction *d, unsigned index) {
@@ -28,7 +28,7 @@ static uint64_t span(const nd_shape *shape) {
     return (uint64_t)(shape->high - shape->low) + 1;
 }
 
-// A rule with a condition is of use only on the way to an address or a branch.
+// A rule with a condition is of use only if an address or a branch depends on the instruction.
 static bool try_rule(const deduction *d, nd_rewrite rule) {
     return nd_map_get(&d->shapes->indexing, d->instruction) && nd_try_rewrite(d->shapes->c, rule);
 }
@@ -138,7 +138,7 @@ static bool compare(deduction *d, nd_rule rule, int64_t factor) {
     return scale(d, rule, index, factor);
 }
 
-// Such as `max(0, i - last)`, which is zero for all but the last few work-items.
+// This holds for the likes of `max(0, i - last)`, which is zero for all but the last few work-items.
 static bool mostly_picks_limit(const deduction *d, LLVMIntPredicate picks_first) {
     unsigned index = is_uniform(d->operands[0]);
     nd_interval moving = nd_range_at(d->shapes->ranges, operand(d, index), d->block);
@@ -163,14 +163,14 @@ static bool select_one(deduction *d) {
     if (!memcmp(first->offsets, second->offsets, d->shapes->lanes * sizeof(int64_t)))
         return scale(d, ND_RULE_SAME, 1, 1);
     d->is_rare = true;
-    // At a border, the other is a limit or a mirror image.
+    // Where a select handles a border, the operand that it rarely picks is a limit or a mirror image.
     bool first_leads = is_uniform(second) || (second->high <= 0 && first->low >= 0);
     bool second_leads = is_uniform(first) || (first->high <= 0 && second->low >= 0);
     return first_leads != second_leads && try_rule(d, ND_ASSUME_SELECTION) &&
            scale(d, ND_RULE_PICKS, first_leads ? 1 : 2, 1);
 }
 
-// Of an index that is negative only at a border.
+// The absolute value of an index that is negative only at a border is nearly always the index itself.
 static bool mirror(deduction *d) {
     nd_interval range = nd_range_at(d->shapes->ranges, operand(d, 0), d->block);
     d->is_rare = true;

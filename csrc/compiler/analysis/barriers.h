@@ -7,5 +7,5 @@
 bool nd_waits_for_others(LLVMValueRef instruction);
 bool nd_is_sub_group_barrier(LLVMValueRef instruction);
 
-// The flow must be that of the shapes of a whole group, which say where work-items may part.
+// The flow must come from nd_find_shapes with no tile, which finds where a group's work-items may diverge.
 nd_sync nd_find_sync(nd_compilation *c, const nd_flow *flow);

@@ -1,4 +1,4 @@
-// Questions about the tree of instructions that computes a value.
+// Answers questions about the tree of instructions that computes a value.
 #pragma once
 
 #include "compiler/ir/operations.h"
@@ -12,8 +12,8 @@ int64_t nd_constant_factor(LLVMValueRef value);
 
 typedef enum { ND_REJECT, ND_ACCEPT, ND_ASK_OPERANDS } nd_verdict;
 
-// Whether every path up from the value ends in a constant or in an instruction that `judge` accepts. The answer is no
-// if that takes the operands of more than `budget` instructions.
+// Tells whether every path up from the value ends in a constant or in an instruction that `judge` accepts. The answer
+// is no if that takes the operands of more than `budget` instructions.
 bool nd_is_made_of(LLVMValueRef value, nd_verdict (*judge)(const void *context, LLVMValueRef instruction),
                    const void *context, int budget);
 

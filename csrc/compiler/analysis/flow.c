@@ -139,7 +139,7 @@ static bool pass_on(nd_compilation *c, const nd_block *from, nd_block *next, nd_
     return news;
 }
 
-// Lanes have gone to `first` and to `second`, either of which may be NULL. `certain` has at least one.
+// Notes that lanes have gone to `first` and `second`, either of which may be NULL. `certain` gets at least one lane.
 static bool route(nd_compilation *c, const nd_block *from, nd_block *first, nd_block *second, const nd_block *certain) {
     nd_block *next = nd_next_to_run(from, first);
     if (!next)

@@ -2,7 +2,7 @@
 
 #include "compiler/analysis/expressions.h"
 
-enum { LONGEST_LIMIT = 8 }; // in instructions
+enum { LONGEST_LIMIT = 8 }; // A guard's limit may take this many instructions to compute.
 
 static bool may_report(LLVMValueRef instruction) {
     return nd_is(instruction, ND_OP_PRINT) || nd_is(instruction, ND_OP_DIVIDE) || nd_is(instruction, ND_OP_REPORT_TRAP);
@@ -28,7 +28,7 @@ static bool keeps_its_value(LLVMValueRef value) {
            (LLVMIsATruncInst(value) && nd_bits(LLVMTypeOf(value)) >= 16);
 }
 
-// -1 unless it is a local id.
+// Gives the dimension of a local id, and -1 for any other value.
 static int dimension_of(LLVMValueRef value) {
     while (keeps_its_value(value))
         value = LLVMGetOperand(value, 0);
@@ -46,7 +46,7 @@ static nd_verdict judge_limit(const void *unused, LLVMValueRef value) {
     return is_arithmetic && !nd_is_division(nd_opcode(value)) ? ND_ASK_OPERANDS : ND_REJECT;
 }
 
-// Work is done only where `condition` is `wanted`.
+// Records the limits on local ids that follow if work is done only where `condition` is `wanted`.
 static void learn_from(LLVMValueRef condition, bool wanted, nd_guard *guards) {
     if (nd_opcode(condition) == (wanted ? LLVMAnd : LLVMOr)) {
         learn_from(LLVMGetOperand(condition, 0), wanted, guards);

@@ -9,7 +9,7 @@ enum { FARTHEST_NEIGHBOUR = 256, WIDEST_GAP = 2 };
 typedef struct {
     LLVMValueRef instruction;
     nd_access access;
-    size_t place; // in its block
+    size_t place; // This is its index among the accesses of its block.
     int64_t size;
     nd_linear offset;
     bool has_terms; // If so, the distance from another with the same terms is the difference of their constants.
@@ -67,7 +67,8 @@ static bool are_apart(const nd_compilation *c, const access_form *a, const acces
             !(overlaps & nd_overlap_bit(x->parameter) && overlaps & nd_overlap_bit(y->parameter)));
 }
 
-// How many elements a work-item has before the next one's begin; 0 if the access is better left alone.
+// Gives the most members that the access's interleave group may have, which is the number of elements before the next
+// work-item's begin. It is 0 if the access is better left alone.
 static int64_t most_members(const finder *f, const access_form *form) {
     const nd_shape *offset = nd_shape_of(f->shapes, operand(form, ND_ACCESS_OFFSET));
     bool is_plain = form->access.kind == ND_LOAD || form->access.kind == ND_STORE;
@@ -80,7 +81,7 @@ static int64_t most_members(const finder *f, const access_form *form) {
                                       : ND_MIN(llabs(offset->offsets[1]) / form->size, ND_MOST_INTERLEAVED);
 }
 
-// Earlier stores may have moved down to the one that is passed.
+// Tells whether a load may move up past an access. Earlier stores may have moved down to that one, so they count too.
 static bool can_pass(const finder *f, const access_form *load, const access_form *passed) {
     for (const access_form *earlier = passed; passed->access.kind == ND_STORE && earlier-- > f->forms.items;)
         if (earlier->access.kind == ND_STORE && have_same_terms(earlier, passed) &&
@@ -102,7 +103,7 @@ static bool can_meet(const finder *f, access_form *const *members, unsigned coun
     return true;
 }
 
-// A store that comes between the members would be repeated by a restart.
+// A restart would repeat any other store that comes between the members.
 static bool can_restart(const finder *f, const nd_interleave_group *group, const access_form *first,
                         const access_form *last) {
     for (const access_form *between = first; first->access.kind == ND_STORE && between < last; between++) {
@@ -133,7 +134,7 @@ static void record_group(finder *f, access_form *const *members, unsigned count,
         group.is_proven &=
             nd_stays_in_range(f->shapes->ranges, group.members[0], f->block, (count - 1) * members[0]->size);
     group.can_restart = can_restart(f, &group, members[first], members[last]);
-    // The slow way goes by the leader's offset, but an unsigned index may wrap between a bad one and a good neighbour.
+    // The slow path uses the leader's offset, but an unsigned index may wrap between a bad one and a good neighbour.
     bool is_slow_path_wrong = members[0]->offset.wraps_at_zero && members[0]->access.kind == ND_LOAD;
     if (present < 2 || (is_slow_path_wrong && !group.can_restart && !group.is_proven) ||
         !nd_try_rewrite(f->shapes->c, ND_INTERLEAVE_ACCESSES))
@@ -147,7 +148,7 @@ static void record_group(finder *f, access_form *const *members, unsigned count,
         }
 }
 
-// The next member in a direction, past a gap of at most `gap`; else `from`.
+// Gives the next member in a direction, past a gap of at most `gap`, or else `from`.
 static int64_t next_member(access_form *const *centre, int64_t from, int64_t direction, int64_t gap, int64_t reach) {
     for (int64_t step = 1; step <= ND_MIN(gap + 1, reach); step++)
         if (centre[from + direction * step])
@@ -155,7 +156,7 @@ static int64_t next_member(access_form *const *centre, int64_t from, int64_t dir
     return from;
 }
 
-// Collects the later accesses near this one, and keeps the run that it lies in.
+// Collects the later accesses near the seed, and makes an interleave group of the run that the seed lies in.
 static void grow_group(finder *f, access_form *seed, nd_map *groups) {
     access_form *near[2 * ND_MOST_INTERLEAVED + 1] = {0}, **centre = near + ND_MOST_INTERLEAVED;
     access_form *joined[ND_COUNT(near)] = {seed};

@@ -38,7 +38,7 @@ typedef struct {
 // Gives false if there are too many terms.
 bool nd_linearise(LLVMValueRef value, nd_linear_rules rules, nd_linear *form);
 
-// Whether they differ only in their constants.
+// Tells whether two forms differ only in their constants.
 bool nd_have_same_terms(const nd_linear *a, const nd_linear *b);
 
 // The terms must have 64 bits.

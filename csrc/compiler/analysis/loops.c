@@ -14,8 +14,8 @@ bool nd_is_from_memory(LLVMValueRef value) {
     return !nd_is_made_of(value, judge_arithmetic, NULL, LONGEST_EXPRESSION);
 }
 
-// A few iterations at most, as when a group fills a tile a little larger than itself, become guards that ranges often
-// settle.
+// A loop of at most a few iterations, as when a group fills an array a little larger than itself, unrolls into guards
+// that ranges often settle.
 unsigned nd_known_trips(const nd_flow *flow, const nd_block *header) {
     unsigned exact = nd_llvm_exact_trip_count(flow->facts, header->ref);
     unsigned most = nd_llvm_max_trip_count(flow->facts, header->ref);

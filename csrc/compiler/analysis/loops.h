@@ -1,4 +1,4 @@
-// What unrolling needs to know about a loop, before memory is lowered.
+// Finds what unrolling needs to know about a loop, before memory is lowered.
 #pragma once
 
 #include "compiler/analysis/flow.h"

@@ -7,7 +7,7 @@ enum {
     WORK_PER_WEIGHT = 64,
     MOST_UNPOLLED_ITERATIONS = 4096,
     MOST_UNPOLLED_WORK = 1 << 20,
-    MOST_HOISTED_WORK = 128, // in one iteration of the longest loop, for all lanes
+    MOST_HOISTED_WORK = 128, // This limits one iteration, for all lanes, of the longest loop with a hoisted check.
 };
 
 static int64_t block_work(const nd_block *block) {
@@ -27,7 +27,7 @@ static int64_t iteration_work(const nd_flow *flow, const nd_block *header) {
     return work;
 }
 
-// Of all the iterations of a loop that is sure to end soon; 0 for any other.
+// Gives the work of all the iterations of a loop that is sure to end soon, and 0 for any other loop.
 static int64_t bounded_work(const nd_shapes *shapes, const nd_block *header) {
     if (!nd_is_tuned(shapes->c) || !nd_is_innermost(shapes->flow, header))
         return 0;
@@ -36,7 +36,7 @@ static int64_t bounded_work(const nd_shapes *shapes, const nd_block *header) {
     return work <= MOST_UNPOLLED_WORK ? work : 0;
 }
 
-// Of the blocks in a range that belong to `loop` itself, and of the bounded loops just inside it.
+// Weighs the blocks in a range that belong to `loop` itself, and the bounded loops just inside it.
 static int64_t weigh(const nd_shapes *shapes, const nd_block *loop, size_t begin, size_t end) {
     int64_t work = 0;
     for (size_t i = begin; i < end; i++) {
@@ -49,7 +49,7 @@ static int64_t weigh(const nd_shapes *shapes, const nd_block *loop, size_t begin
     return 1 + work / WORK_PER_WEIGHT;
 }
 
-// What may be anywhere may also miss every cache.
+// An access whose address may be anywhere may also miss every cache.
 static int64_t access_work(const nd_shapes *shapes, LLVMValueRef instruction, nd_access access) {
     nd_shape_kind kind = nd_address_kind(shapes, instruction);
     if (shapes->lanes == 1)
@@ -79,7 +79,7 @@ static bool is_brief(const nd_shapes *shapes, const nd_block *header) {
            (int64_t)MOST_HOISTED_WORK * ND_MOST_HOISTED_ITERATIONS;
 }
 
-// A hoisted loop pays for all its iterations before it starts.
+// A loop with a hoisted check pays for all its iterations before it starts.
 int64_t nd_loop_poll_weight(const nd_shapes *shapes, const nd_block *header) {
     if (bounded_work(shapes, header) || (nd_has_hoisted_checks(shapes, header) && is_brief(shapes, header)))
         return 0;

@@ -12,7 +12,7 @@ typedef struct {
 struct nd_ranges {
     nd_compilation *c;
     const nd_flow *flow;
-    nd_map latest; // for each value, its range in the block that was last asked about
+    nd_map latest; // This holds each value's range in the block that was last asked about.
 };
 
 nd_ranges *nd_ranges_create(nd_compilation *c, const nd_flow *flow) {

@@ -43,7 +43,7 @@ static bool is_worthwhile(const nd_compilation *c, const nd_reduction *reduction
            updates * (double)reduction->element_size >= (double)reduction->size * ITEMS_PER_ELEMENT;
 }
 
-// After such an instruction, whoever it synchronises with must find the earlier updates done.
+// After an instruction that orders memory, whoever it synchronises with must find the earlier updates done.
 static bool orders_memory(LLVMValueRef instruction) {
     if (LLVMIsAAtomicCmpXchgInst(instruction))
         return LLVMGetCmpXchgSuccessOrdering(instruction) > LLVMAtomicOrderingMonotonic;

@@ -159,7 +159,7 @@ static nd_shape of_phi(const nd_shapes *shapes, LLVMValueRef phi, const nd_block
     return shape;
 }
 
-// Between one work-item's load and another's. Under a lock, that is true of ordinary memory too.
+// Tells whether memory may change between one work-item's load and another's. Under a lock, even ordinary memory may.
 static bool may_change_meanwhile(const nd_compilation *c, nd_access access) {
     int object = c->code->locations.items[access.location].object;
     return access.is_volatile || access.is_atomic ||
@@ -189,7 +189,7 @@ static nd_shape of_instruction(const nd_shapes *shapes, LLVMValueRef instruction
     return shape;
 }
 
-// True if it was news.
+// Records the shape of a value, and tells whether it has changed.
 static bool record(nd_shapes *shapes, LLVMValueRef value, nd_shape shape) {
     shape.low = shape.high = shape.kind == ND_AFFINE ? shape.offsets[0] : 0;
     for (unsigned lane = 1; shape.kind == ND_AFFINE && lane < shapes->lanes; lane++) {

@@ -1,4 +1,4 @@
-// How each value differs between the lanes of a tile, and so which branches diverge.
+// Finds how each value differs between the lanes of a tile, and so which branches diverge.
 #pragma once
 
 #include "compiler/analysis/ranges.h"
@@ -6,37 +6,39 @@
 typedef enum {
     ND_UNSEEN,
     ND_UNIFORM,
-    ND_AFFINE, // an integer: one base, plus a constant for each lane
+    ND_AFFINE, // The value is an integer: one base, plus a constant offset for each lane.
     ND_VARYING,
 } nd_shape_kind;
 
-// How an instruction's base follows from its operands' bases, and what must hold for that.
+// A rule says how an instruction's base follows from its operands' bases. The first three always hold, and each of the
+// others holds on a condition.
 typedef enum {
-    ND_RULE_SAME,         // by the instruction itself, always
-    ND_RULE_ADD,          // by addition, always
-    ND_RULE_SIGN_EXTEND,  // by sign extension, always
-    ND_RULE_NO_WRAP,      // the operand does not wrap between lanes
-    ND_RULE_ONE_QUOTIENT, // all lanes have the same quotient; also for shifts and masks that stand for a division
-    ND_RULE_ONE_OUTCOME,  // all lanes compare alike; also for a minimum or maximum of operands with the same offsets
-    ND_RULE_PICKS,        // a minimum, maximum or select picks the affine operand
-    ND_RULE_PICKS_LIMIT,  // a minimum or maximum picks the other
-    ND_RULE_NON_NEGATIVE, // no lane of the operand is negative
-    ND_RULE_HIGH_BITS,    // the uniform operand leaves alone the low bits, in which alone the lanes differ
+    ND_RULE_SAME,         // The instruction itself is applied to the bases.
+    ND_RULE_ADD,          // The bases are added.
+    ND_RULE_SIGN_EXTEND,  // The base is sign-extended.
+    ND_RULE_NO_WRAP,      // The operand must not wrap between lanes.
+    ND_RULE_ONE_QUOTIENT, // All lanes must have one quotient. A shift or a mask may stand for the division.
+    ND_RULE_ONE_OUTCOME,  // All lanes must compare alike, also in a min or max of operands with equal offsets.
+    ND_RULE_PICKS,        // A minimum, maximum or select must pick the affine operand.
+    ND_RULE_PICKS_LIMIT,  // A minimum or maximum must pick the uniform operand.
+    ND_RULE_NON_NEGATIVE, // No lane of the operand may be negative.
+    ND_RULE_HIGH_BITS,    // The lanes must differ only in low bits that the uniform operand leaves alone.
 } nd_rule;
 
 typedef struct {
     nd_shape_kind kind;
     nd_rule rule;
-    unsigned affine_operand; // that the rule is about
-    unsigned alignment;      // trailing zero bits of the base
-    bool is_assumed;         // the vector starts again in general code if the rule fails
-    bool is_conditional;     // affine only while a flag says so
-    bool often_fails;        // that flag
-    int64_t low, high;       // the least and the greatest offset
-    const int64_t *offsets;  // zeros for a uniform value
+    unsigned affine_operand; // The rule is about the operand with this index.
+    unsigned alignment;      // The base has at least this many trailing zero bits.
+    bool is_assumed;         // If the rule's condition fails, the tile starts again in general code.
+    bool is_conditional;     // The value is affine only if a condition holds at run time; see nd_value.holds.
+    bool often_fails;        // That condition is expected to fail often.
+    int64_t low, high;       // These are the least and the greatest offset.
+    const int64_t *offsets;  // There is one for each lane, and a uniform value has zeros.
 } nd_shape;
 
-// Adding an offset to the base then carries nowhere: it cannot wrap, and bitwise operations treat the two apart.
+// Tells whether the offsets fit in the base's trailing zeros. Adding one to the base then carries nowhere: it cannot
+// wrap, and bitwise operations treat the two apart.
 static inline bool nd_fills_low_bits(const nd_shape *shape) {
     return shape->low >= 0 && (uint64_t)shape->high >> ND_MIN(shape->alignment, 62) == 0;
 }
@@ -44,13 +46,13 @@ static inline bool nd_fills_low_bits(const nd_shape *shape) {
 typedef struct {
     nd_compilation *c;
     nd_flow *flow;
-    nd_ranges *ranges; // NULL in the quick tier
+    nd_ranges *ranges; // This is NULL unless there is a tile and the tier is the tuned one.
     nd_tile tile;
-    unsigned lanes;   // 0 when the question is what differs within a whole group
-    bool may_restart; // whether there is general code to fall back on
+    unsigned lanes;   // This is 0 when the question is what differs within a whole group.
+    bool may_restart; // There is general code to fall back on.
     nd_map by_value;
-    nd_map indexing;    // the values that addresses and branches depend on
-    nd_map restartable; // the instructions that no side effect can precede
+    nd_map indexing;    // Addresses and branches depend on the values in this set.
+    nd_map restartable; // No side effect can precede the instructions in this set.
 } nd_shapes;
 
 // With no `tile`, everything that depends on a work-item's id is varying.
@@ -60,7 +62,7 @@ nd_shape_kind nd_address_kind(const nd_shapes *shapes, LLVMValueRef access);
 
 // With no `shapes`, nothing is uniform.
 bool nd_is_uniform_in(const nd_shapes *shapes, LLVMValueRef value);
-// Whether at most `budget` cheap instructions make the value from queries and uniform values.
+// nd_can_recompute tells whether at most `budget` cheap instructions make the value from queries and uniform values.
 enum { ND_MOST_RECOMPUTED = 24 };
 bool nd_can_recompute(const nd_shapes *shapes, LLVMValueRef value, int budget);
 
@@ -68,17 +70,17 @@ static inline bool nd_can_restart_at(const nd_shapes *shapes, LLVMValueRef instr
     return nd_map_get(&shapes->restartable, instruction);
 }
 
-// Whether this code makes sure of the hoisted check before a loop.
+// Tells whether this code tests the hoisted check before a loop, and so may rely on it.
 bool nd_has_hoisted_checks(const nd_shapes *shapes, const nd_block *header);
 
-// Whether no work-item that runs `block` can be out of range.
+// Tells whether the access is in range for every work-item that runs `block`.
 bool nd_is_proven(const nd_shapes *shapes, LLVMValueRef access, const nd_block *block);
 
-// Of the loop that this block is the latch of, if count_loops gives it; else NULL.
+// Gives the last iteration of the loop whose latch this is, if count_loops has marked it, and else NULL.
 LLVMValueRef nd_last_iteration(const nd_shapes *shapes, const nd_block *latch);
 
-// The number that a division, right shift or mask divides by, if it is a constant; else 0.
+// Gives the constant that a division, right shift or mask divides by, or 0 if there is none.
 uint64_t nd_constant_divisor(LLVMValueRef instruction);
 
-// For shapes.c: the shape of an integer instruction that has an affine operand. `offsets` is its to fill.
+// affine.c gives shapes.c the shape of an integer instruction that has an affine operand, and fills `offsets`.
 nd_shape nd_affine_shape(const nd_shapes *shapes, LLVMValueRef instruction, int64_t *offsets);

@@ -2,7 +2,7 @@
 
 #include "compiler/analysis/flow.h"
 
-enum { MOST_FIXED_WORDS = 32 }; // of one struct
+enum { MOST_FIXED_WORDS = 32 }; // Only this many words of one struct may be fixed.
 
 static size_t slots_of(const nd_parameter *parameter) {
     switch (parameter->kind) {
@@ -73,8 +73,8 @@ bool nd_variant_is_flat(const nd_compilation *c) {
     return c->kernel->is_flat || (nd_is_tuned(c) && nd_has_fixed_groups(c) && ignores_groups(c));
 }
 
-// Whether the value decides how far apart work-items' addresses are: it meets an id in more than a sum, on the way to
-// an address. `by_id` and `to_address` hold the values that depend on an id, and that an address depends on.
+// Tells whether the value decides how far apart work-items' addresses are: an address combines it with an id by more
+// than a sum. `by_id` holds the values that depend on an id, and `to_address` those that an address depends on.
 static bool shapes_addresses(LLVMValueRef value, const nd_map *by_id, const nd_map *to_address, int depth) {
     ND_EACH_USER (user, value) {
         LLVMOpcode opcode = nd_opcode(user);

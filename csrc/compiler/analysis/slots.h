@@ -5,8 +5,8 @@
 
 void nd_lay_out_slots(nd_kernel_ir *kernel);
 
-// Whether a box of work-items may cross the borders of groups.
+// Tells whether this variant cannot tell groups apart, so that a box of work-items may cross their borders.
 bool nd_variant_is_flat(const nd_compilation *c);
 
-// From what the prepared function asks for.
+// The policies follow from the slots that the prepared function asks for.
 void nd_choose_slot_policies(nd_compilation *c, nd_kernel_ir *kernel);

@@ -3,5 +3,5 @@
 
 #include "compiler/ir/operations.h"
 
-// Whether it stores to a buffer that the kernel never reads, and that would not stay in the cache anyway.
+// Tells whether the access stores to a buffer that the kernel never reads, and that would not stay in the cache anyway.
 bool nd_is_worth_streaming(const nd_compilation *c, LLVMValueRef access);

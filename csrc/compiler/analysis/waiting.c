@@ -2,13 +2,13 @@
 
 #include "compiler/analysis/expressions.h"
 
-enum { LONGEST_ADDRESS = 24 }; // in instructions
+enum { LONGEST_ADDRESS = 24 }; // An address is searched for at most this many instructions.
 
 typedef struct {
     nd_compilation *c;
     const nd_flow *flow;
     const nd_block *header;
-    nd_values pending; // what the loop's end depends on, and has not been looked at
+    nd_values pending; // The loop's end depends on these values, which are yet to be looked at.
     nd_map seen;
 } slice;
 
@@ -44,7 +44,7 @@ static bool is_member(LLVMValueRef value, LLVMValueRef pair, unsigned index) {
 
 typedef enum { FAILURE = -1, UNKNOWN, SUCCESS } outcome;
 
-// What it says of the swap if the condition is not zero. If it is zero, it says the opposite.
+// Gives the outcome of the swap that a non-zero condition implies. A zero one implies the opposite.
 static outcome outcome_if(LLVMValueRef condition, LLVMValueRef swap) {
     if (is_member(condition, swap, 1))
         return SUCCESS;
@@ -64,7 +64,7 @@ static outcome outcome_if(LLVMValueRef condition, LLVMValueRef swap) {
     return LLVMGetICmpPredicate(condition) == LLVMIntEQ ? if_equal : -if_equal;
 }
 
-// Whether the swap expects what was last seen at its address: by a load in this iteration, or by itself in the last.
+// Tells whether the swap expects the last value seen at its address, by a load in this iteration or itself in the last.
 static bool expects_the_latest(const slice *s, LLVMValueRef swap) {
     LLVMValueRef address = without_casts(LLVMGetOperand(swap, 0)), expected = without_casts(LLVMGetOperand(swap, 1));
     if (LLVMIsAPHINode(expected) && LLVMGetInstructionParent(expected) == s->header->ref &&

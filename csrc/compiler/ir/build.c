@@ -45,7 +45,7 @@ void nd_add_attribute(nd_compilation *c, LLVMValueRef function, const char *name
 }
 
 static void describe_effects(nd_compilation *c, LLVMValueRef function, nd_effects effects) {
-    enum { READS_ANYTHING = 0x555 }; // the `memory` attribute has a read bit and a write bit for each kind of memory
+    enum { READS_ANYTHING = 0x555 }; // The `memory` attribute has a read and a write bit for each kind of memory.
     nd_add_attribute(c, function, "nounwind", 0);
     nd_add_attribute(c, function, "willreturn", 0);
     if (effects != ND_WRITES)

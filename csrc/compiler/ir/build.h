@@ -14,7 +14,7 @@ void nd_insert_after(nd_compilation *c, LLVMValueRef instruction);
 void nd_insert_at_entry(nd_compilation *c, LLVMValueRef function);
 LLVMBasicBlockRef nd_new_block(nd_compilation *c, const char *name);
 
-// What LLVM may assume about a call. A pure one can be merged or dropped, but not run where it was not.
+// This says what LLVM may assume about a call. A pure one can be merged or dropped, but not run where it was not.
 typedef enum { ND_SPECULATABLE, ND_PURE, ND_READS, ND_WRITES } nd_effects;
 
 // Declares the function on first use. Other types get the name with a number after a dot.

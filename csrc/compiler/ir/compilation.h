@@ -10,7 +10,7 @@
 
 #include <llvm-c/TargetMachine.h>
 
-// The forms that a kernel goes through. ir/verify.c says what each may hold.
+// A kernel goes through these stages. ir/verify.c says what each may hold.
 typedef enum { ND_LINKED, ND_PREPARED, ND_TUNED, ND_LOWERED, ND_SCALAR_REGIONS, ND_VECTOR_CODE } nd_stage;
 
 typedef struct nd_compilation {
@@ -31,7 +31,7 @@ typedef struct nd_compilation {
     LLVMTypeRef i1, i8, i32, i64, pointer, nothing;
     ND_LIST(nd_llvm_facts *) facts; // They are kept here so that a failure frees them.
 
-    // The passes' results, other than the IR and `code`. Each names who sets it.
+    // The rest are the passes' results, other than the IR and `code`. Beside each stands what sets it.
     nd_rewrite_set applied; // nd_try_rewrite
     unsigned change_count;  // nd_try_rewrite, and passes whose follow-ups need to know
     bool may_wait;          // insert_yields

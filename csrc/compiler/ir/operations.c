@@ -16,7 +16,7 @@ static const struct {
     nd_stage first, last;
 } operations[] = {ND_OPERATIONS(DESCRIBE)};
 
-// Those on images are overloaded in OpenCL C, so their names are mangled.
+// The operations on images are overloaded in OpenCL C, so their names are mangled.
 static const char *called_name(LLVMValueRef value, size_t *length) {
     const char *name = LLVMIsAFunction(value) ? nd_name_of(value) : nd_callee(value);
     char *end;

@@ -56,7 +56,7 @@ bool nd_may_appear(nd_operation operation, nd_stage stage);
 LLVMValueRef nd_build_operation(nd_compilation *c, nd_operation operation, LLVMTypeRef result, LLVMValueRef *arguments,
                                 unsigned count);
 
-// What a query can ask besides the slots and `enum nd_query`.
+// A query can ask for these, besides the slots and `enum nd_query`.
 enum {
     ND_QUERY_LOCAL_MEMORY = 1 << 24, // This and the next three are addresses.
     ND_QUERY_PRIVATE_MEMORY,
@@ -77,7 +77,7 @@ LLVMValueRef nd_build_id_from_zero(nd_compilation *c, unsigned dimension);
 // Gives -1 for any other value.
 int64_t nd_query_of(LLVMValueRef value);
 
-// The operands of an access. It touches `base + displacement` if `offset`, unsigned, is less than `bound`. The
+// An access has these operands. It touches `base + displacement` if `offset`, unsigned, is less than `bound`. The
 // displacement is the offset, except in private memory, which the work-items share out.
 enum {
     ND_ACCESS_FLAGS,
@@ -94,20 +94,21 @@ typedef enum { ND_LOAD, ND_STORE, ND_UPDATE, ND_COMPARE_EXCHANGE } nd_access_kin
 
 // This is packed into the first operand.
 typedef struct {
-    uint32_t location; // in nd_code.locations
-    uint8_t kind;      // nd_access_kind
-    uint8_t update;    // LLVMAtomicRMWBinOp
-    uint8_t space;     // nd_space: private, local, or else global
+    uint32_t location; // This indexes nd_code.locations.
+    uint8_t kind;      // This is an nd_access_kind.
+    uint8_t update;    // This is an LLVMAtomicRMWBinOp.
+    uint8_t space;     // This is an nd_space: private, local, or else global.
     bool is_atomic : 1, is_volatile : 1, is_unchecked : 1;
     bool is_hoisted : 1; // The check before its loop covers it.
 } nd_access;
 
-// This metadata marks an extension or addition whose operand the check before its loop has found to be modest.
+// This metadata marks an extension or addition whose operand is modest, that is within ND_MODEST_INDEX of zero, if the
+// hoisted check before its loop holds.
 #define ND_HOISTED "nd.hoisted"
 enum { ND_MODEST_INDEX = 1 << 30, ND_MOST_HOISTED_ITERATIONS = 1 << 20 };
 
 LLVMValueRef nd_pack_access(nd_compilation *c, nd_access access);
-// `operands` lacks the first. A load's ends with the bound, and a store's or an update's with the value.
+// `operands` starts at the base. It ends with the bound for a load, and with the value for a store or an update.
 LLVMValueRef nd_build_access(nd_compilation *c, nd_access access, LLVMTypeRef type, const LLVMValueRef *operands);
 bool nd_is_access(LLVMValueRef instruction, nd_access *access);
 LLVMTypeRef nd_access_type(LLVMValueRef instruction);
@@ -127,7 +128,7 @@ bool nd_is_safe_divisor(LLVMOpcode opcode, LLVMValueRef divisor);
 // Builds a constant if `x` is one.
 LLVMValueRef nd_build_truncation(nd_compilation *c, LLVMValueRef x, LLVMTypeRef type);
 
-// Yields count too.
+// This is true of yields too.
 bool nd_is_barrier(LLVMValueRef instruction);
 enum nd_barrier_kind nd_kind_of_barrier(LLVMValueRef barrier);
 

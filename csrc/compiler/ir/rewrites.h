@@ -54,7 +54,7 @@ typedef enum { ND_ALWAYS, ND_AFTER_THE_DRAFT } nd_rewrite_use;
 #define ND_REWRITE_ID(id, use, summary) ND_##id,
 typedef enum { ND_REWRITES(ND_REWRITE_ID) ND_REWRITE_COUNT } nd_rewrite;
 
-// It has a bit for each rewrite.
+// A set has a bit for each rewrite.
 typedef uint64_t nd_rewrite_set;
 
 extern const struct nd_rewrite_description {

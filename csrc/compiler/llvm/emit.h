@@ -1,4 +1,4 @@
-// Runs the code generator, and keeps what it says on the way.
+// Runs the code generator, and keeps its diagnostics.
 #pragma once
 
 #include <llvm-c/TargetMachine.h>

@@ -68,7 +68,7 @@ unsigned nd_llvm_exact_trip_count(nd_llvm_facts *facts, LLVMBasicBlockRef header
 }
 
 int64_t nd_llvm_step(nd_llvm_facts *facts, LLVMValueRef value, LLVMBasicBlockRef header) {
-    // A hint, so a narrow index may be taken not to wrap.
+    // The step is only a hint, so a narrow index may be taken not to wrap.
     const Loop *loop = facts->loops.getLoopFor(unwrap(header));
     PredicatedScalarEvolution hopeful(facts->evolution, *const_cast<Loop *>(loop));
     const SCEVAddRecExpr *recurrence = hopeful.getAsAddRec(unwrap(value));
@@ -137,10 +137,10 @@ nd_interval nd_llvm_apply_to_ranges(LLVMValueRef instruction, LLVMOpcode opcode,
                                ? to_range(a).abs()
                                : ConstantRange::intrinsic(call->getIntrinsicID(), {to_range(a), to_range(b)}));
     auto binary = opcode == LLVMAdd    ? Instruction::Add
-                      : opcode == LLVMUDiv ? Instruction::UDiv
-                      : opcode == LLVMSDiv ? Instruction::SDiv
-                      : opcode == LLVMURem ? Instruction::URem
-                      : opcode == LLVMSRem ? Instruction::SRem
-                                           : static_cast<Instruction::BinaryOps>(model->getOpcode());
+                  : opcode == LLVMUDiv ? Instruction::UDiv
+                  : opcode == LLVMSDiv ? Instruction::SDiv
+                  : opcode == LLVMURem ? Instruction::URem
+                  : opcode == LLVMSRem ? Instruction::SRem
+                                       : static_cast<Instruction::BinaryOps>(model->getOpcode());
     return to_interval(to_range(a).binaryOp(binary, to_range(b)));
 }

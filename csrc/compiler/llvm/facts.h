@@ -17,19 +17,18 @@ size_t nd_llvm_reverse_post_order(LLVMValueRef function, LLVMBasicBlockRef *bloc
 
 LLVMBasicBlockRef nd_llvm_immediate_dominator(nd_llvm_facts *facts, LLVMBasicBlockRef block);
 
-// Of the innermost loop that holds the block; NULL if there is none.
+// Gives the header of the innermost loop that holds the block, or NULL if there is none.
 LLVMBasicBlockRef nd_llvm_loop_header(nd_llvm_facts *facts, LLVMBasicBlockRef block);
 
-// The most times that a loop's header runs each time it is entered; 0 if unknown or huge.
+// These count the runs of a loop's header each time that it is entered. They give 0 if that is unknown or huge.
 unsigned nd_llvm_max_trip_count(nd_llvm_facts *facts, LLVMBasicBlockRef header);
 unsigned nd_llvm_exact_trip_count(nd_llvm_facts *facts, LLVMBasicBlockRef header);
 
-// What each iteration of the loop adds to a value, if that is a constant; else 0.
+// Gives what each iteration of the loop adds to a value, if that is a constant, and else 0.
 int64_t nd_llvm_step(nd_llvm_facts *facts, LLVMValueRef value, LLVMBasicBlockRef header);
 
 // These build their result before `place`, ahead of the loop, and give NULL if they cannot. The first gives the
-// iteration, counted from 0, on which the latch leaves. The second gives the first value of one that each iteration
-// adds a constant to.
+// iteration, counted from 0, on which the latch leaves. The second gives the start of a value with a constant step.
 LLVMValueRef nd_llvm_build_last_iteration(nd_llvm_facts *facts, LLVMBasicBlockRef header, LLVMValueRef place);
 LLVMValueRef nd_llvm_build_start(nd_llvm_facts *facts, LLVMValueRef value, LLVMBasicBlockRef header, LLVMValueRef place,
                                  int64_t *step);
@@ -38,7 +37,7 @@ LLVMValueRef nd_llvm_build_start(nd_llvm_facts *facts, LLVMValueRef value, LLVMB
 // over. The facts about loops are kept right.
 void nd_llvm_unroll(nd_llvm_facts *facts, LLVMBasicBlockRef header, unsigned copies);
 
-// It holds both its ends, and reads an integer of at most 64 bits as signed.
+// An interval holds both its ends, and reads an integer of at most 64 bits as signed.
 typedef struct {
     int64_t low, high;
 } nd_interval;

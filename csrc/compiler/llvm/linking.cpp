@@ -35,7 +35,7 @@ bool nd_llvm_inline_calls(LLVMValueRef function) {
     for (Instruction &instruction : instructions(unwrap<Function>(function)))
         if (auto *call = dyn_cast<CallBase>(&instruction))
             calls.push_back(call);
-    // Last first, so that each split of a block moves few instructions.
+    // The last call goes first, so that each split of a block moves few instructions.
     while (!calls.empty()) {
         CallBase *call = calls.pop_back_val();
         if (!call->getCalledFunction() || call->getCalledFunction()->isDeclaration())

@@ -18,25 +18,25 @@ void nd_llvm_linker_destroy(nd_llvm_linker *linker);
 // Consumes `source`. With `only_needed`, takes only what the destination declares. Errors go to the context's handler.
 bool nd_llvm_link(nd_llvm_linker *linker, LLVMModuleRef source, bool only_needed);
 
-// Inlines until only declarations are called. There must be no recursion. False if a call cannot be inlined.
+// Inlines until only declarations are called, and gives false if a call cannot be inlined. There must be no recursion.
 bool nd_llvm_inline_calls(LLVMValueRef function);
 
-// mem2reg, after dropping unreachable blocks. Numbers that may be read before they are set stay in memory, where a
+// Runs mem2reg, after dropping unreachable blocks. Numbers that may be read before they are set stay in memory, where a
 // watched launch can see that happen.
 void nd_llvm_promote_variables(LLVMValueRef function);
 
-// A copy in the same module, whose private structs and arrays are split into values where they can be.
+// Makes a copy in the same module, whose private structs and arrays are split into values where they can be.
 LLVMValueRef nd_llvm_copy_without_aggregates(LLVMValueRef function);
 
-// Whether an alloca is one object, made once in a call.
+// Tells whether an alloca is one object, made once in a call.
 bool nd_llvm_is_fixed_variable(LLVMValueRef variable);
 
-// For the caller to free. NULL if the name is not a mangled one.
+// The caller frees the result, which is NULL if the name is not mangled.
 char *nd_llvm_demangle(const char *name);
 
 void nd_llvm_delete_body(LLVMValueRef function);
 
-// Whether anything but dead constants refers to a function or variable.
+// Tells whether anything but dead constants refers to a function or variable.
 bool nd_llvm_is_used(LLVMValueRef global);
 
 #ifdef __cplusplus

@@ -7,7 +7,7 @@
 
 LLVM_C_EXTERN_C_BEGIN
 
-// A copy in which only this function has a body, and no variable has an initialiser.
+// Copies the module so that only this function has a body, and no variable has an initialiser.
 LLVMModuleRef nd_llvm_extract_function(LLVMModuleRef module, const char *name);
 
 // Moves `first` and all after it to a new block, to which the old one jumps.
@@ -43,13 +43,13 @@ bool nd_llvm_constant_offset(LLVMValueRef gep, int64_t *offset);
 // Strips casts and constant offsets from a pointer, adding the latter to `offset`.
 LLVMValueRef nd_llvm_strip_constant_offsets(LLVMModuleRef module, LLVMValueRef pointer, int64_t *offset);
 
-// The flags and notes that make a result poison if they do not hold.
+// Promises are the flags and metadata that make a result poison if they do not hold.
 void nd_llvm_drop_promises(LLVMValueRef instruction);
 void nd_llvm_keep_common_promises(LLVMValueRef instruction, LLVMValueRef other);
 
-// Apart from their operands.
+// Tells whether two instructions are the same apart from their operands.
 bool nd_llvm_is_same_operation(LLVMValueRef a, LLVMValueRef b);
-// Reading memory counts too.
+// Reading memory counts as an effect too.
 bool nd_llvm_has_effects(LLVMValueRef instruction);
 
 void nd_llvm_clear_fast_math_flags(LLVMValueRef instruction);

@@ -9,7 +9,7 @@
 typedef struct {
     // These estimate the time of an operation, in plain instructions.
     int64_t access, cache_miss, division, maths_call;
-    int64_t gather, atomic; // for a whole register
+    int64_t gather, atomic; // These two are for a whole register.
     // These are in bytes, and come from the machine's caches.
     int64_t streamed_bytes;     // An output this large would push the inputs out of the last cache.
     int64_t conflicting_stride; // Its multiples crowd into one or two sets of the first cache.
@@ -20,24 +20,25 @@ typedef struct {
     const char *triple, *cpu, *features;
     unsigned vector_bits, vector_registers;
     bool has_fma;
-    bool has_mask_registers; // else a mask is best kept as a vector of integers
+    bool has_mask_registers; // Without them, a mask is best kept as a vector of integers.
     bool has_gather, has_scatter;
-    bool gathers_slowly;                       // no faster than a load for each lane
-    bool masks_stores_slowly;                  // likewise
-    bool shifts_products_wrongly;              // see vectorise/fence_products.c
-    unsigned least_masked_bytes;               // the smallest element with masked loads and stores
-    const char *permute_bytes, *permute_words; // intrinsics that pick within 16 bytes and within a register, or NULL
+    bool gathers_slowly;          // A gather is no faster than a load for each lane.
+    bool masks_stores_slowly;     // A masked store is no faster than a store for each lane.
+    bool shifts_products_wrongly; // LLVM has the fault that vectorise/fence_products.c avoids.
+    unsigned least_masked_bytes;  // Smaller elements have no masked loads and stores.
+    // These name the intrinsics that permute within 16 bytes and within a register. Either may be NULL.
+    const char *permute_bytes, *permute_words;
     unsigned permute_bytes_bits;
     const char *sleef_family, *sleef_suffix;
 } nd_target;
 
-// NDRANGE_CPU=x86-64, x86-64-v2 or x86-64-v3 narrows it to that level, and zen3 to the last with that one's costs.
+// NDRANGE_CPU=x86-64, x86-64-v2 or x86-64-v3 narrows the target to that level. zen3 is x86-64-v3 with Zen 3's costs.
 const nd_target *nd_host_target(void);
 
-// NULL if LLVM cannot generate code for the host.
+// Gives NULL if LLVM cannot generate code for the host.
 LLVMTargetMachineRef nd_target_machine_create(LLVMCodeGenOptLevel level);
 
-// For a whole register of floats.
+// `vector` must be a whole register of floats.
 LLVMValueRef nd_target_estimate_rsqrt(LLVMBuilderRef builder, LLVMModuleRef module, LLVMValueRef vector);
 
 // Converts a float, or a vector of them, to `type` as ND_OP_TRUNCATE promises.

@@ -1,4 +1,4 @@
-// x86-64, from SSE2 to AVX-512.
+// Describes x86-64 processors, from SSE2 to AVX-512.
 #include "compiler/targets/target.h"
 
 #include "base/numbers.h"
@@ -116,7 +116,7 @@ LLVMValueRef nd_target_estimate_rsqrt(LLVMBuilderRef builder, LLVMModuleRef modu
                           "");
 }
 
-// The processor's own instruction does just that. The fence leaves it to the processor: LLVM would fold to poison a
+// The processor's own instruction gives what ND_OP_TRUNCATE promises. Without the fence, LLVM would fold to poison a
 // number that turns out to be constant and too large.
 LLVMValueRef nd_target_truncate(LLVMBuilderRef builder, LLVMModuleRef module, LLVMValueRef x, LLVMTypeRef type) {
     static const char name[] = "llvm.arithmetic.fence";
