@@ -1,9 +1,9 @@
-// Addresses and checks for lanes that may be anywhere, in 32-bit lanes where that loses nothing.
+// Builds the addresses and checks of gathers and scatters, in 32-bit lanes where that loses nothing.
 #include "compiler/vectorise/memory.h"
 
 #include "compiler/analysis/linear.h"
 
-// An offset as `uniform + index * scale`.
+// This describes an offset as `uniform + index * scale`.
 typedef struct {
     LLVMValueRef uniform;
     nd_vector index;
@@ -90,7 +90,7 @@ static LLVMValueRef clamp(nd_emitter *e, LLVMValueRef value, int64_t low, int64_
     return nd_build_intrinsic(e->c, "llvm.smax", ND_ARGUMENTS(value, nd_i64(e->c, low)));
 }
 
-// The least index at which the offset reaches `bytes`, within what the index can hold. Quotients round up.
+// Builds the least index at which the offset reaches `bytes`, within what the index can hold. Quotients round up.
 static LLVMValueRef index_reaching(nd_emitter *e, const scaled_index *form, LLVMValueRef bytes) {
     const int64_t far = INT64_C(1) << 58;
     int64_t least = form->is_signed ? INT32_MIN : 0, bias = ND_ROUND_UP(2 * far, form->scale);
@@ -108,7 +108,8 @@ static LLVMValueRef all_below(nd_emitter *e, nd_vector values, nd_vector ends) {
     return LLVMBuildNot(e->b, nd_any(e, &values), "");
 }
 
-// Counts from the first good index. Lanes more than 2^31 past it look bad, and the runtime finds that they are not.
+// Counts from the first index in range. Lanes more than 2^31 past it fail the check, and the runtime then finds that
+// they are in range after all.
 static nd_addressing address_linear(nd_emitter *e, const nd_memory_op *op, scaled_index form, LLVMValueRef base) {
     nd_compilation *c = e->c;
     LLVMValueRef first = index_reaching(e, &form, nd_i64(c, 0)), narrow_first = LLVMBuildTrunc(e->b, first, c->i32, "");
@@ -158,7 +159,8 @@ nd_addressing nd_address_lanes(nd_emitter *e, const nd_memory_op *op) {
                 has_one_object ? nd_broadcast(e, nd_build_difference_or_zero(c, nd_base_of(e, op->bound), op->extra))
                                : nd_vector_of(e, op->bound));
     }
-    if (has_one_object && op->displacement != op->offset) // private memory, which is smaller than 2 GB
+    // Only private memory has a displacement of its own, and that is smaller than 2 GB.
+    if (has_one_object && op->displacement != op->offset)
         return (nd_addressing){base, low_half(e, op->displacement, 0), 1, true, nd_i32(c, 0), result.all_good, false};
     if (!has_one_object) {
         nd_vector bases = nd_vector_of(e, op->base);

@@ -1,4 +1,4 @@
-// Instructions that work lane by lane.
+// Widens the instructions that work lane by lane.
 #include "compiler/vectorise/emitter.h"
 
 #include "compiler/ir/verify.h"
@@ -83,7 +83,7 @@ static LLVMValueRef call_on_registers(nd_emitter *e, LLVMValueRef instruction, L
 
 static LLVMValueRef call_intrinsic(nd_emitter *e, LLVMValueRef instruction, LLVMValueRef *operands) {
     unsigned id = LLVMGetIntrinsicID(LLVMGetCalledValue(instruction)), count = nd_operand_count(instruction);
-    // Their last operand is a constant. The first three are told that no input is poison.
+    // The last operand of these four intrinsics is a constant. The first three are told that no input gives poison.
     if (nd_calls(instruction, "llvm.abs.") || nd_calls(instruction, "llvm.ctlz.") ||
         nd_calls(instruction, "llvm.cttz."))
         operands[1] = nd_constant(e->c->i1, 0);
@@ -153,11 +153,12 @@ static LLVMValueRef widen_part(nd_emitter *e, LLVMValueRef instruction, LLVMValu
     return LLVMTypeOf(instruction) == e->c->i1 ? nd_to_mask(e, result) : result;
 }
 
-// Ids have 64 bits, in which lanes are half as many and processors lack comparisons and conversions.
+// Tells whether 32 bits will do for 64-bit operands, such as ids. In 64 bits the lanes are half as many, and processors
+// lack comparisons and conversions.
 static bool has_narrow_operands(nd_emitter *e, LLVMValueRef instruction) {
     LLVMOpcode opcode = nd_opcode(instruction);
     bool is_narrow = opcode == LLVMICmp || opcode == LLVMSIToFP || opcode == LLVMUIToFP;
-    // The lanes of an affine operand are worked out anyway, but a varying one is there already.
+    // An affine operand's lanes must be built anyway, but a varying one already has its 64-bit lanes.
     for (unsigned i = 0; is_narrow && i < nd_operand_count(instruction); i++) {
         LLVMValueRef operand = LLVMGetOperand(instruction, i);
         is_narrow = LLVMTypeOf(operand) == e->c->i64 &&

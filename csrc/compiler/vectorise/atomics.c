@@ -1,4 +1,4 @@
-// Atomics go lane by lane, unless the lanes' updates of one address can be combined first.
+// Widens atomics. They go lane by lane, unless the lanes' updates of one address can be combined first.
 #include "compiler/vectorise/memory.h"
 
 #include "compiler/analysis/reductions.h"
@@ -6,9 +6,9 @@
 static const LLVMAtomicOrdering ORDER = LLVMAtomicOrderingSequentiallyConsistent;
 
 typedef struct {
-    LLVMOpcode opcode;     // that applies it, or else
-    const char *intrinsic; // that does
-    const char *reduction; // that combines the lanes' operands; NULL if the order matters
+    LLVMOpcode opcode;     // This instruction applies the update,
+    const char *intrinsic; // or else this intrinsic does.
+    const char *reduction; // This combines the lanes' operands. It is NULL if their order matters.
 } update_kind;
 
 static const update_kind updates[] = {
@@ -63,7 +63,7 @@ static LLVMValueRef change_if_needed(nd_emitter *e, const nd_memory_op *op, LLVM
     return nd_build_phi(e->c, old, before, found, change);
 }
 
-// Returns what was there.
+// Performs one lane's access, and returns the old value.
 static LLVMValueRef perform(nd_emitter *e, const nd_memory_op *op, LLVMValueRef address, LLVMValueRef value,
                             LLVMValueRef expected) {
     if (op->access.kind == ND_STORE) {
@@ -94,7 +94,7 @@ static LLVMValueRef operand_in_lane(nd_emitter *e, LLVMValueRef operand, LLVMVal
     return spilled ? nd_read_spilled(e, spilled, lane) : operand ? nd_base_of(e, operand) : NULL;
 }
 
-// At one `address`, or else at those of `addressing`.
+// Performs the access for each of `lanes`, at one `address` or else at those of `addressing`.
 static nd_vector perform_in_lanes(nd_emitter *e, const nd_memory_op *op, LLVMValueRef lanes, LLVMValueRef address,
                                   const nd_addressing *addressing) {
     LLVMValueRef values = spill_operand(e, op->value), expected = spill_operand(e, expected_of(op));
@@ -112,14 +112,14 @@ static nd_vector perform_in_lanes(nd_emitter *e, const nd_memory_op *op, LLVMVal
     return results ? nd_read_lanes(e, op->type, results) : (nd_vector){0};
 }
 
-// A histogram's inner step, with no loop around it.
+// Updates every lane in straight-line code, which suits a histogram's inner step.
 static nd_vector update_every_lane(nd_emitter *e, const nd_memory_op *op, const nd_addressing *addressing) {
     LLVMValueRef values = spill_operand(e, op->value), indices = nd_spill(e, addressing->index);
     nd_vector results = nd_broadcast(e, LLVMConstNull(op->type));
     for (unsigned i = 0; i < e->lanes; i++) {
         LLVMValueRef lane = nd_i64(e->c, i), index = nd_read_spilled(e, indices, lane),
                      *part = &results.part[i / e->part_lanes];
-        LLVMSetVolatile(index, true); // reading it back is quicker than extracting it
+        LLVMSetVolatile(index, true); // Reading the index back is quicker than extracting it.
         LLVMValueRef old =
             perform(e, op, nd_address_at(e, addressing, index), operand_in_lane(e, op->value, values, lane), NULL);
         *part = LLVMBuildInsertElement(e->b, *part, old, nd_i32(e->c, i % e->part_lanes), "");
@@ -137,7 +137,7 @@ static void combine_updates(nd_emitter *e, const nd_memory_op *op, LLVMValueRef 
     perform(e, op, address, nd_build_intrinsic(e->c, kind->reduction, &all, 1), NULL);
 }
 
-// The lanes add to a counter of their own, and then the total is added at once.
+// The lanes add to a private counter, and then one atomic adds the total.
 static nd_vector combine_counts(nd_emitter *e, const nd_memory_op *op, LLVMValueRef address) {
     nd_memory_op own = *op, total = *op;
     own.access.is_atomic = false;

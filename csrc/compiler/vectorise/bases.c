@@ -1,4 +1,4 @@
-// Scalar code for the base of a uniform or affine value, and for the condition of its rule.
+// Builds scalar code for the base of a uniform or affine value, and for the condition of its rule.
 #include "compiler/vectorise/emitter.h"
 
 static LLVMValueRef plus(nd_emitter *e, LLVMValueRef base, int64_t offset) {
@@ -25,7 +25,7 @@ static LLVMValueRef operand_does_not_wrap(nd_emitter *e, LLVMValueRef instructio
     nd_interval any = nd_range_of_bits(nd_bits(LLVMTypeOf(operand)));
     nd_interval range = nd_range_at(e->shapes->ranges, operand, e->block);
     int64_t span = shape->high - shape->low;
-    // Idle lanes lie within a span of one that is here.
+    // Idle lanes lie within a span of an active one.
     int64_t margin = e->mask || shape->is_conditional ? span : 0;
     if (nd_fills_low_bits(shape) ||
         (!shape->is_conditional &&
@@ -80,7 +80,7 @@ static LLVMValueRef has_one_outcome(nd_emitter *e, LLVMValueRef instruction, LLV
     if (!nd_is_min_or_max(instruction, &predicate))
         predicate = LLVMGetICmpPredicate(instruction);
     bool is_equality = predicate == LLVMIntEQ || predicate == LLVMIntNE, is_signed = nd_is_signed(predicate);
-    if (other->low || other->high) // the same offsets on both sides
+    if (other->low || other->high) // Both sides have the same offsets.
         return is_equality ? NULL
                            : nd_both(e, operand_does_not_wrap(e, instruction, 0, is_signed),
                                      operand_does_not_wrap(e, instruction, 1, is_signed));

@@ -1,4 +1,5 @@
-// Branches, masks and phis. Masks and phis are variables here, which LLVM later turns back into values.
+// Walks a region's blocks, and writes their branches, masks and phis. Masks and phis are variables here, which LLVM
+// later turns back into values.
 #include "compiler/analysis/polls.h"
 #include "compiler/vectorise/emitter.h"
 
@@ -6,15 +7,16 @@ enum { LONGEST_BLOCK = 1536, LONGEST_TRIVIAL_BLOCK = 4, RARITY = 500 };
 
 typedef struct {
     LLVMBasicBlockRef start;
-    nd_vector mask;             // variables; unused where all lanes are sure to be
-    LLVMValueRef minimum_trips; // at a counted loop's latch, a variable: how many more every lane will take
+    nd_vector mask; // These variables hold the block mask. They are unused where all lanes are sure to be active.
+    // At a counted loop's latch, this variable holds the iterations that all lanes have left.
+    LLVMValueRef minimum_trips;
 } block_state;
 
 typedef struct {
     nd_emitter e;
     const nd_vector *entry_mask;
     block_state *states;
-    nd_map phis; // to an nd_value of variables
+    nd_map phis; // This maps each phi to an nd_value that holds its variables.
 } walk;
 
 static nd_vector new_variables(nd_emitter *e, LLVMTypeRef scalar) {
@@ -82,7 +84,7 @@ static void write_phi(walk *w, LLVMValueRef phi, const nd_vector *only) {
 
 static void send_lanes(walk *w, const nd_block *to, const nd_vector *lanes) {
     nd_emitter *e = &w->e;
-    // At a loop's exit, those who stay will write again before they leave, which saves working out who leaves now.
+    // At a loop's exit, lanes that stay will write again before they leave, which saves finding those that leave now.
     LLVMUseRef first_edge = to->ref ? LLVMGetFirstUse(LLVMBasicBlockAsValue(to->ref)) : NULL;
     bool is_only_edge = first_edge && !LLVMGetNextUse(first_edge);
     ND_EACH_PHI (phi, to)
@@ -99,7 +101,7 @@ static void send_lanes(walk *w, const nd_block *to, const nd_vector *lanes) {
     write_variables(e, mask, variables);
 }
 
-// Before any lane can get there, no lane is there, and nothing is left from an earlier turn of a loop.
+// Empties a block's mask before any lane can get there, so that nothing is left from an earlier iteration of a loop.
 static void clear_block_mask(walk *w, const nd_block *block) {
     nd_emitter *e = &w->e;
     if (block->waiting.count && (block->is_join || block->may_be_empty))
@@ -147,7 +149,7 @@ static void copy_weights(nd_compilation *c, LLVMValueRef from, LLVMValueRef to) 
     LLVMSetMetadata(to, kind, LLVMGetMetadata(from, kind));
 }
 
-// Goes round again if all lanes are sure to, which spares comparing them and keeping the values of those that leave.
+// Iterates again if all lanes are sure to, which spares comparing them and keeping the values of those that leave.
 static void repeat_without_comparing(walk *w, LLVMValueRef minimum_trips) {
     nd_emitter *e = &w->e;
     LLVMBasicBlockRef again = nd_new_block(e->c, "again"), unsure = nd_new_block(e->c, "unsure");
@@ -234,7 +236,7 @@ static void emit_instruction(nd_emitter *e, LLVMValueRef instruction) {
         nd_emit_base(e, instruction);
 }
 
-// By the weights that `__builtin_expect` left on the branch to it: the slow paths of the maths functions, above all.
+// This goes by the weights that `__builtin_expect` left on the branch, above all for the maths functions' slow paths.
 static bool is_rarely_entered(nd_compilation *c, const nd_block *block) {
     LLVMValueRef branch = LLVMGetUser(LLVMGetFirstUse(LLVMBasicBlockAsValue(block->ref))), weights[4];
     LLVMValueRef node = nd_metadata(c, branch, "prof");
@@ -247,7 +249,7 @@ static bool is_rarely_entered(nd_compilation *c, const nd_block *block) {
            LLVMConstIntGetZExtValue(weights[count - 2 + is_first]);
 }
 
-// Such a block does no harm without lanes, and takes less time than asking whether it has any.
+// A trivial block does no harm with no active lane, and takes less time than asking whether it has any.
 static bool is_trivial(const nd_block *block) {
     unsigned length = 0;
     ND_EACH_INSTRUCTION (instruction, block->ref)

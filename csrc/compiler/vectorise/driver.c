@@ -16,14 +16,14 @@ typedef struct {
     nd_frame frame;
     const nd_regions *regions;
     const nd_plan *plan;
-    LLVMValueRef origin[3]; // the global id of the work-item at coordinate 0
+    LLVMValueRef origin[3]; // This is the global id of the work-item at coordinate 0.
     LLVMValueRef begin[3], end[3];
-    LLVMValueRef at[3]; // coordinates: local ids, or for a flat kernel global ids
+    LLVMValueRef at[3]; // These coordinates are local ids, or for a flat kernel global ids.
     bool is_bounded_at_a_tile[3];
-    int64_t poll_weight; // of one tile in all regions; 0 until it is needed
+    int64_t poll_weight; // This weighs one tile in all regions. It is 0 until it is needed.
 } driver;
 
-// Runs at least once.
+// Such a loop runs at least once.
 typedef struct {
     LLVMValueRef counter, end;
     LLVMBasicBlockRef body;
@@ -49,7 +49,7 @@ static void end_loop(nd_compilation *c, loop l) {
     LLVMBasicBlockRef latch = LLVMGetInsertBlock(b), after = nd_new_block(c, "after");
     LLVMValueRef next = LLVMBuildAdd(b, l.counter, nd_i64(c, l.step), "");
     LLVMAddIncoming(l.counter, &next, &latch, 1);
-    // A difference, because ids may lie at the very top of their type.
+    // The test is of a difference, because ids may lie at the very top of their type.
     LLVMBuildCondBr(b, LLVMBuildICmp(b, LLVMIntSGT, LLVMBuildSub(b, l.end, next, ""), nd_i64(c, 0), ""), l.body, after);
     LLVMPositionBuilderAtEnd(b, after);
 }
@@ -76,7 +76,7 @@ static void emit_tile(driver *d, const nd_shapes *shapes, LLVMValueRef columns_l
     nd_emit_region(frame, shapes, columns_left, restart);
 }
 
-// One row at a time, in general code, over `rows` by `columns` work-items from where the driver is.
+// Runs general code over `rows` by `columns` work-items from `d->at`, one row at a time.
 static void emit_general(driver *d, const nd_region_plan *plan, LLVMValueRef columns, LLVMValueRef rows,
                          bool is_whole) {
     nd_compilation *c = d->frame.c;
@@ -94,7 +94,7 @@ static void emit_general(driver *d, const nd_region_plan *plan, LLVMValueRef col
     *column = first_column;
 }
 
-// True if the work-items along a dimension always come in whole steps.
+// Tells whether the work-items along a dimension always come in whole steps.
 static bool divides(driver *d, unsigned dimension, unsigned step) {
     nd_compilation *c = d->frame.c;
     int64_t begin, end;
@@ -172,7 +172,8 @@ static LLVMValueRef evaluate(driver *d, LLVMValueRef value) {
                : LLVMBuildBinOp(b, nd_opcode(value), first, evaluate(d, LLVMGetOperand(value, 1)), "");
 }
 
-// The guard stays, so the range may end at a whole tile. At least one runs, to set the state.
+// Runs only the work-items that the region's guards let in. The guards stay in the code, so the range may be rounded up
+// to a whole tile. At least one tile runs, to set the group's state.
 static void emit_guarded_items(driver *d, const nd_region_plan *plan) {
     nd_compilation *c = d->frame.c;
     LLVMBuilderRef b = c->builder;
@@ -250,7 +251,7 @@ static void go_to_next_region(driver *d, unsigned current, const LLVMBasicBlockR
             LLVMAddCase(choice, nd_i64(c, *next), starts[*next]);
 }
 
-// Those that have yielded run until none is left, unless the runtime picks who goes on.
+// Work-items that have yielded run until none is left, unless the runtime picks which go on.
 static void emit_dispatch(driver *d, const LLVMBasicBlockRef *starts, LLVMBasicBlockRef dispatch) {
     nd_frame *frame = &d->frame;
     nd_compilation *c = frame->c;
@@ -357,7 +358,7 @@ static void emit_stretches(driver *d) {
     end_loop(c, stretches);
 }
 
-// Only this variant may be flat, and then its boxes still count groups.
+// Runs a flat variant over its box. If the kernel's other variants are not flat, the box still counts groups.
 static void emit_box(driver *d) {
     nd_frame *frame = &d->frame;
     nd_compilation *c = frame->c;

@@ -23,7 +23,7 @@ static void name_place(nd_compilation *c, const nd_location *location, nd_explai
                        c->code->objects.items[location->object].name);
 }
 
-// `size` is what a work-item moves at once: a group's members count together.
+// `size` is what a work-item moves at once, so the members of an interleave group count together.
 static void find_pattern(const nd_shapes *shapes, LLVMValueRef access, int64_t size, nd_explained_access *explained) {
     if (shapes->lanes == 1) {
         explained->pattern = ND_PATTERN_SCALAR;

@@ -10,7 +10,7 @@
 #include "compiler/ir/operations.h"
 #include "compiler/targets/target.h"
 
-// These are, or may be turned into, a shift to the right.
+// These instructions are, or may be turned into, a shift to the right.
 static bool moves_bits_down(LLVMValueRef instruction) {
     LLVMOpcode opcode = nd_opcode(instruction);
     return opcode == LLVMLShr || opcode == LLVMAShr || nd_is_division(opcode) || opcode == LLVMBitCast ||

@@ -1,8 +1,9 @@
+// Builds what all regions of the generated function share: answers to queries, variables, runtime calls and polls.
 #include "compiler/vectorise/emitter.h"
 
 #include <string.h>
 
-// Regions are only ever appended to, so the block says where the builder was.
+// Code is only ever appended to a block, so the block that this returns says where the builder was.
 static LLVMBasicBlockRef go_to_entry(nd_frame *frame) {
     LLVMBasicBlockRef was = LLVMGetInsertBlock(frame->c->builder);
     LLVMPositionBuilderBefore(frame->c->builder, LLVMGetBasicBlockTerminator(LLVMGetEntryBasicBlock(frame->function)));

@@ -1,4 +1,4 @@
-// Loads and stores whose lanes may be anywhere.
+// Builds gathers and scatters, which are the loads and stores whose lanes may be anywhere.
 #include "compiler/vectorise/memory.h"
 
 #include "compiler/targets/target.h"
@@ -7,7 +7,7 @@ static LLVMValueRef lanes_here(nd_emitter *e, unsigned part) {
     return e->mask ? nd_to_booleans(e, e->mask->part[part]) : LLVMConstAllOnes(LLVMVectorType(e->c->i1, e->part_lanes));
 }
 
-// In an object so small that 32-bit arithmetic on a good index cannot wrap.
+// Tells whether the index counts from near the start of an object so small that 32-bit arithmetic on it cannot wrap.
 static bool counts_from_the_start(const nd_memory_op *op, const nd_addressing *addressing) {
     int64_t bound, first;
     bool is_small = op->access.space == ND_SPACE_PRIVATE || (nd_is_constant(op->bound, &bound) && bound < 1 << 30);
@@ -65,7 +65,7 @@ nd_vector nd_gather(nd_emitter *e, const nd_memory_op *op, nd_addressing address
     const nd_target *target = nd_host_target();
     if (nd_is_small_table(e, op, &addressing) && nd_try_rewrite(e->c, ND_PERMUTE_TABLES))
         return nd_look_up(e, op, &addressing);
-    // The instruction is at least quick to compile, so only fast code does without it.
+    // Even a slow gather instruction is quick to compile, so only fast code does without it.
     if (target->has_gather && e->part_lanes >= 4 && !(target->gathers_slowly && e->restart)) {
         if (op->size >= 4) {
             addressing = for_instruction(e, op, addressing);

@@ -62,7 +62,7 @@ LLVMValueRef nd_all_in_range(nd_emitter *e, const nd_memory_op *op) {
         return NULL;
     int64_t bound, scale = nd_constant_factor(op->offset);
     LLVMValueRef index = scale ? LLVMGetOperand(op->offset, 0) : NULL;
-    // Testing the index leaves its scaling to the access itself.
+    // Testing the index, not the offset, leaves its scaling to the access itself.
     if (!span && !op->before && !op->extra && index && nd_is_constant(op->bound, &bound) && bound >= 0 &&
         nd_range_within(nd_range_at(e->shapes->ranges, index, e->block), INT32_MIN, UINT32_MAX))
         return LLVMBuildICmp(e->b, LLVMIntULT, nd_base_of(e, index), nd_i64(e->c, bound / scale + (bound % scale > 0)),
@@ -78,7 +78,7 @@ static void pass_lanes(nd_emitter *e, nd_vector vector, size_t field) {
     nd_write_lanes(e, vector, nd_worker_field(e->frame, field));
 }
 
-// As a table, which is far less code than the vectors.
+// Passes the lanes' distances as a constant table, which is far less code than the vectors.
 static void pass_pattern(nd_emitter *e, const nd_memory_op *op) {
     nd_compilation *c = e->c;
     LLVMValueRef offsets[ND_MAX_LANES];
@@ -203,7 +203,7 @@ nd_memory_op nd_describe_access(nd_emitter *e, LLVMValueRef instruction) {
 }
 
 nd_vector nd_move_lanes(nd_emitter *e, const nd_memory_op *op) {
-    // No check of the offset says that an idle lane's base is good.
+    // No check of the offset says that an idle lane's base is valid.
     bool is_affine =
         nd_address_kind(e->shapes, op->instruction) == ND_AFFINE && (!e->mask || nd_is_uniform(e, op->base));
     return is_affine ? move_affine(e, op) : nd_gather_or_scatter(e, op);

@@ -1,4 +1,4 @@
-// Loads and stores whose lanes lie at constant distances: wide moves and shuffles.
+// Builds loads and stores whose lanes lie at constant distances, from wide moves and shuffles.
 #include "compiler/vectorise/memory.h"
 
 #include "compiler/analysis/streaming.h"
@@ -195,7 +195,7 @@ static void store_lanes(nd_emitter *e, const nd_memory_op *op, nd_vector value, 
     } else if (is_contiguous && nd_can_write_back(e, op, offsets, op->size) && nd_try_rewrite(e->c, ND_BLEND_STORES)) {
         nd_vector found = nd_load_pattern(e, op, start, offsets);
         ND_EACH_PART (p, e)
-            if (LLVMIsALoadInst(found.part[p])) // or LLVM would make a masked store of it, which is slower
+            if (LLVMIsALoadInst(found.part[p])) // Otherwise LLVM would make this a masked store, which is slower.
                 LLVMSetVolatile(found.part[p], true);
         store_parts(e, op, nd_blend(e, e->mask, value, found), start, offsets);
     } else if (!is_contiguous && e->block->waiting.count) {

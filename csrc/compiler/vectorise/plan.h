@@ -1,4 +1,4 @@
-// Which work-items share a vector.
+// Chooses which work-items share a vector.
 #pragma once
 
 #include "compiler/analysis/guards.h"
@@ -6,15 +6,15 @@
 
 // Fast code runs whole tiles, and assumes what rarely fails. General code takes over the rest, a register at a time.
 typedef struct {
-    const nd_shapes *fast; // may be NULL
+    const nd_shapes *fast; // This is NULL if there is only general code.
     const nd_shapes *general;
     nd_guard guards[3];
 } nd_region_plan;
 
 typedef struct {
     nd_region_plan *regions;
-    bool goes_down; // tiles follow one another down the rows, which share what they load
-    bool streams;   // large outputs that are never read go past the cache
+    bool goes_down; // Tiles follow one another down the rows, which share what they load.
+    bool streams;   // Large outputs that are never read go past the cache.
     nd_region_plan after_yields;
 } nd_plan;
 

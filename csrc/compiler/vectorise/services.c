@@ -1,4 +1,4 @@
-// Calls into the runtime, which take and give their lanes through the worker.
+// Builds calls into the runtime, which take and give their lanes through the worker.
 #include "compiler/vectorise/emitter.h"
 
 LLVMValueRef nd_serve(nd_emitter *e, nd_call call, LLVMValueRef lanes, LLVMValueRef base, LLVMValueRef bound) {

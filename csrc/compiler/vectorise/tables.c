@@ -1,11 +1,11 @@
-// A look-up in a table that fits a few registers is a permutation of them, which beats any gather.
+// Looks up a table that fits a few registers by permuting them, which beats any gather.
 #include "compiler/vectorise/memory.h"
 
 #include "compiler/targets/target.h"
 
 enum { MOST_WORD_PAGES = 4, MOST_BYTE_PAGES = 16, BYTES_IN_A_PAGE = 16 };
 
-// How many elements one permutation picks among; 0 if there is none for this size.
+// A page is the elements that one permutation picks among. Its length is 0 if this size has no permutation.
 static unsigned page_length(const nd_emitter *e, const nd_memory_op *op) {
     const nd_target *target = nd_host_target();
     if (op->size == 1)
@@ -13,7 +13,7 @@ static unsigned page_length(const nd_emitter *e, const nd_memory_op *op) {
     return op->size == 4 && target->permute_words && e->part_lanes >= 4 ? target->vector_bits / 32 : 0;
 }
 
-// The elements that a good index can reach; 0 if unknown.
+// Gives the number of elements that an index in range can reach, or 0 if that is unknown.
 static int64_t reachable(const nd_emitter *e, const nd_memory_op *op) {
     int64_t bound, last = nd_range_at(e->shapes->ranges, op->offset, e->block).high;
     return nd_is_constant(op->bound, &bound) && bound > 0 && last >= 0 ? ND_MIN(bound - 1, last) / op->size + 1 : 0;
@@ -27,7 +27,7 @@ bool nd_is_small_table(const nd_emitter *e, const nd_memory_op *op, const nd_add
     return count && count <= (is_wide ? MOST_BYTE_PAGES : MOST_WORD_PAGES) * (int64_t)page_length(e, op);
 }
 
-// Among the pages from `first` to `first + count`, by one bit of the index at a time.
+// Picks among the elements from `first` to `first + count`, halving them by one bit of the index until a page is left.
 static LLVMValueRef pick(nd_emitter *e, const nd_memory_op *op, LLVMValueRef table, LLVMValueRef index, unsigned first,
                          unsigned count) {
     const nd_target *target = nd_host_target();

@@ -1,18 +1,19 @@
-// Moves a group: a row of neighbouring elements for each lane, which is a vector for each member.
+// Moves an interleave group by transposing it. Memory holds a row of neighbouring elements for each lane, and the code
+// needs a vector for each member, which is a column.
 #include "compiler/vectorise/memory.h"
 
 #include <stdlib.h>
 
-enum { BLOCK_BYTES = 16, WORD_BYTES = 4 }; // shuffles are cheapest within blocks of this size
+enum { BLOCK_BYTES = 16, WORD_BYTES = 4 }; // Shuffles are cheapest within blocks of BLOCK_BYTES.
 
 typedef struct {
     nd_emitter *e;
-    nd_memory_op op;        // for one column
-    unsigned columns;       // members, or the words that small ones are packed into
-    LLVMValueRef start;     // of lane 0's row, if the lanes lie at
-    const int64_t *offsets; // these distances from it, and else
+    nd_memory_op op;        // This describes the access to one column.
+    unsigned columns;       // This counts the members, or the words that small ones are packed into.
+    LLVMValueRef start;     // This is the address of lane 0's row, if there are `offsets`.
+    const int64_t *offsets; // The rows lie at these distances from it. If this is NULL, `addressing` finds them.
     nd_addressing addressing;
-    LLVMValueRef storing; // a bit for each lane, if not all store
+    LLVMValueRef storing; // This has a bit for each lane that stores, or is NULL if all do.
     nd_vector column[ND_MOST_INTERLEAVED];
 } matrix;
 
@@ -41,7 +42,7 @@ static void transpose_blocks(nd_emitter *e, LLVMValueRef *vectors, unsigned side
     }
 }
 
-// Columns `first` to `first + count` of one part. `count` is at most `side`.
+// Moves the columns from `first` to `first + count` of one part. `count` is at most `side`.
 static void move_block(matrix *m, unsigned part, unsigned first, unsigned count, unsigned side) {
     nd_emitter *e = m->e;
     LLVMValueRef vectors[BLOCK_BYTES], rows[ND_MAX_LANES];
@@ -163,7 +164,7 @@ static void unpack_members(const matrix *m, const nd_interleave_group *group, in
     }
 }
 
-// A later load's own offset has not been computed yet, so it goes by the leader's.
+// Moves one member through the runtime. A later load's own offset is not computed yet, so it goes by the leader's.
 static nd_vector move_alone(nd_emitter *e, const nd_memory_op *leader, const nd_interleave_group *group,
                             unsigned index) {
     nd_memory_op op = nd_describe_access(e, group->members[index]);
@@ -174,7 +175,7 @@ static nd_vector move_alone(nd_emitter *e, const nd_memory_op *leader, const nd_
     return nd_move_in_runtime(e, &op);
 }
 
-// The slow way, if there is one.
+// Builds the slow path, if there is one, which moves the members one at a time.
 static void move_apart(nd_emitter *e, nd_fork_point *fork, const nd_memory_op *leader,
                        const nd_interleave_group *group) {
     nd_vector slow[ND_MOST_INTERLEAVED];
@@ -246,7 +247,7 @@ bool nd_runs_down_the_tile(const nd_emitter *e, const nd_memory_op *op, const in
     return runs_down;
 }
 
-// The tile's rows play the part of a group's members.
+// The tile's rows play the part of an interleave group's members.
 nd_vector nd_move_transposed(nd_emitter *e, const nd_memory_op *op, nd_vector value, LLVMValueRef start,
                              const int64_t *offsets) {
     unsigned rows = e->shapes->tile.rows, across = e->parts / rows;

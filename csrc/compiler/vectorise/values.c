@@ -1,5 +1,5 @@
-// What has been emitted for each scalar value. Only a varying one becomes vectors at once. The others do where they are
-// used, which is often only in a branch for when something is amiss.
+// Keeps what has been emitted for each scalar value. Only a varying one becomes vectors at once. The others do where
+// they are used, which is often only in a slow path.
 #include "compiler/vectorise/emitter.h"
 
 nd_value *nd_define(nd_emitter *e, LLVMValueRef scalar) {

@@ -4,8 +4,8 @@
 typedef struct {
     nd_compilation *c;
     const nd_shapes *shapes;
-    nd_map barrier_before; // by resume block
-    nd_map seen;           // for each block, the latest search to visit it
+    nd_map barrier_before; // This is keyed by the block at which the barrier resumes.
+    nd_map seen;           // This holds, for each block, the latest search to visit it.
     size_t state_words;
 } carrier;
 
@@ -46,7 +46,7 @@ static LLVMValueRef recompute(carrier *k, LLVMValueRef value) {
     return copy;
 }
 
-// The instruction before which a use needs its value.
+// Gives the instruction before which a use needs its value.
 static LLVMValueRef place_of_use(LLVMValueRef user, unsigned operand) {
     return LLVMIsAPHINode(user) ? LLVMGetBasicBlockTerminator(LLVMGetIncomingBlock(user, operand)) : user;
 }

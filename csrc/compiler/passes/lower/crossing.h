@@ -1,14 +1,14 @@
-// The part of cut_at_barriers that carries values across them.
+// This is the part of cut_at_barriers that carries values across barriers.
 #pragma once
 
 #include "compiler/analysis/shapes.h"
 
-// Its block ends with the call and a jump to `resume`.
+// A barrier's block ends with the call and a jump to `resume`.
 typedef struct {
     LLVMValueRef call;
     LLVMBasicBlockRef resume;
     enum nd_barrier_kind kind;
-    unsigned barriers_before; // of a yield
+    unsigned barriers_before; // For a yield, this counts the barriers that come before it in the code.
 } nd_barrier;
 
 typedef ND_LIST(nd_barrier) nd_barriers;
@@ -17,7 +17,7 @@ typedef ND_LIST(nd_barrier) nd_barriers;
 // uniform and the whole group crosses together, or else kept for each work-item. Returns the number of state words.
 size_t nd_carry_across_barriers(nd_compilation *c, const nd_shapes *shapes, nd_barriers barriers);
 
-// One value of a type for each work-item.
+// An item array holds one value for each work-item, in private memory.
 typedef struct {
     LLVMTypeRef type;
     size_t offset;

@@ -14,7 +14,8 @@
 #include "compiler/llvm/rewrite.h"
 #include "compiler/passes/lower/crossing.h"
 
-// The earliest barrier is resumed first. Without these, those who go round a loop would overtake the others.
+// Adds a barrier at the latch of each loop that holds a sub-group's barrier. The earliest barrier is resumed first, so
+// work-items that start another iteration would otherwise overtake the rest.
 static void meet_at_latches(nd_compilation *c, const nd_flow *flow) {
     ND_EACH (header, flow->blocks) {
         if ((*header)->loop != *header)
@@ -111,7 +112,7 @@ static void split_after_barriers(nd_compilation *c, nd_barriers barriers, nd_reg
     regions->masks_offset = masks.offset;
 }
 
-// Starts a block that sends the work-items whose iteration it is not to a return, which is what this gives.
+// Starts a block for a region to resume at, and gives a block that returns, for the work-items that are not resumed.
 static LLVMBasicBlockRef start_resumption(nd_compilation *c, LLVMBasicBlockRef *start) {
     LLVMBasicBlockRef idle = nd_new_block(c, "idle");
     *start = nd_new_block(c, "resume");

@@ -12,7 +12,7 @@
 #include "compiler/analysis/shapes.h"
 #include "compiler/llvm/rewrite.h"
 
-enum { MOST_MOVED = 10 }; // instructions for one decision
+enum { MOST_MOVED = 10 }; // One decision may take this many instructions with it.
 
 static bool is_decision(LLVMValueRef instruction) {
     LLVMIntPredicate predicate;
@@ -27,7 +27,7 @@ static nd_verdict judge_harmless(const void *unused, LLVMValueRef value) {
     return nd_query_of(value) >= 0 ? ND_ACCEPT : nd_is_cheap(value) && !may_fault ? ND_ASK_OPERANDS : ND_REJECT;
 }
 
-// A copy, so that the original keeps the flags that only hold where it stands.
+// This makes a copy, so that the original keeps the flags that hold only where it stands.
 static LLVMValueRef copy_here(nd_compilation *c, LLVMValueRef value) {
     if (!LLVMIsAInstruction(value))
         return value;

@@ -20,10 +20,10 @@ typedef struct {
     const nd_block *header;
     LLVMValueRef last_iteration;
     LLVMValueRef holds;
-    nd_values modest; // extensions and steps that cannot wrap if it does
+    nd_values modest; // These extensions and steps cannot wrap if the check holds.
 } hoisted_check;
 
-// What a value is on the first iteration, and what each iteration adds.
+// An induction has a value on the first iteration, and a step that each iteration adds.
 typedef struct {
     LLVMValueRef first;
     int64_t step;

@@ -18,7 +18,7 @@ enum { ITERATIONS_PER_STEP = 4, LEAST_ITERATIONS = 8, LEAST_STRIDE = 4096, LEAST
 
 typedef struct {
     const nd_block *header;
-    int64_t minimum_trips; // that every work-item takes, less one
+    int64_t minimum_trips; // Every work-item makes at least one iteration more than this.
 } strided_loop;
 
 static int64_t widest_stride(const nd_shapes *shapes, const nd_block *header) {
@@ -50,7 +50,7 @@ static int64_t minimum_trip_count(const nd_shapes *shapes, const nd_block *heade
     return iterations >= LEAST_ITERATIONS && iterations >= LEAST_SPAN / stride ? iterations : 0;
 }
 
-// Ends a copy's latch: it goes round `iterations` times, with a barrier now and then.
+// Ends the copied loop's latch, so that the copy runs `iterations` times with a barrier now and then.
 static void count_iterations(nd_compilation *c, LLVMBasicBlockRef before, LLVMBasicBlockRef header,
                              LLVMBasicBlockRef latch, LLVMBasicBlockRef after, int64_t iterations) {
     LLVMBuilderRef b = c->builder;
@@ -72,7 +72,7 @@ static void count_iterations(nd_compilation *c, LLVMBasicBlockRef before, LLVMBa
     LLVMBuildCondBr(b, LLVMBuildICmp(b, LLVMIntULT, next, nd_i64(c, iterations), ""), header, after);
 }
 
-// The iterations that all take go to a copy of the loop, ahead of it.
+// The iterations that every work-item makes go to a copy of the loop, ahead of it.
 static void peel_minimum_trips(nd_compilation *c, const nd_flow *flow, strided_loop loop) {
     const nd_block *header = loop.header;
     LLVMBasicBlockRef before = nd_llvm_immediate_dominator(flow->facts, header->ref);

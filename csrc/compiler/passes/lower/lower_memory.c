@@ -16,7 +16,7 @@
 enum { BASE, OFFSET, SIZE, FIELDS };
 enum { ARRAY_ALIGNMENT = 128 };
 
-// A pointer as integers. One whose origin is lost has only its address, as the base.
+// A fat pointer is three integers. One whose origin is lost has only its address, as the base.
 typedef struct {
     LLVMValueRef field[FIELDS];
 } fat_pointer;
@@ -24,7 +24,8 @@ typedef struct {
 typedef struct {
     int index;
     fat_pointer start;
-    unsigned granule; // of a private array whose elements are interleaved with other work-items'; else 0
+    // The work-items' copies of a private array are interleaved in pieces of this size, unless it is 0.
+    unsigned granule;
     bool escapes;
     bool is_reduction;
     size_t reduction_offset;
@@ -39,12 +40,12 @@ typedef struct {
 
 static const char *source_name(nd_compilation *c, LLVMValueRef variable) {
     const char *name = nd_name_of(variable), *dot = strchr(name, '.');
-    if (LLVMIsAGlobalVariable(variable) && dot && dot != name) // function.variable
+    if (LLVMIsAGlobalVariable(variable) && dot && dot != name) // Clang names it `function.variable`.
         name = strncmp(name, "__const.", 8) ? dot + 1 : strrchr(name, '.') + 1;
     return nd_arena_format(&c->code->arena, "%.*s", (int)strcspn(name, "."), name);
 }
 
-// How Clang types an array whose initialiser ends in many zeros.
+// Clang gives this type to an array whose initialiser ends in many zeros.
 static bool is_split_array(LLVMTypeRef type) {
     return LLVMGetTypeKind(type) == LLVMStructTypeKind && LLVMIsLiteralStruct(type) && LLVMIsPackedStruct(type) &&
            LLVMCountStructElementTypes(type);
@@ -214,7 +215,7 @@ static size_t private_stride(const nd_memory_object *object) {
     return ND_ROUND_UP(object->size, 8);
 }
 
-// With the base of this work-item's own copy, for where the object is no longer known.
+// Gives the pointer with the base of this work-item's own copy, for uses that no longer know the object.
 static fat_pointer own(lowering *l, LLVMValueRef pointer) {
     fat_pointer result = fat(l, pointer);
     LLVMValueRef object = nd_provenance_of(&l->provenances, pointer).object;
@@ -230,7 +231,7 @@ static LLVMValueRef address_of(lowering *l, LLVMValueRef pointer) {
     return nd_build_add(l->c, parts.field[BASE], parts.field[OFFSET]);
 }
 
-// An operand of a phi or select, in the form that the result has.
+// Gives an operand of a phi or select in the form that the result has.
 static fat_pointer merged_operand(lowering *l, LLVMValueRef merge, unsigned operand) {
     LLVMValueRef pointer = LLVMGetOperand(merge, operand);
     switch (nd_provenance_of(&l->provenances, merge).kind) {
@@ -267,7 +268,7 @@ static void complete_phi(lowering *l, LLVMValueRef phi) {
     for (unsigned i = 0; i < LLVMCountIncoming(phi); i++) {
         LLVMBasicBlockRef from = LLVMGetIncomingBlock(phi, i);
         nd_insert_before(l->c, LLVMGetBasicBlockTerminator(from));
-        unsigned earlier = 0; // two edges from one block must bring the same value
+        unsigned earlier = 0; // Two edges from one block must bring the same value.
         while (LLVMGetIncomingBlock(phi, earlier) != from)
             earlier++;
         fat_pointer incoming = merged_operand(l, phi, i);
@@ -299,7 +300,7 @@ static nd_access classify(nd_compilation *c, LLVMValueRef instruction, const nd_
         access.is_atomic = access.kind > ND_STORE || LLVMGetOrdering(instruction) != LLVMAtomicOrderingNotAtomic;
         access.is_volatile = LLVMGetVolatile(instruction);
     } else if (access.space == ND_SPACE_LOCAL && access.kind == ND_LOAD) {
-        // Others of the group may change it between one work-item's look and the next one's.
+        // Others of the group may change it between one work-item's load and the next one's.
         access.is_volatile = LLVMGetVolatile(instruction) || LLVMIsAtomic(instruction);
     }
     access.is_unchecked = c->kernel->module->bounds == ND_BOUNDS_OFF;
@@ -401,13 +402,13 @@ static bool is_event(LLVMValueRef instruction) {
                       LLVMTargetExtTypeKind);
 }
 
-// False if the instruction stays.
+// Gives false if the instruction stays.
 static bool lower(lowering *l, LLVMValueRef instruction) {
     nd_compilation *c = l->c;
     nd_insert_before(c, instruction);
     if (is_event(instruction))
         return true;
-    if (LLVMIsAExtractValueInst(instruction)) // replace_pair has dealt with it
+    if (LLVMIsAExtractValueInst(instruction)) // replace_pair has dealt with it.
         return false;
     if (nd_is_kind(instruction, LLVMPointerTypeKind)) {
         lower_pointer(l, instruction);

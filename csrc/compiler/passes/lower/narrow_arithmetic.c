@@ -14,7 +14,7 @@ typedef struct {
     nd_ranges *ranges;
     const nd_block *block;
     LLVMTypeRef narrow;
-    nd_map low_bits; // for each value that is made of bytes, a twin of 16 bits
+    nd_map low_bits; // This holds the 16-bit twin of each value that is made of bytes.
 } narrowing;
 
 static bool fits(narrowing *n, LLVMValueRef value, bool is_signed) {
@@ -45,7 +45,7 @@ static bool find_twins(narrowing *n, LLVMValueRef instruction, unsigned first, L
     return has_data && twins[0] && twins[1];
 }
 
-// Whether the low bits of the operands decide the low bits of the result.
+// Tells whether the low bits of the operands decide the low bits of the result.
 static bool needs_only_low_bits(narrowing *n, LLVMValueRef instruction) {
     LLVMOpcode opcode = nd_opcode(instruction);
     LLVMValueRef x = LLVMGetOperand(instruction, 0), y = LLVMGetOperand(instruction, 1);

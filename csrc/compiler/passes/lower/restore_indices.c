@@ -10,7 +10,7 @@
 
 enum { HALF = 32 };
 
-// The upper half of a value whose lower half is zero; NULL for any other.
+// Builds the upper half of a value whose lower half is zero, and gives NULL for any other value.
 static LLVMValueRef upper_half(nd_compilation *c, LLVMValueRef value, int depth) {
     LLVMBuilderRef b = c->builder;
     LLVMOpcode opcode = nd_opcode(value);

@@ -45,7 +45,7 @@ static LLVMValueRef build_number(nd_compilation *c, size_t first_slot, size_t by
     return vector;
 }
 
-// The front end has made sure that it is a parameter.
+// The front end has made sure that each image and sampler here is a parameter.
 static size_t parameter_index(nd_compilation *c, LLVMValueRef argument) {
     unsigned index = 0;
     while (LLVMGetParam(c->function, index) != argument)

@@ -12,7 +12,7 @@
 #include "compiler/llvm/rewrite.h"
 #include "compiler/targets/target.h"
 
-// Hints that the user may have got wrong.
+// These hints are dropped because the user may have got them wrong.
 static bool is_dropped(LLVMValueRef call) {
     static const char *const names[] = {"llvm.assume", "llvm.experimental.noalias", "llvm.prefetch", "llvm.sideeffect"};
     for (size_t i = 0; i < ND_COUNT(names); i++)
@@ -45,7 +45,7 @@ static LLVMValueRef multiply_add(nd_compilation *c, LLVMValueRef call) {
     return LLVMBuildFAdd(c->builder, LLVMBuildFMul(c->builder, x, y, ""), z, "");
 }
 
-// By components, because LLVM's scalariser cannot split a call of ours.
+// A vector is divided by components, because LLVM's scalariser cannot split a call of ours.
 static LLVMValueRef divide(nd_compilation *c, LLVMOpcode opcode, LLVMValueRef a, LLVMValueRef b) {
     if (!nd_is_kind(a, LLVMVectorTypeKind))
         return nd_is_safe_divisor(opcode, b)
@@ -81,7 +81,8 @@ static LLVMValueRef convert_to_integer(nd_compilation *c, LLVMValueRef cast) {
     return LLVMBuildIntCast2(b, result, type, true, "");
 }
 
-// LLVM picks either of two zeros. This is the processor's own instruction, which is all it takes for a constant `y`.
+// LLVM's minnum and maxnum may pick either of two zeros, so this spells out the choice. For a constant `y`, it is just
+// the processor's own instruction.
 static LLVMValueRef pick_number(nd_compilation *c, LLVMValueRef call) {
     LLVMBuilderRef b = c->builder;
     unsigned first = LLVMIsAConstant(LLVMGetOperand(call, 0)) != NULL;

@@ -25,7 +25,7 @@ static LLVMValueRef read_parameter(nd_compilation *c, size_t parameter, int64_t 
     return nd_build_reinterpret(c, LLVMBuildLShr(c->builder, word, nd_i64(c, offset % 8 * 8), ""), type);
 }
 
-// NULL if the value is not known. A pointer in the data is an address, which the code must not hold.
+// Gives NULL if the value is not known. A pointer in the data is an address, which the code must not hold.
 static LLVMValueRef fold(nd_compilation *c, LLVMValueRef load, LLVMValueRef object, int64_t offset) {
     LLVMTypeRef type = LLVMTypeOf(load);
     LLVMTypeKind kind = LLVMGetTypeKind(type);

@@ -17,14 +17,14 @@
 #include "compiler/llvm/rewrite.h"
 
 typedef struct {
-    LLVMBasicBlockRef from, detour; // the latter lies on the edge, so that no block reaches the header twice
+    LLVMBasicBlockRef from, detour; // The detour lies on the edge, so that no block reaches the header twice.
     size_t entry;
 } edge;
 
 // Control goes on to only one entry, so the phis of different entries can share one of the header's.
 typedef struct {
     LLVMTypeRef type;
-    LLVMValueRef *users; // for each entry, its phi or NULL
+    LLVMValueRef *users; // This holds each entry's phi, or NULL.
     LLVMValueRef phi;
 } shared_phi;
 

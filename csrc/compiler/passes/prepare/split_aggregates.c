@@ -10,7 +10,7 @@
 
 typedef struct {
     nd_compilation *c;
-    nd_map scalars; // of each aggregate, as an array in the order of its members
+    nd_map scalars; // This maps each aggregate to an array of its scalars, in the order of its members.
 } splitter;
 
 static bool is_aggregate(LLVMTypeRef type) {
@@ -32,7 +32,7 @@ static size_t count_scalars(LLVMTypeRef type) {
     return is_aggregate(type) ? scalars_before(type, nd_member_count(type)) : 1;
 }
 
-// Of the member that an insertion or an extraction names.
+// Gives the index of the first scalar of the member that an insertion or an extraction names.
 static size_t first_scalar(LLVMValueRef instruction) {
     LLVMTypeRef type = LLVMTypeOf(LLVMGetOperand(instruction, 0));
     size_t first = 0;
@@ -43,7 +43,7 @@ static size_t first_scalar(LLVMValueRef instruction) {
     return first;
 }
 
-// On a constant, this builds nothing. It returns the end of what it wrote.
+// Writes the value's scalars to `to`, and returns their end. On a constant, this builds nothing.
 static LLVMValueRef *extract_all(nd_compilation *c, LLVMValueRef value, LLVMValueRef *to) {
     if (!is_aggregate(LLVMTypeOf(value))) {
         *to = LLVMIsUndef(value) ? nd_any_value(LLVMTypeOf(value)) : value;
@@ -65,7 +65,7 @@ static LLVMValueRef *scalars_of(splitter *s, LLVMValueRef value) {
     return scalars ? scalars : new_scalars(s->c, value);
 }
 
-// False if the instruction stays, because it is no mere move of values.
+// Gives false if the instruction stays, because it does more than move values.
 static bool split(splitter *s, LLVMValueRef instruction) {
     nd_compilation *c = s->c;
     LLVMOpcode opcode = LLVMGetInstructionOpcode(instruction);

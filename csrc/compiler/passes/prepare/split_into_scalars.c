@@ -90,7 +90,7 @@ static LLVMValueRef element_of(nd_compilation *c, LLVMValueRef value, unsigned i
                                                  : value;
 }
 
-// The bits of `value` from `first` on, as a scalar of this type.
+// Builds the bits of `value` from `first` on, as a scalar of this type.
 static LLVMValueRef extract_bits(nd_compilation *c, LLVMValueRef value, unsigned first, LLVMTypeRef type) {
     LLVMBuilderRef b = c->builder;
     unsigned from = nd_bits(LLVMTypeOf(value)), to = nd_bits(type);
@@ -126,7 +126,7 @@ static unsigned alignment_of_argument(LLVMValueRef call, unsigned argument) {
     return attribute ? (unsigned)LLVMGetEnumAttributeValue(attribute) : 1;
 }
 
-// The likeliest size of the members, so that an array's copy and its other accesses agree.
+// Guesses the size of the members, so that an array's copy and its other accesses agree.
 static unsigned move_size(LLVMValueRef call) {
     unsigned size = alignment_of_argument(call, 0);
     int64_t length;

@@ -13,7 +13,7 @@
 
 enum { SHORTEST_ROW = 16, SHORTEST_ROW_IN_LOOPS = 4, FEWEST_ROWS = 4 };
 
-// A quotient or remainder of the global id.
+// A split is a quotient or remainder of the global id.
 typedef struct {
     LLVMValueRef instruction;
     uint64_t divisor;
@@ -49,8 +49,8 @@ static splits find_splits(nd_compilation *c, uint64_t size) {
     return found;
 }
 
-// The least divisor that is worth a row; 0 if there is none. Tiles fit rows of a power of two anyway, so those gain
-// only from sharing loads between rows.
+// Gives the least divisor that is worth a row, or 0 if there is none. Tiles fit rows of a power of two anyway, so those
+// gain only from sharing loads between rows.
 static uint64_t choose_row_length(const nd_compilation *c, splits found, uint64_t size) {
     uint64_t least = 0;
     ND_EACH (each, found) {

@@ -18,14 +18,14 @@ typedef struct {
     nd_compilation *c;
     LLVMBasicBlockRef join, predecessors[MOST_PREDECESSORS];
     unsigned count;
-    LLVMValueRef branch; // at which the paths part
+    LLVMValueRef branch; // The paths to the join block part at this branch.
 } join_block;
 
 static bool can_copy(LLVMValueRef value) {
     return LLVMIsAGetElementPtrInst(value) || (nd_is_cheap(value) && !nd_is_division(nd_opcode(value)));
 }
 
-// Two computations that are written alike. What they share is known before the paths part.
+// Tells whether two computations are written alike. What they share is known before the paths part.
 static bool are_alike(LLVMValueRef a, LLVMValueRef b, int *budget) {
     if (a == b)
         return true;
@@ -41,7 +41,7 @@ static LLVMValueRef object_tag(const join_block *j, LLVMValueRef access) {
     return nd_metadata(j->c, access, "tbaa");
 }
 
-// Whether nothing after it in its block can touch the same object; see nd_separate_objects.
+// A store can sink if nothing after it in its block can touch the same object; see separate_objects.c.
 static bool can_sink(const join_block *j, LLVMValueRef store) {
     if (!LLVMIsAStoreInst(store) || LLVMGetVolatile(store) || LLVMGetOrdering(store) != LLVMAtomicOrderingNotAtomic ||
         !object_tag(j, store))
@@ -92,7 +92,7 @@ static void merge(const join_block *j, LLVMValueRef store) {
         values[w] = LLVMGetOperand(stores[w], 0);
         addresses[w] = LLVMGetOperand(stores[w], 1);
     }
-    // A fault could then name only the line of the branch, so a kernel must first have run without one.
+    // A fault could now name only the line of the branch, so the draft leaves this out.
     if (!nd_try_rewrite(j->c, ND_MERGE_STORES))
         return;
     nd_insert_before(j->c, LLVMGetFirstInstruction(j->join));
@@ -124,7 +124,7 @@ void nd_merge_stores(nd_compilation *c) {
         if ((*block)->loop == *block || !find_predecessors(&j))
             continue;
         j.branch = LLVMGetBasicBlockTerminator(nd_llvm_immediate_dominator(flow->facts, j.join));
-        // From the last, since one store may hold back an earlier one.
+        // The last store goes first, since it may hold back an earlier one.
         for (LLVMValueRef store = LLVMGetLastInstruction(j.predecessors[0]), before; store; store = before) {
             before = LLVMGetPreviousInstruction(store);
             if (can_sink(&j, store))

@@ -5,7 +5,7 @@
 // The device runs a variant only for launches that have those values in those slots.
 #include "compiler/passes/passes.h"
 
-// What a query's answer lies in, the end excluded.
+// Finds the range of a query's answer, which excludes `end`.
 static bool find_bounds(const nd_compilation *c, int64_t query, uint64_t *begin, uint64_t *end) {
     uint64_t size;
     *begin = 0;

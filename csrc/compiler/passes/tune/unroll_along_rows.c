@@ -33,7 +33,7 @@ static id_use find_id(LLVMValueRef value, int depth) {
     return adds ? use : ND_MIN(use, SCALED_ID);
 }
 
-// How many iterations an access takes to move a stretch of its own row; 0 if it walks along none.
+// Gives the iterations that an access takes to move a stretch of its own row, or 0 if it walks along none.
 static unsigned iterations_for_access(nd_compilation *c, const nd_flow *flow, const nd_block *header,
                                       LLVMValueRef access, bool is_tiny) {
     LLVMValueRef address = LLVMGetOperand(access, nd_pointer_operand(access));
@@ -62,8 +62,7 @@ static unsigned iterations_per_stretch(nd_compilation *c, const nd_flow *flow, c
     return iterations * size > STRETCHED_SIZE ? 0 : iterations;
 }
 
-// Lengths that are read from memory tend to be short and uneven, and then the iterations left over cost more than is
-// saved.
+// Lengths that are read from memory tend to be short and uneven, so the remainder loop costs more than is saved.
 static bool may_be_long(const nd_flow *flow, const nd_block *loop, unsigned stretch) {
     unsigned most = nd_llvm_max_trip_count(flow->facts, loop->ref);
     if (most && most < stretch)

@@ -9,8 +9,8 @@
 
 #include "compiler/analysis/loops.h"
 
-// Instructions after unrolling. More are worth it where counters index a private array, which may then become
-// registers, or set the strides between barriers.
+// The sizes count instructions after unrolling. More are worth it where counters index a private array, which may then
+// become registers, or set the strides between barriers.
 enum { UNROLLED_SIZE = 400, PROMISING_SIZE = 2000, DRAFT_SIZE = 500, MOST_TRIPS = 64 };
 
 // Inner loops go first, unless it takes unrolling the outer one to know their lengths.

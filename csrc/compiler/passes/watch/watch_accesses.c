@@ -12,7 +12,7 @@ enum { LONGEST_SEARCH = 500, DEEPEST_COMPARISON = 8 };
 
 typedef struct {
     nd_compilation *c;
-    nd_map taints; // a value that is not here is sure to be initialised
+    nd_map taints; // A value that is not in this map is sure to be initialised.
     nd_values phis;
 } watcher;
 
@@ -36,7 +36,8 @@ static LLVMValueRef following(LLVMValueRef instruction) {
                                                : NULL;
 }
 
-// As in `if (x < *best) atomic_min(best, x)`, or before a loop around a compare-and-exchange.
+// A plain load may peek at what an atomic then updates, as in `if (x < *best) atomic_min(best, x)` or before a loop
+// around a compare-and-exchange.
 static bool precedes_an_atomic(LLVMValueRef load) {
     LLVMValueRef later = load;
     for (int step = 0; step < LONGEST_SEARCH && (later = following(later)) && !nd_is_barrier(later); step++) {
@@ -64,7 +65,7 @@ static void classify_locations(nd_compilation *c) {
     }
 }
 
-// A struct parameter or a constant table, which may be a builtin's.
+// This is true of a struct parameter and of a constant table, which may be a builtin's.
 static bool never_changes(nd_compilation *c, int index) {
     if (index < 0)
         return false;
