@@ -259,6 +259,15 @@ def test_a_trap_is_a_fault_that_ends_its_work_item(launch, trap, bounds):
     assert x[11] == x[20] == -1
 
 
+@pytest.mark.parametrize(
+    ("index", "value"), [("__builtin_clz(v)", 0), ("__builtin_ctz(v)", 0), ("(uint)__builtin_abs(v) >> 26", -(2**31))]
+)
+def test_an_input_that_c_leaves_undefined_cannot_excuse_an_access(launch, index, value):
+    source = f"kernel void k(global int *x, global int *y) {{ int v = x[get_global_id(0)]; y[{index}] = 1; }}"
+    with pytest.raises(nd.KernelError, match=r"writes y\[32\]"):
+        launch(source, 64, None, np.full(64, value, np.int32), Fenced(np.zeros(32, np.int32), at_end=True).array)
+
+
 def test_a_lost_pointer_cannot_write_a_constant(tier):
     program = nd.Program("""constant int table[] = {1, 2, 3, 4};
     global int counter;

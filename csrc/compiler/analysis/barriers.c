@@ -19,13 +19,13 @@ static bool *find_blocks_before_barriers(nd_compilation *c, const nd_flow *flow)
     bool *reaches = ND_NEW(&c->arena, bool, flow->blocks.count + 1);
     ND_EACH (block, flow->blocks)
         reaches[(*block)->index] = has_barrier(*block);
-    for (bool news = true; news;) {
-        news = false;
+    for (bool changed = true; changed;) {
+        changed = false;
         for (size_t i = flow->blocks.count; i-- > 0;) {
             const nd_block *block = flow->blocks.items[i];
             for (unsigned s = 0; s < block->successor_count; s++)
                 if (!reaches[i] && reaches[block->successors[s]->index])
-                    reaches[i] = news = true;
+                    reaches[i] = changed = true;
         }
     }
     return reaches;

@@ -126,17 +126,17 @@ static bool add_waiting(nd_compilation *c, nd_block *at, nd_block *waiting) {
 }
 
 static bool raise_flag(bool *flag) {
-    bool news = !*flag;
+    bool changed = !*flag;
     *flag = true;
-    return news;
+    return changed;
 }
 
 static bool pass_on(nd_compilation *c, const nd_block *from, nd_block *next, nd_block *first, nd_block *second) {
-    bool news = add_waiting(c, next, first);
-    news |= add_waiting(c, next, second);
+    bool changed = add_waiting(c, next, first);
+    changed |= add_waiting(c, next, second);
     for (size_t i = 0; i < from->waiting.count; i++)
-        news |= add_waiting(c, next, from->waiting.items[i]);
-    return news;
+        changed |= add_waiting(c, next, from->waiting.items[i]);
+    return changed;
 }
 
 // Notes that lanes have gone to `first` and `second`, either of which may be NULL. `certain` gets at least one lane.
@@ -144,26 +144,26 @@ static bool route(nd_compilation *c, const nd_block *from, nd_block *first, nd_b
     nd_block *next = nd_next_to_run(from, first);
     if (!next)
         return false;
-    bool news = pass_on(c, from, next, first, second);
-    return next == certain ? news : raise_flag(&next->may_be_empty) | news;
+    bool changed = pass_on(c, from, next, first, second);
+    return next == certain ? changed : raise_flag(&next->may_be_empty) | changed;
 }
 
 bool nd_spread_waiting(nd_compilation *c, nd_block *block) {
-    bool news = block->may_be_empty && route(c, block, NULL, NULL, NULL);
+    bool changed = block->may_be_empty && route(c, block, NULL, NULL, NULL);
     nd_block *const *to = block->successors;
     for (unsigned i = 0; i < block->successor_count; i++) {
         ND_EACH (waiting, block->waiting)
             if (*waiting == to[i])
-                news |= raise_flag(&to[i]->is_join);
+                changed |= raise_flag(&to[i]->is_join);
         if (!block->diverges)
-            news |= route(c, block, to[i], NULL, to[i]);
+            changed |= route(c, block, to[i], NULL, to[i]);
     }
     if (!block->diverges)
-        return news;
+        return changed;
     nd_block *early = to[to[1]->index < to[0]->index], *late = to[to[1]->index >= to[0]->index];
     if (early != block->loop)
-        return route(c, block, early, late, NULL) | news;
+        return route(c, block, early, late, NULL) | changed;
     // A latch tests for itself whether any lane goes round again.
-    news |= route(c, block, early, late, early);
-    return route(c, block, late, NULL, NULL) | news;
+    changed |= route(c, block, early, late, early);
+    return route(c, block, late, NULL, NULL) | changed;
 }

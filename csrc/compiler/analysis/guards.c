@@ -47,7 +47,7 @@ static nd_verdict judge_limit(const void *unused, LLVMValueRef value) {
 }
 
 // Records the limits on local ids that follow if work is done only where `condition` is `wanted`.
-static void learn_from(LLVMValueRef condition, bool wanted, nd_guard *guards) {
+static void learn_from(LLVMValueRef condition, bool wanted, nd_id_limit *guards) {
     if (nd_opcode(condition) == (wanted ? LLVMAnd : LLVMOr)) {
         learn_from(LLVMGetOperand(condition, 0), wanted, guards);
         learn_from(LLVMGetOperand(condition, 1), wanted, guards);
@@ -62,11 +62,11 @@ static void learn_from(LLVMValueRef condition, bool wanted, nd_guard *guards) {
         bool if_greater = p == LLVMIntUGT || p == LLVMIntSGT || p == LLVMIntUGE || p == LLVMIntSGE || p == LLVMIntNE;
         bool if_equal = p == LLVMIntEQ || p == LLVMIntULE || p == LLVMIntSLE || p == LLVMIntUGE || p == LLVMIntSGE;
         if ((side ? if_less : if_greater) != wanted)
-            guards[dimension] = (nd_guard){bound, if_equal == wanted, nd_is_signed(p)};
+            guards[dimension] = (nd_id_limit){bound, if_equal == wanted, nd_is_signed(p)};
     }
 }
 
-void nd_find_guards(nd_compilation *c, LLVMValueRef region, nd_guard guards[3]) {
+void nd_find_id_limits(nd_compilation *c, LLVMValueRef region, nd_id_limit guards[3]) {
     const nd_flow *flow = nd_flow_create(c, region);
     const nd_block *entry = flow->blocks.items[0];
     if (entry->successor_count != 2)
@@ -81,7 +81,7 @@ void nd_find_guards(nd_compilation *c, LLVMValueRef region, nd_guard guards[3]) 
         if (!is_harmless)
             return;
     }
-    nd_guard found[3] = {0};
+    nd_id_limit found[3] = {0};
     if (is_idle_from(flow, idle))
         learn_from(nd_branch_condition(entry), wanted, found);
     for (unsigned d = 0; d < 3; d++)

@@ -8,7 +8,7 @@ typedef struct {
     LLVMValueRef value; // This is NULL if any work-item may have work.
     int64_t slack;
     bool is_signed;
-} nd_guard;
+} nd_id_limit;
 
 // The work-items past a guard may still set the group's state, but only to what every other work-item sets.
-void nd_find_guards(nd_compilation *c, LLVMValueRef region, nd_guard guards[3]);
+void nd_find_id_limits(nd_compilation *c, LLVMValueRef region, nd_id_limit guards[3]);

@@ -210,31 +210,31 @@ static bool record(nd_shapes *shapes, LLVMValueRef value, nd_shape shape) {
         nd_map_put(&shapes->by_value, value, kept);
     }
     bool same = same_offsets(shapes, kept, &shape);
-    bool news = !same || kept->kind != shape.kind || kept->alignment != shape.alignment ||
-                kept->is_conditional != shape.is_conditional || kept->often_fails != shape.often_fails;
+    bool changed = !same || kept->kind != shape.kind || kept->alignment != shape.alignment ||
+                   kept->is_conditional != shape.is_conditional || kept->often_fails != shape.often_fails;
     if (same)
         shape.offsets = kept->offsets;
     else if (shape.offsets != zeros)
         shape.offsets =
             memcpy(ND_NEW(&shapes->c->arena, int64_t, shapes->lanes), shape.offsets, shapes->lanes * sizeof(int64_t));
     *kept = shape;
-    return news;
+    return changed;
 }
 
 static bool visit(nd_shapes *shapes, nd_block *block) {
-    bool news = false;
+    bool changed = false;
     ND_EACH_INSTRUCTION (instruction, block->ref) {
         int64_t offsets[ND_MAX_LANES];
         if (!nd_is_kind(instruction, LLVMVoidTypeKind))
-            news |= record(shapes, instruction,
-                           LLVMIsAPHINode(instruction) ? of_phi(shapes, instruction, block)
-                                                       : of_instruction(shapes, instruction, offsets));
+            changed |= record(shapes, instruction,
+                              LLVMIsAPHINode(instruction) ? of_phi(shapes, instruction, block)
+                                                          : of_instruction(shapes, instruction, offsets));
     }
     LLVMValueRef condition = nd_branch_condition(block);
     LLVMValueRef last_iteration = nd_last_iteration(shapes, block);
     block->diverges |= condition && nd_shape_of(shapes, condition)->kind != ND_UNIFORM &&
                        (!last_iteration || nd_shape_of(shapes, last_iteration)->kind != ND_UNIFORM);
-    return nd_spread_waiting(shapes->c, block) | news;
+    return nd_spread_waiting(shapes->c, block) | changed;
 }
 
 static void find_indexing(nd_shapes *shapes) {
@@ -309,10 +309,10 @@ nd_shapes *nd_find_shapes(nd_compilation *c, LLVMValueRef function, const nd_til
         find_restartable(shapes);
     if (tile || may_restart)
         find_indexing(shapes);
-    for (bool news = true; news;) {
-        news = false;
+    for (bool changed = true; changed;) {
+        changed = false;
         ND_EACH (block, shapes->flow->blocks)
-            news |= visit(shapes, *block);
+            changed |= visit(shapes, *block);
     }
     return shapes;
 }

@@ -107,7 +107,7 @@ LLVMValueRef nd_llvm_strip_constant_offsets(LLVMModuleRef module, LLVMValueRef p
     return wrap(base);
 }
 
-void nd_llvm_drop_promises(LLVMValueRef instruction) {
+void nd_llvm_drop_poison_flags(LLVMValueRef instruction) {
     unwrap<Instruction>(instruction)->dropPoisonGeneratingAnnotations();
 }
 

@@ -44,7 +44,7 @@ bool nd_llvm_constant_offset(LLVMValueRef gep, int64_t *offset);
 LLVMValueRef nd_llvm_strip_constant_offsets(LLVMModuleRef module, LLVMValueRef pointer, int64_t *offset);
 
 // Promises are the flags and metadata that make a result poison if they do not hold.
-void nd_llvm_drop_promises(LLVMValueRef instruction);
+void nd_llvm_drop_poison_flags(LLVMValueRef instruction);
 void nd_llvm_keep_common_promises(LLVMValueRef instruction, LLVMValueRef other);
 
 // Tells whether two instructions are the same apart from their operands.

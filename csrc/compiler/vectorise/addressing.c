@@ -154,14 +154,15 @@ nd_addressing nd_address_lanes(nd_emitter *e, const nd_memory_op *op) {
         result.start = base;
         result.index = nd_offsets_before(e, op->displacement, op->before);
         if (!op->is_proven)
-            result.all_good = all_below(
+            result.all_in_range = all_below(
                 e, nd_offsets_before(e, op->offset, op->before),
                 has_one_object ? nd_broadcast(e, nd_build_difference_or_zero(c, nd_base_of(e, op->bound), op->extra))
                                : nd_vector_of(e, op->bound));
     }
     // Only private memory has a displacement of its own, and that is smaller than 2 GB.
     if (has_one_object && op->displacement != op->offset)
-        return (nd_addressing){base, low_half(e, op->displacement, 0), 1, true, nd_i32(c, 0), result.all_good, false};
+        return (nd_addressing){base, low_half(e, op->displacement, 0), 1, true, nd_i32(c, 0), result.all_in_range,
+                               false};
     if (!has_one_object) {
         nd_vector bases = nd_vector_of(e, op->base);
         ND_EACH_PART (p, e)

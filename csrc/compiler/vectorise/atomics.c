@@ -182,9 +182,9 @@ void nd_emit_atomic(nd_emitter *e, const nd_memory_op *op) {
     }
     nd_addressing addressing = nd_address_lanes(e, op);
     // A checked index counts from the first good one, and the runtime may pass one that lies 2^31 or more beyond.
-    addressing.is_signed &= !addressing.all_good;
+    addressing.is_signed &= !addressing.all_in_range;
     nd_vector lanes = {{nd_mask_bits(e, e->mask)}};
-    nd_fork_point fork = nd_fork(e, addressing.all_good, ND_RESTART_IF_POSSIBLE);
+    nd_fork_point fork = nd_fork(e, addressing.all_in_range, ND_RESTART_IF_POSSIBLE);
     if (nd_else(e, &fork))
         lanes = nd_merge(e, &fork, lanes, (nd_vector){{nd_serve_access(e, op, ND_SERVICE_CHECK)}});
     if (LLVMIsAConstantInt(lanes.part[0]) && !op->access.is_atomic && op->access.kind == ND_UPDATE &&

@@ -180,7 +180,7 @@ static void emit_guarded_items(driver *d, const nd_region_plan *plan) {
     const nd_tile *tile = &(plan->fast ? plan->fast : plan->general)->tile;
     LLVMValueRef whole[] = {d->end[0], d->end[1], d->end[2]};
     for (unsigned i = 0; i < 3; i++) {
-        nd_guard bound = plan->guards[i];
+        nd_id_limit bound = plan->guards[i];
         if (!bound.value)
             continue;
         int64_t step = i == tile->dimension ? tile->columns : i == tile->row_dimension ? tile->rows : 1;

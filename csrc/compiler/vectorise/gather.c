@@ -3,7 +3,7 @@
 
 #include "compiler/targets/target.h"
 
-static LLVMValueRef lanes_here(nd_emitter *e, unsigned part) {
+static LLVMValueRef active_lanes(nd_emitter *e, unsigned part) {
     return e->mask ? nd_to_booleans(e, e->mask->part[part]) : LLVMConstAllOnes(LLVMVectorType(e->c->i1, e->part_lanes));
 }
 
@@ -35,7 +35,7 @@ static nd_vector gather_words(nd_emitter *e, LLVMTypeRef type, const nd_addressi
     ND_EACH_PART (p, e) {
         LLVMValueRef addresses = nd_address_at(e, addressing, addressing->index.part[p]);
         result.part[p] = nd_build_overloaded(e->c, nd_intrinsic_id("llvm.masked.gather"), types, 2,
-                                             ND_ARGUMENTS(addresses, lanes_here(e, p), result.part[p]));
+                                             ND_ARGUMENTS(addresses, active_lanes(e, p), result.part[p]));
     }
     return result;
 }
@@ -93,7 +93,7 @@ void nd_scatter(nd_emitter *e, const nd_memory_op *op, nd_vector value, const nd
         ND_EACH_PART (p, e)
             nd_build_overloaded(
                 e->c, nd_intrinsic_id("llvm.masked.scatter"), types, 2,
-                ND_ARGUMENTS(value.part[p], nd_address_at(e, &scaled, scaled.index.part[p]), lanes_here(e, p)));
+                ND_ARGUMENTS(value.part[p], nd_address_at(e, &scaled, scaled.index.part[p]), active_lanes(e, p)));
     } else if (!e->mask) {
         for (unsigned lane = 0; lane < e->lanes; lane++)
             nd_store_unaligned(e, nd_lane(e, &value, lane), nd_address_in_lane(e, addressing, lane));
@@ -108,7 +108,7 @@ void nd_scatter(nd_emitter *e, const nd_memory_op *op, nd_vector value, const nd
 
 nd_vector nd_gather_or_scatter(nd_emitter *e, const nd_memory_op *op) {
     nd_addressing addressing = nd_address_lanes(e, op);
-    nd_fork_point fork = nd_fork(e, addressing.all_good, ND_RESTART_IF_POSSIBLE);
+    nd_fork_point fork = nd_fork(e, addressing.all_in_range, ND_RESTART_IF_POSSIBLE);
     nd_vector result = {0};
     if (op->value)
         nd_scatter(e, op, nd_vector_of(e, op->value), &addressing);

@@ -3,18 +3,18 @@
 
 #include "compiler/targets/target.h"
 
-nd_fork_point nd_fork(nd_emitter *e, LLVMValueRef condition, nd_odds odds) {
+nd_fork_point nd_fork(nd_emitter *e, LLVMValueRef condition, nd_likelihood likelihood) {
     nd_fork_point fork = {.scope = e->scope};
     if (!nd_both(e, condition, NULL))
         return fork;
-    if (odds == ND_RESTART_IF_POSSIBLE && nd_can_restart_at(e->shapes, e->instruction)) {
+    if (likelihood == ND_RESTART_IF_POSSIBLE && nd_can_restart_at(e->shapes, e->instruction)) {
         nd_assume(e, condition);
         return fork;
     }
     LLVMBasicBlockRef fast = nd_new_block(e->c, "fast");
     fork.merge = nd_new_block(e->c, "merge");
     fork.slow = nd_new_block(e->c, "slow");
-    if (odds == ND_OFTEN_SLOW)
+    if (likelihood == ND_OFTEN_SLOW)
         LLVMBuildCondBr(e->b, condition, fast, fork.slow);
     else
         nd_branch_likely(e->c, condition, fast, fork.slow);

@@ -31,9 +31,9 @@ typedef struct {
     unsigned scope;
 } nd_fork_point;
 
-typedef enum { ND_RESTART_IF_POSSIBLE, ND_RARELY_SLOW, ND_OFTEN_SLOW } nd_odds;
+typedef enum { ND_RESTART_IF_POSSIBLE, ND_RARELY_SLOW, ND_OFTEN_SLOW } nd_likelihood;
 
-nd_fork_point nd_fork(nd_emitter *e, LLVMValueRef condition, nd_odds odds);
+nd_fork_point nd_fork(nd_emitter *e, LLVMValueRef condition, nd_likelihood likelihood);
 bool nd_else(nd_emitter *e, nd_fork_point *fork);
 // Joins the two paths, with a phi for each part that is not NULL.
 nd_vector nd_merge(nd_emitter *e, const nd_fork_point *fork, nd_vector fast, nd_vector slow);
@@ -57,9 +57,9 @@ typedef struct {
     nd_vector index;
     int64_t scale;
     bool is_signed;
-    LLVMValueRef safe_index; // This index is in range if any lane is.
-    LLVMValueRef all_good;   // This is true if all active lanes are in range. It is NULL if that is certain.
-    bool counts_elements;    // The index counts elements from the start of the object.
+    LLVMValueRef safe_index;   // This index is in range if any lane is.
+    LLVMValueRef all_in_range; // This is true if all active lanes are in range. It is NULL if that is certain.
+    bool counts_elements;      // The index counts elements from the start of the object.
 } nd_addressing;
 
 nd_vector nd_offsets_before(nd_emitter *e, LLVMValueRef offset, int64_t bytes);

@@ -239,7 +239,7 @@ static nd_region_plan plan_region(const planner *p, choice chosen, LLVMValueRef 
     bool is_tuned = nd_is_tuned(c), assumes = !(chosen.traits & ASSUMES_NOTHING);
     uint64_t extent[] = {p->extent[0], p->extent[1], p->extent[2]};
     if (c->has_barriers && p->regions->sync == ND_SYNC_TOGETHER && c->request->tier != ND_TIER_ORACLE)
-        nd_find_guards(c, function, plan.guards);
+        nd_find_id_limits(c, function, plan.guards);
     for (unsigned d = 0; d < 3; d++) {
         int64_t bound;
         if (plan.guards[d].value && nd_is_constant(plan.guards[d].value, &bound) && bound >= 0 &&

@@ -8,7 +8,7 @@
 typedef struct {
     const nd_shapes *fast; // This is NULL if there is only general code.
     const nd_shapes *general;
-    nd_guard guards[3];
+    nd_id_limit guards[3];
 } nd_region_plan;
 
 typedef struct {

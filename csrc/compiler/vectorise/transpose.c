@@ -217,7 +217,7 @@ void nd_move_interleaved(nd_emitter *e, nd_memory_op op, const nd_interleave_gro
         m->start = nd_build_offset(e->c, nd_uniform_address(e, &op), nd_i64(e->c, -op.before));
     } else {
         m->addressing = nd_address_lanes(e, &op);
-        is_fast = m->addressing.all_good;
+        is_fast = m->addressing.all_in_range;
     }
     bool writes_back = op.value && e->mask && m->offsets && nd_can_write_back(e, &op, m->offsets, bytes) &&
                        nd_try_rewrite(e->c, ND_BLEND_STORES);

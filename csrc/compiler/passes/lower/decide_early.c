@@ -39,7 +39,7 @@ static LLVMValueRef copy_here(nd_compilation *c, LLVMValueRef value) {
     for (unsigned i = 0; i < nd_operand_count(value); i++)
         LLVMSetOperand(copy, i, copy_here(c, LLVMGetOperand(value, i)));
     if (nd_query_of(value) < 0)
-        nd_llvm_drop_promises(copy);
+        nd_llvm_drop_poison_flags(copy);
     LLVMInsertIntoBuilder(c->builder, copy);
     return copy;
 }

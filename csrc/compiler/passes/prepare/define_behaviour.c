@@ -34,6 +34,10 @@ static void drop_promises(nd_compilation *c, LLVMValueRef instruction) {
         LLVMGEPSetNoWrapFlags(instruction, 0);
     if (LLVMCanValueUseFastMathFlags(instruction) && LLVMGetFastMathFlags(instruction))
         nd_llvm_clear_fast_math_flags(instruction);
+    // The last operand of these says that zero, or the least integer, never comes.
+    if (nd_calls(instruction, "llvm.ctlz.") || nd_calls(instruction, "llvm.cttz.") ||
+        nd_calls(instruction, "llvm.abs."))
+        LLVMSetOperand(instruction, 1, nd_constant(c->i1, 0));
     if (LLVMIsALoadInst(instruction))
         LLVMSetMetadata(instruction, LLVMGetMDKindIDInContext(c->context, "range", sizeof "range" - 1), NULL);
 }

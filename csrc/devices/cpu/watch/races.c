@@ -141,7 +141,7 @@ void nd_order_phase(nd_watch *watch) {
 
 void nd_order_lanes(nd_watch *watch, uint32_t lanes) {
     nd_races *races = watch->races;
-    uint64_t now = tick(watch), news[ND_SUB_GROUP_SIZE] = {0}, acquired = 0;
+    uint64_t now = tick(watch), changed[ND_SUB_GROUP_SIZE] = {0}, acquired = 0;
     size_t first = watch->item - watch->item % ND_SUB_GROUP_SIZE;
     for (size_t lane = 0; races->latest_acquired && lane < ND_SUB_GROUP_SIZE; lane++)
         acquired = lanes >> lane & 1 ? ND_MAX(acquired, races->acquired[first + lane]) : acquired;
@@ -153,10 +153,10 @@ void nd_order_lanes(nd_watch *watch, uint32_t lanes) {
     }
     for (size_t lane = 0; lane < ND_SUB_GROUP_SIZE; lane++)
         for (size_t other = 0; lanes >> lane & 1 && other < ND_SUB_GROUP_SIZE; other++)
-            news[other] = lanes >> other & 1 ? now : ND_MAX(news[other], races->met[first + lane][other]);
+            changed[other] = lanes >> other & 1 ? now : ND_MAX(changed[other], races->met[first + lane][other]);
     for (size_t lane = 0; lane < ND_SUB_GROUP_SIZE; lane++)
         if (lanes >> lane & 1)
-            memcpy(races->met[first + lane], news, sizeof news);
+            memcpy(races->met[first + lane], changed, sizeof changed);
 }
 
 static uint64_t item_of(uint64_t stamp) {
