@@ -8,11 +8,6 @@
 #include "base/arena.h"
 #include "builtins/abi.h"
 
-// A key is a hash under which the cache keeps code.
-typedef struct {
-    uint8_t bytes[32];
-} nd_cache_key;
-
 // A launch is an array of 64-bit slots. It starts with the answers to the queries up to ND_QUERY_DIMENSIONS.
 enum nd_slot {
     ND_SLOT_UNEVEN = ND_QUERY_LOCAL_SIZE + 3, // This is 1 if a local size does not divide its global size.
@@ -54,6 +49,7 @@ typedef struct {
     bool has_loops;
     size_t instruction_count;
     nd_cache_key identity;
+    LLVMContextRef context;
     LLVMModuleRef ir;
     nd_arena arena;
 } nd_kernel_ir;
@@ -146,7 +142,7 @@ typedef struct {
     char text[256];
 } nd_failure;
 
-// These use the module's LLVM context, so only one thread at a time may call them for a module. The caller
+// A kernel's IR has an LLVM context of its own, so only one thread at a time may call these for a kernel. The caller
 // holds off forks.
 nd_kernel_ir *nd_kernel_ir_create(const nd_module *module, size_t kernel, bool is_watched, nd_observer observer,
                                   nd_failure *failure);

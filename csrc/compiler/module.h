@@ -13,11 +13,16 @@
 
 typedef enum { ND_BOUNDS_RAISE, ND_BOUNDS_ZERO, ND_BOUNDS_OFF } nd_bounds;
 
+// A key is a hash under which the cache keeps something.
 typedef struct {
-    // This is `spir64` IR with line tables, in its own context. It has one function for each kernel, under the kernel's
-    // name, with all else inlined and mem2reg run, and no other optimisation. What is still called is an LLVM intrinsic
-    // or one of kernels/builtins/primitives.h. Signed arithmetic wraps, and endless loops are allowed.
-    LLVMModuleRef ir;
+    uint8_t bytes[32];
+} nd_cache_key;
+
+typedef struct {
+    // This covers the library's build and all that the module's code depends on, but for `data_size` and addresses.
+    // It is the same in every run, and for a program and its binary.
+    nd_cache_key identity;
+    bool has_addresses; // A constant in `data` holds an address, which `identity` cannot cover.
     size_t kernel_count;
     const nd_signature *kernels;
     nd_bounds bounds;
@@ -26,6 +31,12 @@ typedef struct {
     char *data;                 // the initialised program-scope variables and constants, one after another
     ND_ATOMIC size_t data_size; // grows when a program that shares them adds its own
 } nd_module;
+
+// Returns a new module in `context`, or NULL on failure. It is `spir64` IR with line tables, and defines one function,
+// under the kernel's name, with all else inlined and mem2reg run, and no other optimisation. What is still called is an
+// LLVM intrinsic or one of kernels/builtins/primitives.h, and variables are only declared. Signed arithmetic wraps, and
+// endless loops are allowed. Any thread may call this at any time, on a large stack and with forks held off.
+LLVMModuleRef nd_module_kernel_ir(const nd_module *module, size_t kernel, LLVMContextRef context);
 
 // Returns where in `data` the `global` or `constant` variable of this IR name lies.
 size_t nd_module_data_offset(const nd_module *module, const char *name);

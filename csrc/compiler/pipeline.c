@@ -109,7 +109,10 @@ static void create_kernel_ir(nd_compilation *c) {
     nd_kernel_ir *kernel = (nd_kernel_ir *)c->kernel;
     kernel->arena.on_failure = &c->on_failure;
     nd_lay_out_slots(kernel);
-    c->module = c->scalar = nd_llvm_extract_function(kernel->module->ir, kernel->signature->name);
+    c->module = c->scalar =
+        nd_module_kernel_ir(kernel->module, (size_t)(kernel->signature - kernel->module->kernels), c->context);
+    if (!c->module)
+        longjmp(c->on_failure, 1);
     c->function = LLVMGetNamedFunction(c->scalar, kernel->signature->name);
     nd_add_attribute(c, c->function, "null_pointer_is_valid", 0);
     if (kernel->module->flushes_denormals) // so that LLVM folds constants as the processor will compute
@@ -136,7 +139,7 @@ static bool compile(nd_compilation *c, void (*step)(nd_compilation *)) {
     (void)snprintf(c->failure->text, sizeof c->failure->text, "out of memory");
     c->arena.on_failure = &c->on_failure;
     c->disabled = nd_parse_rewrites(getenv("NDRANGE_DISABLE"));
-    c->context = LLVMGetModuleContext(c->kernel->module->ir);
+    c->context = c->kernel->context;
     c->builder = LLVMCreateBuilderInContext(c->context);
     c->i1 = LLVMInt1TypeInContext(c->context);
     c->i8 = LLVMInt8TypeInContext(c->context);
@@ -155,6 +158,12 @@ static bool compile(nd_compilation *c, void (*step)(nd_compilation *)) {
     return succeeded;
 }
 
+// Without a handler LLVM would print to stderr, and exit on an error.
+static void ignore_diagnostic(LLVMDiagnosticInfoRef diagnostic, void *context) {
+    (void)diagnostic;
+    (void)context;
+}
+
 nd_kernel_ir *nd_kernel_ir_create(const nd_module *module, size_t index, bool is_watched, nd_observer observer,
                                   nd_failure *failure) {
     nd_kernel_ir *kernel = calloc(1, sizeof *kernel);
@@ -162,6 +171,8 @@ nd_kernel_ir *nd_kernel_ir_create(const nd_module *module, size_t index, bool is
         return NULL;
     *kernel = (nd_kernel_ir){
         .module = module, .signature = &module->kernels[index], .is_watched = is_watched, .observer = observer};
+    kernel->context = LLVMContextCreate();
+    LLVMContextSetDiagnosticHandler(kernel->context, ignore_diagnostic, NULL);
     if (compile(&(nd_compilation){.kernel = kernel, .failure = failure}, create_kernel_ir))
         return kernel;
     nd_kernel_ir_destroy(kernel);
@@ -169,7 +180,7 @@ nd_kernel_ir *nd_kernel_ir_create(const nd_module *module, size_t index, bool is
 }
 
 void nd_kernel_ir_destroy(nd_kernel_ir *kernel) {
-    LLVMDisposeModule(kernel->ir);
+    LLVMContextDispose(kernel->context);
     nd_arena_release(&kernel->arena);
     free(kernel);
 }

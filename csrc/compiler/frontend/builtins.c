@@ -36,7 +36,7 @@ bool nd_is_builtin(const char *name) {
 static void link_shard(nd_frontend *f, nd_text shard) {
     LLVMMemoryBufferRef buffer = LLVMCreateMemoryBufferWithMemoryRange(shard.bytes, shard.size, "", false);
     LLVMModuleRef module;
-    if (LLVMGetBitcodeModuleInContext2(f->program->context, buffer, &module) || !nd_llvm_link(f->linker, module, true))
+    if (LLVMGetBitcodeModuleInContext2(f->context, buffer, &module) || !nd_llvm_link(f->linker, module, true))
         nd_frontend_refuse(f, ND_BUILD_FAILED, NULL);
 }
 

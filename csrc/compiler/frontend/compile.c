@@ -97,7 +97,7 @@ LLVMModuleRef nd_compile_unit(nd_frontend *f, nd_unit *unit, const nd_options *o
         .log = f->log,
         .overloads_functions = options->flags & ND_OPTION_OVERLOADS,
     };
-    LLVMModuleRef module = nd_clang_compile(&job, f->program->context, &f->program->declarations);
+    LLVMModuleRef module = nd_clang_compile(&job, f->context, &f->program->declarations);
     if (f->program->declarations.lacks_memory)
         nd_frontend_refuse(f, ND_BUILD_OUT_OF_MEMORY, NULL);
     if (reader.bytes > ND_MAX_SOURCE_BYTES)

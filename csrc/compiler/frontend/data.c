@@ -98,18 +98,20 @@ static uint64_t evaluate_expression(nd_frontend *f, LLVMValueRef variable, LLVMV
 
 // Returns the bits of a scalar in the initialiser of `variable`.
 static uint64_t evaluate(nd_frontend *f, LLVMValueRef variable, LLVMValueRef value) {
-    const nd_module *module = &f->program->module;
+    nd_module *module = &f->program->module;
     unsigned long long bits = LLVMSizeOfTypeInBits(f->layout, LLVMTypeOf(value));
     if (bits > 64)
         refuse_initialiser(f, variable);
     if (LLVMIsNull(value))
         return 0;
     if (LLVMIsAConstantFP(value))
-        value = LLVMConstBitCast(value, LLVMIntTypeInContext(f->program->context, (unsigned)bits));
+        value = LLVMConstBitCast(value, LLVMIntTypeInContext(f->context, (unsigned)bits));
     if (LLVMIsAConstantInt(value))
         return LLVMConstIntGetZExtValue(value);
-    if (LLVMIsAGlobalVariable(value) && is_in_data(value))
+    if (LLVMIsAGlobalVariable(value) && is_in_data(value)) {
+        module->has_addresses |= is_constant(variable);
         return (uintptr_t)module->data + nd_module_data_offset(module, nd_name_of(value));
+    }
     if (!LLVMIsAConstantExpr(value))
         refuse_initialiser(f, variable);
     return evaluate_expression(f, variable, value);

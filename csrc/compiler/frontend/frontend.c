@@ -40,19 +40,15 @@ static void run(job *j) {
     nd_program *program = f->program;
     f->scratch.on_failure = program->arena.on_failure = &f->on_failure;
     program->declarations.arena = &program->arena;
-    program->context = LLVMContextCreate();
-    LLVMContextSetDiagnosticHandler(program->context, log_diagnostic, f->log);
-    f->builder = LLVMCreateBuilderInContext(program->context);
+    f->context = LLVMContextCreate();
+    LLVMContextSetDiagnosticHandler(f->context, log_diagnostic, f->log);
+    f->builder = LLVMCreateBuilderInContext(f->context);
 
     nd_call_on_large_stack(attempt, j);
 
     nd_llvm_linker_destroy(f->linker);
     LLVMDisposeBuilder(f->builder);
-    LLVMContextSetDiagnosticHandler(program->context, log_diagnostic, NULL);
-    if (!program->module.ir) {
-        LLVMContextDispose(program->context);
-        program->context = NULL;
-    }
+    LLVMContextDispose(f->context);
     program->arena.on_failure = NULL;
     nd_arena_release(&f->scratch);
 }

@@ -39,7 +39,7 @@ struct nd_program {
     ND_LIST(nd_unit) units;
     nd_bounds_choice linked_bounds; // overrides the units' options
 
-    LLVMContextRef context;
+    nd_text bitcode; // of the kernels; empty unless the program has a module
     nd_declarations declarations;
     ND_LIST(nd_variable) variables; // sorted by name
     nd_description description;
@@ -57,6 +57,7 @@ typedef struct {
     FILE *log;
     bool reads_disk; // false once the units hold their included files
 
+    LLVMContextRef context;
     LLVMModuleRef ir;
     LLVMTargetDataRef layout;
     LLVMBuilderRef builder;
@@ -90,7 +91,7 @@ bool nd_read_file(nd_frontend *f, const char *path, size_t *total_bytes, nd_head
 // Gives the description its files and folders.
 void nd_describe_includes(nd_frontend *f, const nd_unit *unit);
 
-// Adds the unit's declarations to the program's. The module belongs to the program's context.
+// Adds the unit's declarations to the program's. The module belongs to the build's context.
 LLVMModuleRef nd_compile_unit(nd_frontend *f, nd_unit *unit, const nd_options *options);
 
 // Gives the program its module, through the steps below.
@@ -111,6 +112,9 @@ void nd_fold_address_spaces(nd_frontend *f);
 void nd_lay_out_data(nd_frontend *f);
 // Completes the signatures from what the code does.
 void nd_describe_kernels(nd_frontend *f);
+
+// Turns the IR into bitcode, and gives the module its identity.
+void nd_seal_module(nd_frontend *f);
 
 bool nd_is_builtin(const char *name);
 bool nd_is_supported_intrinsic(nd_frontend *f, LLVMValueRef intrinsic);

@@ -64,11 +64,10 @@ static void fill(search *s, LLVMValueRef place, LLVMValueRef value) {
         LLVMSetInitializer(part, value);
         LLVMSetGlobalConstant(part, true);
         LLVMSetLinkage(part, LLVMPrivateLinkage);
-        LLVMBuildMemCpy(
-            f->builder, place, 1, part, 1,
-            nd_constant(LLVMInt64TypeInContext(f->program->context), (int64_t)LLVMABISizeOfType(f->layout, type)));
+        LLVMBuildMemCpy(f->builder, place, 1, part, 1,
+                        nd_constant(LLVMInt64TypeInContext(f->context), (int64_t)LLVMABISizeOfType(f->layout, type)));
     } else {
-        LLVMTypeRef index = LLVMInt32TypeInContext(f->program->context);
+        LLVMTypeRef index = LLVMInt32TypeInContext(f->context);
         for (unsigned i = 0; i < nd_operand_count(value); i++)
             fill(s,
                  LLVMBuildGEP2(f->builder, type, place, ND_ARGUMENTS(nd_constant(index, 0), nd_constant(index, i)), ""),

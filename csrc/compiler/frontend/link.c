@@ -176,5 +176,5 @@ void nd_link_executable(nd_frontend *f) {
     description->functions = program->declarations.functions.items;
     description->type_count = program->declarations.types.count;
     description->types = program->declarations.types.items;
-    module->ir = f->ir;
+    nd_seal_module(f);
 }

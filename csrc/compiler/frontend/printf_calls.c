@@ -11,7 +11,7 @@ static LLVMValueRef call_builtin(nd_frontend *f, const char *name, LLVMTypeRef r
     for (unsigned i = 0; i < count; i++) {
         if (nd_is_kind(arguments[i], LLVMPointerTypeKind))
             arguments[i] = LLVMBuildPointerCast(f->builder, arguments[i],
-                                                LLVMPointerTypeInContext(f->program->context, ND_SPACE_GENERIC), "");
+                                                LLVMPointerTypeInContext(f->context, ND_SPACE_GENERIC), "");
         types[i] = LLVMTypeOf(arguments[i]);
     }
     LLVMTypeRef type = LLVMFunctionType(result, types, count, false);
@@ -19,11 +19,11 @@ static LLVMValueRef call_builtin(nd_frontend *f, const char *name, LLVMTypeRef r
 }
 
 static void print(nd_frontend *f, LLVMValueRef word) {
-    call_builtin(f, "__nd_print", LLVMVoidTypeInContext(f->program->context), &word, 1);
+    call_builtin(f, "__nd_print", LLVMVoidTypeInContext(f->context), &word, 1);
 }
 
 static LLVMValueRef word_of(nd_frontend *f, LLVMValueRef scalar) {
-    LLVMContextRef context = f->program->context;
+    LLVMContextRef context = f->context;
     LLVMTypeRef word = LLVMInt64TypeInContext(context);
     if (nd_is_kind(scalar, LLVMPointerTypeKind))
         return LLVMBuildPtrToInt(f->builder, scalar, word, "");
@@ -39,7 +39,7 @@ static void print_argument(nd_frontend *f, LLVMValueRef argument) {
         return;
     }
     for (unsigned i = 0; i < LLVMGetVectorSize(LLVMTypeOf(argument)); i++) {
-        LLVMValueRef index = LLVMConstInt(LLVMInt32TypeInContext(f->program->context), i, false);
+        LLVMValueRef index = LLVMConstInt(LLVMInt32TypeInContext(f->context), i, false);
         print(f, word_of(f, LLVMBuildExtractElement(f->builder, argument, index, "")));
     }
 }
@@ -89,7 +89,7 @@ static const char *literal_at(nd_frontend *f, LLVMValueRef pointer) {
 
 // Returns the precision with which to copy the string that an argument points to, or NULL if it needs no copy.
 static LLVMValueRef precision_of_copy(nd_frontend *f, LLVMValueRef call, unsigned index) {
-    LLVMTypeRef number = LLVMInt32TypeInContext(f->program->context);
+    LLVMTypeRef number = LLVMInt32TypeInContext(f->context);
     LLVMValueRef argument = LLVMGetOperand(call, index), format = LLVMGetOperand(call, 0);
     if (!nd_is_kind(argument, LLVMPointerTypeKind) || literal_at(f, argument))
         return NULL;
@@ -105,7 +105,7 @@ static void copy_text(nd_frontend *f, LLVMValueRef call, unsigned index, LLVMVal
     previous = nd_is_kind(previous, LLVMIntegerTypeKind)
                    ? LLVMBuildIntCast2(f->builder, previous, LLVMTypeOf(precision), true, "")
                    : LLVMConstNull(LLVMTypeOf(precision));
-    call_builtin(f, "__print_text", LLVMVoidTypeInContext(f->program->context),
+    call_builtin(f, "__print_text", LLVMVoidTypeInContext(f->context),
                  ND_ARGUMENTS(LLVMGetOperand(call, index), precision, previous));
 }
 
@@ -133,7 +133,7 @@ static void lower(nd_frontend *f, LLVMValueRef call, bool is_cuda) {
         for (unsigned i = first; i < first + ND_PRINTF_TAGS_PER_WORD && i < count; i++)
             tags |= (precisions[i] ? (uint64_t)ND_PRINTF_TEXT * ND_PRINTF_KIND_STEP : tag_of(f, call, i))
                     << 8 * (i - first);
-        print(f, LLVMConstInt(LLVMInt64TypeInContext(f->program->context), tags, false));
+        print(f, LLVMConstInt(LLVMInt64TypeInContext(f->context), tags, false));
     }
     for (unsigned i = 0; i < count; i++) {
         print_argument(f, LLVMGetOperand(call, i));

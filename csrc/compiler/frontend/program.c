@@ -6,8 +6,6 @@
 void nd_program_destroy(nd_program *program) {
     if (!program)
         return;
-    if (program->context)
-        LLVMContextDispose(program->context);
     free(program->data_allocation);
     nd_arena_release(&program->arena);
     nd_leave_pool(program);
@@ -18,7 +16,7 @@ nd_program_kind nd_program_kind_of(const nd_program *program) {
 }
 
 const nd_module *nd_program_module(const nd_program *program) {
-    return program->module.ir ? &program->module : NULL;
+    return program->bitcode.size ? &program->module : NULL;
 }
 
 const nd_description *nd_program_description(const nd_program *program) {

@@ -1,6 +1,7 @@
 #include "compiler/llvm/linking.h"
 
 #include <llvm-c/Transforms/PassBuilder.h>
+#include <llvm/Bitcode/BitcodeReader.h>
 #include <llvm/Demangle/Demangle.h>
 #include <llvm/IR/Dominators.h>
 #include <llvm/IR/InstIterator.h>
@@ -28,6 +29,16 @@ void nd_llvm_linker_destroy(nd_llvm_linker *linker) {
 bool nd_llvm_link(nd_llvm_linker *linker, LLVMModuleRef source, bool only_needed) {
     return !linker->linkInModule(std::unique_ptr<Module>(unwrap(source)),
                                  only_needed ? Linker::LinkOnlyNeeded : Linker::None);
+}
+
+LLVMModuleRef nd_llvm_read_function(const char *bitcode, size_t size, const char *name, LLVMContextRef context) {
+    std::unique_ptr<Module> module;
+    if (errorToBool(getLazyBitcodeModule({StringRef(bitcode, size), ""}, *unwrap(context)).moveInto(module)))
+        return nullptr;
+    for (Function &function : make_early_inc_range(*module))
+        if (function.isMaterializable() && function.getName() != name)
+            function.deleteBody();
+    return errorToBool(module->materializeAll()) ? nullptr : wrap(module.release());
 }
 
 bool nd_llvm_inline_calls(LLVMValueRef function) {

@@ -4,6 +4,7 @@
 #include <llvm-c/Types.h>
 
 #include <stdbool.h>
+#include <stddef.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -17,6 +18,9 @@ void nd_llvm_linker_destroy(nd_llvm_linker *linker);
 
 // Consumes `source`. With `only_needed`, takes only what the destination declares. Errors go to the context's handler.
 bool nd_llvm_link(nd_llvm_linker *linker, LLVMModuleRef source, bool only_needed);
+
+// Reads one function from bitcode, with the declarations that it may need. Returns NULL on failure.
+LLVMModuleRef nd_llvm_read_function(const char *bitcode, size_t size, const char *name, LLVMContextRef context);
 
 // Inlines until only declarations are called, and gives false if a call cannot be inlined. There must be no recursion.
 bool nd_llvm_inline_calls(LLVMValueRef function);

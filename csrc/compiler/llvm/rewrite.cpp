@@ -13,12 +13,6 @@
 
 using namespace llvm;
 
-LLVMModuleRef nd_llvm_extract_function(LLVMModuleRef module, const char *name) {
-    ValueToValueMapTy copies;
-    auto wanted = [name](const GlobalValue *value) { return value->getName() == name; };
-    return wrap(CloneModule(*unwrap(module), copies, wanted).release());
-}
-
 LLVMBasicBlockRef nd_llvm_split_block(LLVMValueRef first) {
     auto *instruction = unwrap<Instruction>(first);
     return wrap(instruction->getParent()->splitBasicBlock(instruction));

@@ -7,9 +7,6 @@
 
 LLVM_C_EXTERN_C_BEGIN
 
-// Copies the module so that only this function has a body, and no variable has an initialiser.
-LLVMModuleRef nd_llvm_extract_function(LLVMModuleRef module, const char *name);
-
 // Moves `first` and all after it to a new block, to which the old one jumps.
 LLVMBasicBlockRef nd_llvm_split_block(LLVMValueRef first);
 

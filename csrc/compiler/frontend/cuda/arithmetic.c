@@ -24,7 +24,7 @@ static bool is_in_range(LLVMValueRef instruction) {
 // that from a float to 32 bits it gives zero.
 static LLVMValueRef convert(nd_frontend *f, LLVMValueRef x, LLVMTypeRef result, bool is_signed) {
     LLVMBuilderRef b = f->builder;
-    LLVMContextRef context = f->program->context;
+    LLVMContextRef context = f->context;
     if (nd_is_kind(x, LLVMHalfTypeKind))
         x = LLVMBuildFPExt(b, x, LLVMFloatTypeInContext(context), "");
     unsigned bits = nd_bits(result) > 32 ? 64 : 32;

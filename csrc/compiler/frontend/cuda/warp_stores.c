@@ -15,7 +15,7 @@ static bool may_be_shared(LLVMValueRef pointer, nd_map *seen) {
 
 // Lanes that wait for a lock are left behind, since the store may be the one that frees it.
 static void wait_for_warp(nd_frontend *f) {
-    LLVMTypeRef word = LLVMInt32TypeInContext(f->program->context);
+    LLVMTypeRef word = LLVMInt32TypeInContext(f->context);
     LLVMTypeRef type = LLVMFunctionType(word, (LLVMTypeRef[]){word, word}, 2, false);
     LLVMBuildCall2(f->builder, type, nd_declare(f, "_Z11__warp_meetjj", type),
                    ND_ARGUMENTS(nd_constant(word, ND_BARRIER_ACTIVE), nd_constant(word, -1)), "");
