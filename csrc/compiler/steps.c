@@ -144,6 +144,7 @@ const nd_step nd_steps[] = {
                                       ND_VECTOR_CODE, UNTUNED | WATCHED, 0, "Masks and phis were written as variables"},
     {LLVM("mem2reg,adce,early-cse<memssa>,simplifycfg,loop-mssa(licm),loop(indvars),early-cse,adce"),
                                       ND_VECTOR_CODE, TUNED,             0, "What is uniform leaves the loops over tiles"},
+    {PASS(hide_short_counters),       ND_VECTOR_CODE, TUNED,             0, "No other pass may take its freezes away"},
     {LLVM_IF(has_one_lane, "loop-vectorize,slp-vectorizer"),
                                       ND_VECTOR_CODE, TUNED,             0, "They suit kernels written in wide vectors"},
     {PASS(fence_products),            ND_VECTOR_CODE, ALL,               0, "No later pass can make a product"},

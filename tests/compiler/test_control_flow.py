@@ -65,3 +65,28 @@ def test_switch_into_a_loop(launch):
     values, out = np.arange(70, dtype=np.int32) ** 2, np.zeros(70, np.int32)
     launch(source, 70, None, values, out)
     same(out, values.cumsum())
+
+
+def test_a_region_may_start_inside_two_cycles_with_several_entries(launch):
+    def steps(m, fuel=20, state=0):
+        while (fuel := fuel - 1) >= 0:
+            m = (m * [5, 5, 5, 77, 77, 13][state] + [0, 1, 5, 6, 7, 9][state]) % 2**32
+            state = [1, 3 if m & 32 else 2, 3, 0 if m & 32 else 4, 2 if m & 16 else 5, 3 if m & 8 else None][state]
+            if state is None:
+                break
+        return m
+
+    out = np.zeros(8, np.uint32)
+    source = """#define STEP(a, b) if (--fuel < 0) goto end; m = m * a + b;
+    kernel void k(global uint *out, uint m) {
+        int fuel = 20;
+        s0: STEP(5, 0)
+            STEP(5, 1) barrier(CLK_LOCAL_MEM_FENCE); if (m & 32) goto s3;
+        s2: STEP(5, 5) barrier(CLK_LOCAL_MEM_FENCE);
+        s3: STEP(77, 6) barrier(CLK_LOCAL_MEM_FENCE); if (m & 32) goto s0;
+            STEP(77, 7) if (m & 16) goto s2;
+            STEP(13, 9) if (m & 8) goto s3;
+        end: out[get_global_id(0)] = m;
+    }"""
+    launch(source, 8, 8, out, 3)
+    assert (out == steps(3)).all()

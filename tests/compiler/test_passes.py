@@ -82,6 +82,8 @@ EXAMPLES = [
     Example("count_loops", "@__nd_last_iteration", SUM("int k = x[i], end = y[i]; k < end; k++", "k"),
             SUM("int k = x[i]; y[k]; k++", "k")),
     Example("vectorise", r"store <\d+ x i32>", "x[i] = y[i];", ""),
+    Example("hide_short_counters", "freeze", SUM("int k = 0; k < n; k++", "k & 3"), SUM("int k = 0; k < n; k++", "k"),
+            "--global 1 --set y=4"),
     Example("fence_products", "llvm.arithmetic.fence", "x[i] = (long)(short)x[i] * (short)y[i] >> 20;",
             "x[i] = x[i] * y[i];"),
     Example("promote_triples", "load <3", "int3 v = i; v.x = n; x[i] = v.x + v.z;", "int4 v = i; x[i] = v.x;",

@@ -200,3 +200,18 @@ def test_branch_in_a_loop_that_some_registers_of_lanes_never_enter(launch):
     for j in range(3):
         h = np.where((j < i % 32 // 8) & (h & 63 != 53), h * 31 + a[i + 64 * j] + a[i * 2], h)
     same(out, h)
+
+
+@pytest.mark.parametrize("plan", range(1, 8))
+def test_an_index_that_wraps_after_two_bits_beside_one_that_may_wrap_after_32(monkeypatch, plan):
+    monkeypatch.setenv("NDRANGE_TIER", f"tuned:{plan}")
+    table, x = Fenced(np.arange(5, dtype=np.uint8), at_end=True).array, np.arange(600, dtype=np.int32)
+    out = np.zeros(300, np.int32)
+    nd.kernel("""kernel void k(global const uchar *table, global const int *x, global int *out) {
+        int i = get_global_id(0), g = i - 5;
+        long l = get_local_id(0);
+        barrier(CLK_LOCAL_MEM_FENCE);
+        out[g] = g < 80 ? x[l * 2 - g + 401] : table[g & 3];
+    }""")(table, x, out, global_size=300, local_size=100, offset=5)
+    g = np.arange(300)
+    assert (out == np.where(g < 80, g % 100 * 2 - g + 401, g & 3)).all()

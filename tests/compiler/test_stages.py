@@ -32,7 +32,6 @@ def verify(nd_opt, stage, body, fails):
         ("prepared", "%i = fptosi float 1.0 to i32", "a conversion that may overflow"),
         ("prepared", "%a = alloca i32\n store i64 0, ptr %a", "an unguarded array"),
         ("prepared", "%a = alloca [4 x i8]\n %p = getelementptr i8, ptr %a, i64 %id", "an unguarded array"),
-        ("prepared", "br label %u\nu: unreachable\nrest:", "a branch to unreachable code"),
         ("prepared", "switch i64 %id, label %next []\nnext:", "a switch"),
         ("prepared", CYCLE, "a cycle with several entries"),
         ("tuned", "%m = add i32 %n, 1", "a parameter"),

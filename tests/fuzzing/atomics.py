@@ -50,6 +50,7 @@ class Atomics(Statements):
         memory.add("global uint *", "tickets", np.zeros(3, np.uint32))
         if "swaps" in self.features:
             memory.add("global uint *", "table", np.zeros(TABLE_SIZE, np.uint32))
+            self.hash_mask = rng.choice([3, TABLE_SIZE - 1])  # A key that started at two places might be put in twice.
         if "locks" in self.features:
             # Each lock has a word, a count of tickets, and two words that it guards.
             memory.add("global uint *", "locks", np.zeros(4 * LOCKS, np.uint32))
@@ -90,7 +91,7 @@ class Atomics(Statements):
         key = f"{self.values.any(Type('uint'), 1)} % {rng.randint(2, TABLE_SIZE)} + 1"
         leave = rng.choice(["break;", f"goto {done};"])
         return Statement(
-            f"{{ uint key = {key}, slot = key * 7 & {rng.choice([3, TABLE_SIZE - 1])}; while (true) {{\n"
+            f"{{ uint key = {key}, slot = key * 7 & {self.hash_mask}; while (true) {{\n"
             "    uint found = atomic_cmpxchg(table + slot, 0u, key);\n"
             f"    if (found == 0) {{ atomic_add(tickets + 2, key); {leave} }}\n"
             f"    if (found == key) {leave}\n"

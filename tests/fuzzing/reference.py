@@ -15,6 +15,7 @@ RUNTIME = Path(__file__).with_name("runtime")
 FLAGS = ["-fPIC", "-pipe", "-w", "-Wno-psabi", f"-I{RUNTIME}"]
 KERNEL_FLAGS = ["-std=gnu++17", "-O0", "-fwrapv", "-ffp-contract=off", "-fno-exceptions", "-fno-rtti", "-fno-builtin"]
 KERNEL_FLAGS += [
+    "-frounding-math",  # or GCC takes `0.0f - (float)n` for `-(float)n`, which is wrong for zero
     "-fno-asynchronous-unwind-tables",
     "-fvisibility-inlines-hidden",
     "-fno-gnu-unique",

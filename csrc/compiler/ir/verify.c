@@ -1,7 +1,7 @@
 // Each stage allows only the operations that ir/operations.h gives it. Beyond that:
 //
 // ND_LINKED          Anything that the front end lets through; see module.h.
-// ND_PREPARED        Parameters are unused, and nothing is left that LLVM could take for impossible: no `unreachable`,
+// ND_PREPARED        Parameters are unused, and nothing is left that LLVM could take for impossible: no
 //                    unsafe division or conversion to an integer, and no private array that is neither guarded nor
 //                    plainly in range. Control flow is canonical; see passes/prepare/make_reducible.c.
 // ND_TUNED           Parameters are unused.
@@ -59,9 +59,6 @@ static const char *undefined_behaviour_in(nd_compilation *c, LLVMValueRef instru
         return "an unguarded array";
     if (nd_is_division(opcode) && !nd_is_safe_divisor(opcode, LLVMGetOperand(instruction, 1)))
         return "a division that may trap";
-    // LLVM's lower-switch leaves a block that nothing leads to.
-    if (opcode == LLVMUnreachable && LLVMGetFirstUse(LLVMBasicBlockAsValue(LLVMGetInstructionParent(instruction))))
-        return "a branch to unreachable code";
     return opcode == LLVMFPToSI || opcode == LLVMFPToUI ? "a conversion that may overflow" : NULL;
 }
 

@@ -144,3 +144,10 @@ nd_interval nd_llvm_apply_to_ranges(LLVMValueRef instruction, LLVMOpcode opcode,
                                        : static_cast<Instruction::BinaryOps>(model->getOpcode());
     return to_interval(to_range(a).binaryOp(binary, to_range(b)));
 }
+
+bool nd_llvm_counts_in_few_bits(nd_llvm_facts *facts, LLVMValueRef value) {
+    return SCEVExprContains(facts->evolution.getSCEV(unwrap(value)), [](const SCEV *part) {
+        return isa<SCEVAddRecExpr>(part) && part->getType()->isIntegerTy() &&
+               part->getType()->getIntegerBitWidth() < 32;
+    });
+}

@@ -27,6 +27,9 @@ unsigned nd_llvm_exact_trip_count(nd_llvm_facts *facts, LLVMBasicBlockRef header
 // Gives what each iteration of the loop adds to a value, if that is a constant, and else 0.
 int64_t nd_llvm_step(nd_llvm_facts *facts, LLVMValueRef value, LLVMBasicBlockRef header);
 
+// Tells whether an integer depends on a counter of fewer than 32 bits, as `i & 3` does.
+bool nd_llvm_counts_in_few_bits(nd_llvm_facts *facts, LLVMValueRef value);
+
 // These build their result before `place`, ahead of the loop, and give NULL if they cannot. The first gives the
 // iteration, counted from 0, on which the latch leaves. The second gives the start of a value with a constant step.
 LLVMValueRef nd_llvm_build_last_iteration(nd_llvm_facts *facts, LLVMBasicBlockRef header, LLVMValueRef place);

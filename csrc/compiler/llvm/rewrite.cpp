@@ -42,12 +42,19 @@ void nd_llvm_copy_reachable(LLVMBasicBlockRef start, LLVMValueRef to) {
     Function &from = *unwrap(start)->getParent();
     IRBuilder<> entry(BasicBlock::Create(from.getContext(), "", unwrap<Function>(to)));
     ValueToValueMapTy copies;
-    for (const Instruction &variable :
-         make_range(from.getEntryBlock().begin(), from.getEntryBlock().getFirstNonPHIOrDbgOrAlloca()))
-        copies[&variable] = entry.Insert(variable.clone());
-    SmallVector<ReturnInst *> returns;
-    CloneAndPruneIntoFromInst(unwrap<Function>(to), &from, &*unwrap(start)->getFirstNonPHIOrDbgOrAlloca(), copies,
-                              false, returns);
+    // LLVM's pruning clone leaves dangling values when it starts inside a loop.
+    SmallVector<BasicBlock *> blocks;
+    for (BasicBlock *block : depth_first(unwrap(start)))
+        copies[block] = blocks.emplace_back(CloneBasicBlock(block, copies, "", unwrap<Function>(to)));
+    for (const Instruction &variable : from.getEntryBlock())
+        if (isa<AllocaInst>(variable) && !copies.count(&variable))
+            copies[&variable] = entry.Insert(variable.clone());
+        else if (isa<AllocaInst>(variable))
+            cast<Instruction>(copies[&variable])->moveBefore(*entry.GetInsertBlock(), entry.GetInsertPoint());
+    for (BasicBlock *block : blocks)
+        for (PHINode &phi : block->phis())
+            phi.removeIncomingValueIf([&](unsigned i) { return !copies.count(phi.getIncomingBlock(i)); }, false);
+    remapInstructionsInBlocks(blocks, copies);
     entry.CreateBr(cast<BasicBlock>(copies[unwrap(start)]));
 }
 

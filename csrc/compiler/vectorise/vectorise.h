@@ -7,4 +7,5 @@
 #define ND_ENTRY "run"
 
 void nd_vectorise(nd_compilation *c);
+void nd_hide_short_counters(nd_compilation *c);
 void nd_fence_products(nd_compilation *c);
