@@ -54,5 +54,6 @@ target_link_libraries(nd-opt PRIVATE ndrange_objects)
 target_link_options(nd-opt PRIVATE LINKER:--gc-sections,--build-id)
 set_target_properties(nd-opt PROPERTIES LINKER_LANGUAGE CXX)
 
+include(cmake/stand_in.cmake)
 include(cmake/install.cmake)
 include(cmake/sanitizers.cmake)

@@ -46,6 +46,7 @@ class BuildWithCore(build_ext):
             self.link_parts(core, module.parent)
         else:
             self.copy_parts(core, module.parent)
+            self.register_with_pyopencl(module.parents[1])
             # Python's link flags and conda's compiler both add folders of this machine.
             subprocess.run(["patchelf", "--set-rpath", "$ORIGIN/lib", module], check=True)
 
@@ -62,6 +63,13 @@ class BuildWithCore(build_ext):
         shutil.copytree(opencl_headers(core) / "CL", package / "include/CL", ignore=shutil.ignore_patterns("*.hpp"))
         for name in SHIPPED_KERNELS:
             shutil.copytree(ROOT / "kernels" / name, package / name)
+
+    @staticmethod
+    def register_with_pyopencl(packages: Path) -> None:
+        """PyOpenCL's loader reads its own folder. The installer owns what we put there, and so removes it too."""
+        (packages / "pyopencl/.libs").mkdir(parents=True, exist_ok=True)
+        shutil.copy(ROOT / "python/for_pyopencl/ndrange.icd", packages / "pyopencl/.libs")
+        shutil.copy(ROOT / "python/for_pyopencl/pyopencl.py", packages)
 
 
 def files(pattern: str) -> list[str]:

@@ -8,7 +8,6 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -30,13 +29,11 @@ def salted(source: str) -> str:
     return f"typedef int salt_{uuid.uuid4().hex};{source}"
 
 
-def open_cpu_context(library: str, scratch: str) -> Any:
+def open_cpu_context(library: str) -> Any:
     """Return a PyOpenCL context for a driver's CPU device. From now on the loader sees no other driver."""
-    vendors = Path(scratch, "vendors")
-    vendors.mkdir()
-    (vendors / "only.icd").write_text(f"{library}\n")
     os.environ.pop("OCL_ICD_FILENAMES", None)
-    os.environ.update(OCL_ICD_VENDORS=str(vendors), PYOPENCL_NO_CACHE="1")
+    # Given a folder instead, PyOpenCL's loader would add an installed ndrange.
+    os.environ.update(OCL_ICD_VENDORS=library, PYOPENCL_NO_CACHE="1")
     import pyopencl as cl
 
     return cl.Context(cl.get_platforms()[0].get_devices(cl.device_type.CPU)[:1])
@@ -136,7 +133,7 @@ class PyOpenCLBench(Bench):
     """Any driver's library, as the only one that the loader sees."""
 
     def __init__(self, library: str, options: str = "") -> None:
-        self.context = open_cpu_context(library, os.environ["XDG_CACHE_HOME"])
+        self.context = open_cpu_context(library)
         import pyopencl as cl
 
         self.cl, self.queue = cl, cl.CommandQueue(self.context)

@@ -2,7 +2,6 @@
 
 import argparse
 import ctypes
-import tempfile
 import time
 from pathlib import Path
 from typing import Any
@@ -46,10 +45,9 @@ def main() -> None:
     parser.add_argument("--sizes", type=int, nargs="+", default=[256, 1024])
     parser.add_argument("--seconds", type=float, default=3, help="for each size; the later half counts")
     options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as scratch:
-        context = open_cpu_context(str(options.library.resolve()), scratch)
-        for n in options.sizes:
-            print(f"{n} x {n}: {gigaflops(context, n, options.seconds):.1f} GFLOP/s")
+    context = open_cpu_context(str(options.library.resolve()))
+    for n in options.sizes:
+        print(f"{n} x {n}: {gigaflops(context, n, options.seconds):.1f} GFLOP/s")
 
 
 if __name__ == "__main__":

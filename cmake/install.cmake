@@ -2,6 +2,7 @@
 
 install(TARGETS ndrange LIBRARY DESTINATION lib)
 install(PROGRAMS ${bundled_libraries} DESTINATION lib)
+install(PROGRAMS ${stand_ins} DESTINATION lib/loader)
 install(DIRECTORY include/ DESTINATION include)
 # INSTALL_RPATH alone leaves the folder that conda's compiler adds.
 install(CODE "

@@ -89,9 +89,6 @@ def run_python(tmp_path):
 
 @pytest.fixture
 def icd_environment(tmp_path):
-    """The environment of a process whose OpenCL loader sees only ndrange."""
-    vendors = tmp_path / "vendors"
-    vendors.mkdir()
-    (vendors / "ndrange.icd").write_text(nd.get_library() + "\n")
+    """The environment of a process whose OpenCL loader sees only ndrange. Given a folder, PyOpenCL's adds its own."""
     inherited = {name: value for name, value in os.environ.items() if name != "OCL_ICD_FILENAMES"}
-    return inherited | {"OCL_ICD_VENDORS": str(vendors), "XDG_CACHE_HOME": str(tmp_path)}
+    return inherited | {"OCL_ICD_VENDORS": nd.get_library(), "XDG_CACHE_HOME": str(tmp_path)}

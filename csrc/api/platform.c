@@ -1,4 +1,7 @@
 #include "api/info.h"
+#include "host/library.h"
+
+enum { MOST_LOADERS = 16 };
 
 // The specification leaves a null platform to us, and programs expect it to mean the only one.
 static cl_int check_platform(cl_platform_id platform) {
@@ -14,8 +17,27 @@ cl_int clGetPlatformIDs(cl_uint num_entries, cl_platform_id *platforms, cl_uint 
     return CL_SUCCESS;
 }
 
+// ocl-icd asks once for each file or variable that names this library, and would list the platform as often.
+// A loader is kept in memory, since one that was loaded anew at the same address would be turned away.
+static bool has_platform_already(const void *caller, bool takes_it) {
+    static const void *_Atomic served[MOST_LOADERS];
+    const void *loader = nd_keep_library_defining(caller, "clGetPlatformIDs");
+    for (int i = 0; loader && i < MOST_LOADERS; i++) {
+        const void *other = NULL;
+        if (atomic_compare_exchange_strong(&served[i], &other, takes_it ? loader : NULL))
+            return false;
+        if (other == loader)
+            return true;
+    }
+    return false;
+}
+
 cl_int clIcdGetPlatformIDsKHR(cl_uint num_entries, cl_platform_id *platforms, cl_uint *num_platforms) {
     nd_platform()->is_behind_loader = true;
+    if (num_platforms)
+        *num_platforms = 0;
+    ND_REQUIRE(!has_platform_already(__builtin_return_address(0), platforms && num_entries), CL_PLATFORM_NOT_FOUND_KHR,
+               "this loader has the platform already");
     return clGetPlatformIDs(num_entries, platforms, num_platforms);
 }
 

@@ -14,7 +14,7 @@ static cl_uint list_devices(cl_device_type type, nd_vendors vendors, cl_uint cap
     cl_uint count = 0;
     for (cl_uint i = 0; i <= vendors.count; i++) {
         cl_device_id device = i ? vendors.devices[i - 1] : nd_cpu_device();
-        if (type & (device->limits->type | (i ? 0 : CL_DEVICE_TYPE_DEFAULT)) && count++ < capacity)
+        if (type & (device->limits->type | device->limits->other_types) && count++ < capacity)
             devices[count - 1] = device;
     }
     return count;

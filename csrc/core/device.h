@@ -54,6 +54,7 @@ typedef struct {
 // The properties that the core itself acts on.
 typedef struct {
     cl_device_type type;
+    cl_device_type other_types; // The device is also given to those who ask for one of these.
     cl_ulong max_allocation, local_bytes;
     size_t max_group_size, sub_group_size;
     size_t max_image_2d, max_image_3d, max_image_layers, max_image_buffer;

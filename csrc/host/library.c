@@ -19,6 +19,17 @@ void *nd_own_symbol(const char *name) {
     return address;
 }
 
+const void *nd_keep_library_defining(const void *code, const char *name) {
+    Dl_info owner, definer;
+    void *library = dladdr(code, &owner) ? dlopen(owner.dli_fname, RTLD_LAZY | RTLD_NOLOAD) : NULL;
+    if (!library)
+        return NULL;
+    if (dladdr(dlsym(library, name), &definer) && definer.dli_fbase == owner.dli_fbase)
+        return library;
+    dlclose(library);
+    return NULL;
+}
+
 void nd_visit_build_id(void (*visit)(void *context, const void *bytes, size_t size), void *context) {
     const char *image = __ehdr_start;
     const ElfW(Ehdr) *header = (const ElfW(Ehdr) *)image;

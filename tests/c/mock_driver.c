@@ -49,7 +49,9 @@ static cl_int platform_info(cl_platform_id self, cl_platform_info name, size_t c
 static cl_int device_ids(cl_platform_id self, cl_device_type type, cl_uint capacity, cl_device_id *ids,
                          cl_uint *count) {
     (void)self;
-    return pocl->clGetDeviceIDs(pocl_platform, type, capacity, ids, count);
+    if (type & (CL_DEVICE_TYPE_GPU | CL_DEVICE_TYPE_DEFAULT))
+        return pocl->clGetDeviceIDs(pocl_platform, CL_DEVICE_TYPE_ALL, capacity, ids, count);
+    return CL_DEVICE_NOT_FOUND;
 }
 
 static cl_int device_info(cl_device_id device, cl_device_info name, size_t capacity, void *value, size_t *size) {
@@ -245,6 +247,7 @@ static cl_int list_platforms(cl_uint capacity, cl_platform_id *platforms, cl_uin
 
 void *clGetExtensionFunctionAddress(const char *name) {
     return !strcmp(name, "clIcdGetPlatformIDsKHR")                  ? (void *)list_platforms
+           : !strcmp(name, "clGetPlatformInfo")                     ? (void *)platform_info
            : !strcmp(name, "clIcdGetFunctionAddressForPlatformKHR") ? (void *)address_for_platform
            : !strcmp(name, "clIcdSetPlatformDispatchDataKHR")       ? (void *)set_dispatch_data
                                                                     : NULL;

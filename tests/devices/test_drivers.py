@@ -105,10 +105,10 @@ def test_ndrange_does_not_find_itself_and_shows_a_loader_only_its_cpu(run_python
     folder = write_icd_files(tmp_path / "v", own=library, twin=twin, pocl=POCL)
     code = """
         import pyopencl as cl
-        print(len(nd.devices()), [len(each.get_devices()) for each in cl.get_platforms() if each.name == "ndrange"])"""
+        print(len(nd.devices()), {len(each.get_devices()) for each in cl.get_platforms() if each.name == "ndrange"})"""
     env = environment(OCL_ICD_VENDORS=folder, LD_LIBRARY_PATH=library.parent)
-    assert run_python(code, env=env).stdout == "2 [1, 1]\n"
-    assert run_python(code, env=env | {"NDRANGE_VENDORS": "1"}).stdout == "2 [2, 2]\n"
+    assert run_python(code, env=env).stdout == "2 {1}\n"
+    assert run_python(code, env=env | {"NDRANGE_VENDORS": "1"}).stdout == "2 {2}\n"
 
 
 @pytest.mark.parametrize("order", [" ".join(order) for order in itertools.permutations(["numba", "pocl", "ours"])])

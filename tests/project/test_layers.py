@@ -45,7 +45,7 @@ ALLOWED = {
     "devices": ["core", *FRONT_END],
     "devices/passthrough": ["core", "devices", *FRONT_END],
     "devices/cpu/run": FRONT_END,
-    "devices/cpu/watch": ["compiler", "devices/cpu/run"],
+    "devices/cpu/watch": [*FRONT_END, "devices/cpu/run"],
     "devices/cpu/tuning": ["compiler", "compiler/pipeline.c", "core/lock.[ch]", "devices/cpu/run/team.[ch]"],
     "devices/cpu": ["core", "devices", "devices/cpu/*/*", "compiler/targets", *FRONT_END],
     "api": ["core"],

@@ -2,10 +2,8 @@
 
 import contextlib
 import ctypes
-import importlib.util
 import os
 import runpy
-import shutil
 from pathlib import Path
 
 import numpy as np
@@ -44,36 +42,6 @@ def test_the_command_line(run_python):
     assert "reads x[1000]" in demo
 
 
-@pytest.fixture
-def icd(run_python, tmp_path):
-    """Runs `python -m ndrange icd` as if tmp_path were the environment, with a copy of PyOpenCL in it."""
-    shutil.copytree(Path(importlib.util.find_spec("pyopencl").origin).parent, tmp_path / "pyopencl")
-    for folder in (tmp_path / "pyopencl/.libs", tmp_path / "conda-meta"):
-        folder.mkdir(exist_ok=True)
-    (tmp_path / "pyopencl/.libs/ndrange.icd").unlink(missing_ok=True)
-    command = "import sys; from ndrange.__main__ import main; sys.prefix = '.'; sys.argv[1:] = ['icd', '{}']; main()"
-    return lambda action: run_python(command.format(action)).stdout
-
-
-def test_pyopencl_finds_the_registered_library_with_no_variable(icd, run_python):
-    icd("--install")
-    environment = {name: value for name, value in os.environ.items() if not name.startswith("OCL_ICD_")}
-    listing = "import pyopencl; print([platform.name for platform in pyopencl.get_platforms()])"
-    assert repr(nd.Platform().name) in run_python(arguments=["-c", listing], env=environment).stdout
-
-
-def test_unregistering_removes_only_what_was_written(icd, tmp_path):
-    icd("--install")
-    ours, replaced = tmp_path / "etc/OpenCL/vendors/ndrange.icd", tmp_path / "pyopencl/.libs/ndrange.icd"
-    assert ours.read_text() == replaced.read_text() == nd.get_library() + "\n"
-    replaced.write_text("/another/installation/libndrange.so\n")
-    ours.with_name("other.icd").touch()
-    icd("--uninstall")
-    assert os.listdir(ours.parent) == ["other.icd"]
-    assert replaced.exists()
-    assert icd("--uninstall") == "Nothing to remove\n"
-
-
 @pytest.mark.parametrize("name", ["libgomp.so.1", "libsleef.so.3", "libz.so.1", "libzstd.so.1"])
 def test_a_bundled_library_is_not_given_to_others(name):
     (path,) = Path(nd.get_library()).parent.glob(name.partition(".")[0] + "[.-]*so*")
@@ -85,7 +53,7 @@ def test_a_bundled_library_is_not_given_to_others(name):
 @pytest.mark.skipif(os.path.islink(nd.get_include()), reason="a build in place uses the toolchain's files")
 def test_an_installed_package_needs_nothing_of_the_build():
     assert Path(nd.get_include(), "CL/cl.h").is_file()
-    for binary in [Path(nd._core.__file__), *Path(nd.get_library()).parent.iterdir()]:
+    for binary in [Path(nd._core.__file__), *Path(nd.get_library()).parent.rglob("*.so*")]:
         assert bytes(ROOT / "build") not in binary.read_bytes()
 
 

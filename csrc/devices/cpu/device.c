@@ -6,6 +6,7 @@
 #include "host/machine.h"
 
 #include <pthread.h>
+#include <stdlib.h>
 #include <string.h>
 
 // These belong to cl_ext_float_atomics, which older headers lack.
@@ -20,6 +21,7 @@ static cl_uint vector_widths[SIZE_COUNT];
 
 static nd_device_limits limits = {
     .type = CL_DEVICE_TYPE_CPU,
+    .other_types = CL_DEVICE_TYPE_DEFAULT,
     .local_bytes = ND_CPU_MAX_LOCAL_BYTES,
     .max_group_size = ND_MAX_GROUP_SIZE,
     .sub_group_size = ND_SUB_GROUP_SIZE,
@@ -189,7 +191,18 @@ static struct _cl_device_id device = {
     .root = &device,
 };
 
+// Many programs ask only for a GPU. Those that are told that they have one may count on its warps, so that is apart.
+static void choose_types(void) {
+    const char *wish = getenv("NDRANGE_DEVICE_TYPE");
+    bool is_gpu = wish && !strcmp(wish, "gpu");
+    if (is_gpu)
+        limits.type = CL_DEVICE_TYPE_GPU;
+    if (is_gpu || (wish && !strcmp(wish, "any")))
+        limits.other_types |= CL_DEVICE_TYPE_CPU | CL_DEVICE_TYPE_GPU | CL_DEVICE_TYPE_ACCELERATOR;
+}
+
 static void examine_host(void) {
+    choose_types();
     host = nd_describe_machine();
     if (!*host.name)
         strcpy(host.name, "CPU");

@@ -57,6 +57,15 @@ static void translate(const nd_argument *argument, cl_context context, nd_cpu_ar
     }
 }
 
+static bool debugs_every_launch(void) {
+    static enum { UNREAD, NO, YES } _Atomic answer;
+    if (answer == UNREAD) {
+        const char *wish = getenv("NDRANGE_DEBUG");
+        answer = wish && !strcmp(wish, "1") ? YES : NO;
+    }
+    return answer == YES;
+}
+
 static void run_with(cl_device_id device, const nd_command *command, const nd_poll *poll, nd_cpu_argument *arguments,
                      nd_cpu_memory *indirect, nd_outcome *outcome) {
     const nd_kernel_range *range = &command->range;
@@ -82,6 +91,8 @@ static void run_with(cl_device_id device, const nd_command *command, const nd_po
         .context = poll ? poll->context : NULL,
         .inspection = range->inspection,
     };
+    if (debugs_every_launch() && !launch.inspection.debug && !launch.inspection.trace)
+        launch.inspection.debug = launch.logs_findings = true;
     nd_cpu_run(((const nd_cpu_binary *)range->binary)->code, range->kernel->index, &launch, outcome);
 }
 

@@ -12,6 +12,8 @@
 #include <string.h>
 
 #define VENDORS_FOLDER "/etc/OpenCL/vendors"
+// `ndrange icd --install` has Python name this folder, which adds us to the usual drivers and is no user's choice.
+#define MERGED_FOLDER "/ndrange-vendors/"
 #define NVIDIA_LIBRARY "libnvidia-opencl.so.1"
 
 // These belong to cl_khr_icd 2.0, which older headers lack.
@@ -220,7 +222,7 @@ bool nd_drivers_are_orphaned(void) {
 static void search(void) {
     load_each(secure_getenv("OCL_ICD_FILENAMES"));
     const char *chosen = secure_getenv("OCL_ICD_VENDORS");
-    if (!chosen || !*chosen) {
+    if (!chosen || !*chosen || strstr(chosen, MERGED_FOLDER)) {
         read_folder(VENDORS_FOLDER);
         read_environments();
         if (!found.names_nvidia) // Containers often have the library and no file for it.

@@ -37,4 +37,5 @@ typedef struct {
     bool (*interrupted)(void *context);
     void *context;
     nd_inspection inspection;
+    bool logs_findings; // What `inspection.debug` finds goes to stderr, and neither stops nor fails the launch.
 } nd_cpu_launch;

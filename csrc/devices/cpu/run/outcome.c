@@ -150,7 +150,7 @@ static void append_barrier(const nd_run *run, nd_fault *fault, const nd_fault_re
         append_place(fault, record->other_location);
 }
 
-static void describe(const nd_run *run, nd_fault *fault, const nd_fault_record *record) {
+void nd_describe_fault(const nd_run *run, nd_fault *fault, const nd_fault_record *record) {
     const nd_location *other = record->other_location;
     *fault = (nd_fault){.kind = record->kind, .line = record->location->line, .other_line = other ? other->line : 0};
     append(fault, "%s, ", run->kernel->signature->name);
@@ -210,13 +210,13 @@ void nd_describe_outcome(nd_run *run, nd_outcome *outcome) {
     if (run->printed_count)
         format_output(run, outcome);
     if (run->warning.kind)
-        describe(run, &outcome->warning, &run->warning);
+        nd_describe_fault(run, &outcome->warning, &run->warning);
     if (run->stopped_by == ND_FAULT_INTERRUPTED) {
         nd_describe_failure(outcome, ND_FAULT_INTERRUPTED, "%s was interrupted", name);
     } else if (run->stopped_by) {
         nd_describe_failure(outcome, ND_FAULT_RESOURCES, "%s ran out of memory", name);
     } else if (run->fault.kind) {
-        describe(run, &outcome->fault, &run->fault);
+        nd_describe_fault(run, &outcome->fault, &run->fault);
         outcome->failed = run->has_failed;
     }
 }

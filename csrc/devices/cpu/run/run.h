@@ -88,6 +88,7 @@ uint32_t nd_pick_barrier(nd_member *member, const nd_location *barriers, const u
 // outcome.c
 // Returns the index that the source would use for this offset in the object.
 int64_t nd_element_at(const nd_run *run, const nd_memory_object *object, uint64_t offset);
+void nd_describe_fault(const nd_run *run, nd_fault *fault, const nd_fault_record *record);
 void nd_describe_outcome(nd_run *run, nd_outcome *outcome);
 void nd_describe_failure(nd_outcome *outcome, nd_fault_kind kind, const char *format, ...)
     __attribute__((format(printf, 3, 4)));

@@ -285,7 +285,7 @@ void nd_check_for_race(nd_watch *watch, uint32_t index, uint64_t address, bool i
         uint64_t other = visit(watch, where, &where->cells[i], location, stamp, is_silent);
         if (other) {
             report(watch, location, address, other);
-            return;
+            break;
         }
     }
     if (location->is_atomic)

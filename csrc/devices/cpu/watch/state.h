@@ -18,6 +18,11 @@ typedef struct nd_watch {
     bool is_copying; // See ND_WATCH_COPY.
     nd_fault_record finding;
     unsigned polls; // This counts the polls since the finding.
+    // These findings were logged lately. Most repeat for each work-item.
+    struct nd_logged {
+        nd_fault_kind kind;
+        const nd_location *location, *other_location;
+    } logged[64];
 
     uint64_t arrivals;
     bool has_arrived[ND_MAX_GROUP_SIZE];
@@ -38,11 +43,16 @@ typedef struct nd_watch {
 // watch.c
 uint64_t nd_global_id_of(const nd_watch *watch, uint64_t group, uint64_t item);
 // Keeps the first finding, except that any other displaces an uninitialised value, which it may well have caused.
+// A launch that logs its findings keeps none.
 void nd_report(nd_watch *watch, nd_fault_record finding);
 // Stops the launch.
 void nd_run_out_of_memory(nd_watch *watch);
 // Returns the object of an access, or NULL if it is in none that the code names.
 const nd_memory_object *nd_object_of(const nd_watch *watch, const nd_location *location, uint64_t address);
+
+// log.c
+// Writes a finding to stderr, unless the process has written one of its kind on the same lines.
+void nd_log_finding(nd_watch *watch, const nd_fault_record *finding);
 
 // races.c
 // Here and below, a function returns false for want of memory.

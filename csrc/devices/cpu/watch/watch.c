@@ -24,6 +24,10 @@ uint64_t nd_global_id_of(const nd_watch *watch, uint64_t group, uint64_t item) {
 }
 
 void nd_report(nd_watch *watch, nd_fault_record finding) {
+    if (watch->run->launch->logs_findings) {
+        nd_log_finding(watch, &finding);
+        return;
+    }
     if (!watch->finding.kind || finding.kind != ND_FAULT_UNINITIALISED)
         watch->finding = finding;
     if (finding.kind != ND_FAULT_UNINITIALISED)
@@ -129,6 +133,18 @@ static uint64_t access_memory(nd_watch *watch, nd_call call, uint64_t address, u
     return old;
 }
 
+// A member keeps only one fault, so each bad access is taken from it at once. A caller who would hear of it still does.
+static uint64_t serve_unwatched(nd_member *member, nd_call call, uint64_t first, uint64_t second, uint64_t third) {
+    uint64_t result = nd_serve_kernel(&member->shared, call, first, second, third);
+    const nd_cpu_launch *launch = member->run->launch;
+    if (launch->logs_findings && !launch->stops_at_a_fault &&
+        (member->fault.kind == ND_FAULT_READ || member->fault.kind == ND_FAULT_WRITE)) {
+        nd_log_finding(member->run->watch, &member->fault);
+        member->fault.kind = ND_FAULT_NONE;
+    }
+    return result;
+}
+
 static uint64_t serve_watched(nd_worker *worker, nd_call call, uint64_t first, uint64_t second, uint64_t third) {
     nd_member *member = (nd_member *)worker;
     nd_watch *watch = member->run->watch;
@@ -166,7 +182,7 @@ static uint64_t serve_watched(nd_worker *worker, nd_call call, uint64_t first, u
     default:
         if (call.service == ND_SERVICE_POLL && watch->finding.kind && ++watch->polls > MOST_POLLS_AFTER_A_FINDING)
             return true;
-        return nd_serve_kernel(worker, call, first, second, third);
+        return serve_unwatched(member, call, first, second, third);
     }
 }
 
