@@ -10,7 +10,6 @@ from pathlib import Path
 from . import _vendors
 from ._paths import PACKAGE, get_library
 
-_FILE_NAME = "ndrange.icd"
 _HOOK = "_ndrange_vendors"
 
 
@@ -22,10 +21,10 @@ def _site_folder() -> Path:
 
 def _icd_files(system: bool) -> list[Path]:
     if system:
-        return [Path(_vendors.SYSTEM_FOLDER, _FILE_NAME)]
+        return [Path(_vendors.SYSTEM_FOLDER, _vendors.FILE_NAME)]
     is_conda = Path(sys.prefix, "conda-meta").is_dir()
     merged = _site_folder() / _vendors.FOLDER_NAME / _vendors.FILE_NAME
-    return [merged] + [Path(sys.prefix, "etc/OpenCL/vendors", _FILE_NAME)] * is_conda
+    return [merged] + [Path(sys.prefix, "etc/OpenCL/vendors", _vendors.FILE_NAME)] * is_conda
 
 
 def _hook_files() -> dict[Path, str]:
@@ -41,6 +40,8 @@ def install(system: bool) -> list[Path]:
     for path, text in files.items():
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(text)
+    if not system:  # Those who use the environment may not be allowed to write in it.
+        _vendors.merge(str(_site_folder() / _vendors.FOLDER_NAME))
     return list(files)
 
 

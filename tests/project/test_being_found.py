@@ -21,6 +21,7 @@ SHIPPED = Path(__file__).parents[2] / "python/for_pyopencl"
 PYOPENCL = Path(importlib.util.find_spec("pyopencl").origin).parent
 OTHER = "Portable Computing Language"
 BY_PYOPENCL = "import pyopencl; print(*(each.name for each in pyopencl.get_platforms()), sep='\\n')"
+VARIABLE = "import os; print(os.environ.get('OCL_ICD_VENDORS'))"
 BY_THE_SYSTEM = """
 from ctypes import *
 loader, platforms, name = CDLL("libOpenCL.so.1"), (c_void_p * 8)(), create_string_buffer(99)
@@ -110,12 +111,12 @@ def test_registering_reaches_every_loader_once_and_follows_the_systems_drivers(e
     assert env.run("-c", BY_THE_SYSTEM) == [OTHER]
     env.icd("--install")
     for listing in BY_THE_SYSTEM, BY_PYOPENCL:
-        assert sorted(env.run("-c", listing)) == [OTHER, "ndrange"]
+        assert env.run("-c", listing) == [OTHER, "ndrange"]
     (env.system / "pocl.icd").unlink()
     assert env.run("-c", BY_THE_SYSTEM) == ["ndrange"]
     write_icd_files(env.system, later=POCL)
     write_icd_files(env.root / "etc/OpenCL/vendors", same=POCL)
-    assert sorted(env.run("-c", BY_THE_SYSTEM)) == [OTHER, "ndrange"]
+    assert env.run("-c", BY_THE_SYSTEM) == [OTHER, "ndrange"]
     assert env.run("-c", BY_THE_SYSTEM, OCL_ICD_VENDORS=POCL) == [OTHER]
 
 
@@ -125,17 +126,22 @@ def test_registering_hides_no_driver_from_ndrange_itself(env, mock_driver, tmp_p
     assert "gpu: Mock GPU" in env.run("-m", "ndrange", "info", LD_LIBRARY_PATH=tmp_path)
 
 
-def test_a_registration_is_ignored_if_it_is_out_of_date_or_the_library_is_gone(env):
+def test_registering_keeps_the_order_in_which_loaders_find_drivers(env):
+    write_icd_files(env.system, **{name: f"lib{name}.so" for name in "abcdef"})
     env.icd("--install")
-    folder = env.packages / _vendors.FOLDER_NAME
-    code = "import os; print(os.environ.get('OCL_ICD_VENDORS'))"
-    assert env.run("-c", code) == [f"{folder}/"]
-    (folder / "pocl.icd").unlink()
-    (folder / "pocl.icd").mkdir()  # This stands for a folder that cannot be written, which root does not know.
-    assert env.run("-c", code) == ["None"]
-    (folder / "pocl.icd").rmdir()
-    (folder / _vendors.FILE_NAME).write_text("/gone/libndrange.so\n")
-    assert env.run("-c", code) == ["None"]
+    (folder,) = map(Path, env.run("-c", VARIABLE))
+    before, after = ([(each / name).read_text() for name in os.listdir(each)] for each in (env.system, folder))
+    assert after[:-1] == before and os.path.samefile(after[-1].strip(), nd.get_library())
+
+
+def test_a_registration_is_ignored_if_its_folder_cannot_be_made_or_the_library_is_gone(env):
+    env.icd("--install")
+    (folder,) = map(Path, env.run("-c", VARIABLE))
+    shutil.rmtree(folder)
+    folder.touch()  # Permissions would not stop root.
+    assert env.run("-c", VARIABLE) == ["None"]
+    (folder.parent / _vendors.FILE_NAME).write_text("/gone/libndrange.so\n")
+    assert env.run("-c", VARIABLE) == ["None"]
 
 
 def test_unregistering_removes_exactly_what_was_written(env):
