@@ -1,4 +1,5 @@
 // Tests that are linked against mock_driver.c, to see which calls reach a driver.
+#define CL_USE_DEPRECATED_OPENCL_1_0_APIS
 #define CL_USE_DEPRECATED_OPENCL_1_1_APIS
 #include "harness.h"
 
