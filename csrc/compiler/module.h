@@ -22,7 +22,8 @@ typedef struct {
     // This covers the library's build and all that the module's code depends on, but for `data_size` and addresses.
     // It is the same in every run, and for a program and its binary.
     nd_cache_key identity;
-    bool has_addresses; // A constant in `data` holds an address, which `identity` cannot cover.
+    bool has_addresses; // A constant in `data` holds an address or another program's value, which `identity` cannot
+                        // cover.
     size_t kernel_count;
     const nd_signature *kernels;
     nd_bounds bounds;

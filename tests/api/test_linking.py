@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 PRELUDE = """
-import ctypes, pathlib, pyopencl as cl, pytest
+import ctypes, os, pathlib, struct, time, zlib, pyopencl as cl, pytest
 context = cl.Context(cl.get_platforms()[0].get_devices())
 queue = cl.CommandQueue(context)
 
@@ -31,6 +31,13 @@ def link_log(*inputs):
 
 def loaded(binary):
     return cl.Program(context, context.devices, [bytes(binary)])
+
+# The minute in __TIME__ tells under which time zone a source was parsed. This moves it by half an hour.
+CLOCK = "kernel void k(global int *x) { *x = __TIME__[3]; }"
+def shift_clock():
+    os.environ["TZ"] = "XXX-0:30" if os.environ.get("TZ") == "XXX0" else "XXX0"
+    time.tzset()
+shift_clock()
 """
 
 
@@ -48,11 +55,62 @@ def test_a_binary_needs_none_of_its_files_and_notices_damage(run_client):
         header.write_text("#error changed")
         assert result_of(loaded(binary).build()) == 42
 
-        later_format = binary[:8] + b"\\2" + binary[9:]
+        later_format = binary[:8] + b"\\3" + binary[9:]
         cut_short = [binary[:size] for size in range(1, len(binary))]
         for damaged in [binary.replace(b"40", b"41"), later_format, *cut_short]:
             with pytest.raises(cl.Error, match="INVALID_BINARY"):
                 loaded(damaged)
+    """)
+
+
+def test_links_and_binaries_do_not_parse_again(run_client):
+    run_client("""
+        os.environ["NDRANGE_CACHE"] = "off"
+        unit = compiled(CLOCK)
+        parsed = result_of(cl.link_program(context, [unit]))
+        shift_clock()
+        linked = cl.link_program(context, [cl.link_program(context, [unit], "-create-library")])
+        assert result_of(linked) == result_of(loaded(linked.binaries[0]).build()) == parsed
+        assert result_of(cl.Program(context, CLOCK).build()) != parsed
+    """)
+
+
+def test_a_binary_from_another_build_of_the_library_is_built_from_its_source(run_client):
+    run_client("""
+        program = cl.Program(context, CLOCK).build()
+        parsed, (binary,) = result_of(program), program.binaries
+        shift_clock()
+        for place in (-9, -100, len(binary) // 2):  # in the seal, and in what it covers
+            body = bytearray(binary[:-8])
+            body[place] ^= 1
+            assert result_of(loaded(body + struct.pack("<Q", zlib.crc32(body))).build()) != parsed
+    """)
+
+
+def test_the_cache_keeps_no_time_of_day(run_client):
+    run_client("""
+        def minutes():
+            return result_of(cl.Program(context, CLOCK).build()), result_of(cl.link_program(context, [compiled(CLOCK)]))
+        before = minutes()
+        shift_clock()
+        assert all(old != new for old, new in zip(before, minutes()))
+    """)
+
+
+def test_a_binary_starts_its_variables_afresh_and_takes_other_bounds(run_client):
+    run_client("""
+        source = "int n = 5; global int *p = &n; kernel void k(global int *x) { *x = ++*p; }"
+        program = cl.Program(context, source).build("-cl-std=CL3.0")
+        assert [result_of(program), result_of(program)] == [6, 7]
+        assert result_of(loaded(program.binaries[0]).build()) == 6
+
+        (binary,) = cl.Program(context, "kernel void k(global int *x) { x[0] = x[1] + 3; }").build().binaries
+        errors = pathlib.Path("errors")
+        os.dup2(os.open(errors, os.O_WRONLY | os.O_CREAT), 2)
+        assert result_of(loaded(binary).build("-nd-bounds=zero")) == 3
+        assert errors.read_text() == ""
+        result_of(loaded(binary).build())
+        assert "reads x[1]" in errors.read_text()
     """)
 
 

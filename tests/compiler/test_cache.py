@@ -36,7 +36,7 @@ def entries(cache):
 def test_a_second_build_writes_nothing(cache):
     assert_array_equal(run(defines={"VALUE": 3}), 3)
     first = entries(cache)
-    assert len(first) == 1
+    assert len(first) >= 2  # the program and its code
     assert_array_equal(run(defines={"VALUE": 3}), 3)
     assert entries(cache) == first
 
@@ -59,18 +59,18 @@ def test_cached_code_still_names_its_faults(cache):
 @pytest.mark.parametrize("damage", ["empty", "cut", "flipped", "grown"])
 def test_a_damaged_entry_is_a_miss(cache, damage):
     run(defines={"VALUE": 5})
-    [entry] = cache.iterdir()
-    whole = entry.read_bytes()
-    middle = len(whole) // 2
-    damaged = {
-        "empty": b"",
-        "cut": whole[:middle],
-        "flipped": whole[:middle] + bytes(b ^ 1 for b in whole[middle:]),
-        "grown": whole + b"x",
-    }
-    entry.write_bytes(damaged[damage])
+    wholes = {entry: entry.read_bytes() for entry in cache.iterdir()}
+    for entry, whole in wholes.items():
+        middle = len(whole) // 2
+        damaged = {
+            "empty": b"",
+            "cut": whole[:middle],
+            "flipped": whole[:middle] + bytes(b ^ 1 for b in whole[middle:]),
+            "grown": whole + b"x",
+        }
+        entry.write_bytes(damaged[damage])
     assert_array_equal(run(defines={"VALUE": 5}), 5)
-    assert len(entry.read_bytes()) == len(whole)
+    assert all(len(entry.read_bytes()) == len(whole) for entry, whole in wholes.items())
 
 
 @pytest.mark.parametrize("setting", ["off", "", "file/cache"])

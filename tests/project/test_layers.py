@@ -13,7 +13,7 @@ CSRC = ROOT / "csrc"
 # A layer is a folder without its subfolders, except that these files stand apart, above the rest of their folder.
 TOPS = {
     "compiler (top)": ["compiler/*.c", "compiler/steps.h"],
-    "compiler/frontend (top)": [f"compiler/frontend/{name}.c" for name in ("build", "compile", "link")],
+    "compiler/frontend (top)": [f"compiler/frontend/{name}.c" for name in ("build", "compile", "link", "recall")],
 }
 
 # Other layers see the front end only through the headers directly in compiler/, so they may call it but not include it.
@@ -34,7 +34,12 @@ ALLOWED = {
     "compiler/frontend": LANGUAGE,
     "compiler/frontend/opencl": LANGUAGE,
     "compiler/frontend/cuda": LANGUAGE,
-    "compiler/frontend (top)": [*LANGUAGE, "compiler/frontend/opencl", "compiler/frontend/cuda"],
+    "compiler/frontend (top)": [
+        *LANGUAGE,
+        "compiler/frontend/opencl",
+        "compiler/frontend/cuda",
+        "compiler/cache/store.[ch]",
+    ],
     "compiler/cache": IR,
     "compiler/analysis": IR,
     "compiler/passes": IR,

@@ -1,4 +1,5 @@
 // Saves and loads program binaries, as docs/language.md lays them out. They hold source, so any version can build them.
+// An executable's also holds its snapshot, which only saves time, and is ignored unless this build sealed it.
 #include "compiler/frontend/frontend.h"
 
 #include <endian.h>
@@ -6,7 +7,7 @@
 
 static const char magic[8] = "ndrange";
 
-enum { FORMAT_VERSION = 1 };
+enum { FIRST_FORMAT = 1, FORMAT_WITH_SNAPSHOT = 2 };
 
 // A writer only counts while `bytes` is NULL.
 typedef struct {
@@ -15,7 +16,7 @@ typedef struct {
 } writer;
 
 static void write_bytes(writer *w, const void *bytes, size_t size) {
-    if (w->bytes)
+    if (w->bytes && size)
         memcpy(w->bytes + w->size, bytes, size);
     w->size += size;
 }
@@ -37,7 +38,7 @@ static uint64_t checksum(const char *bytes, size_t size) {
 size_t nd_program_save(const nd_program *program, void *binary) {
     writer w = {.bytes = binary};
     write_bytes(&w, magic, sizeof magic);
-    write_number(&w, FORMAT_VERSION);
+    write_number(&w, FORMAT_WITH_SNAPSHOT);
     write_number(&w, program->kind);
     write_number(&w, program->linked_bounds.is_given ? program->linked_bounds.bounds + 1 : 0);
     write_number(&w, program->units.count);
@@ -50,6 +51,9 @@ size_t nd_program_save(const nd_program *program, void *binary) {
             write_text(&w, file->text.bytes, file->text.size);
         }
     }
+    write_text(&w, program->snapshot.bytes, program->snapshot.size);
+    nd_cache_key seal = binary ? nd_hash_with_build(&(nd_text){binary, w.size}, 1) : (nd_cache_key){0};
+    write_bytes(&w, &seal, sizeof seal);
     write_number(&w, binary ? checksum(binary, w.size) : 0);
     return w.size;
 }
@@ -87,16 +91,23 @@ static nd_unit read_unit(nd_frontend *f, nd_text *rest) {
     return unit;
 }
 
+static void read_snapshot(nd_frontend *f, const char *start, nd_text *rest) {
+    nd_text snapshot = read_bytes(f, rest, read_number(f, rest, rest->size));
+    nd_cache_key seal = nd_hash_with_build(&(nd_text){start, (size_t)(rest->bytes - start)}, 1);
+    if (!memcmp(read_bytes(f, rest, sizeof seal).bytes, &seal, sizeof seal))
+        f->program->snapshot = nd_keep_text(f, snapshot);
+}
+
 static void load(nd_frontend *f, const void *input) {
     const nd_text *binary = input;
     nd_text rest = *binary;
     if (rest.size < sizeof magic || memcmp(read_bytes(f, &rest, sizeof magic).bytes, magic, sizeof magic) != 0)
         nd_frontend_refuse(f, ND_BUILD_INVALID_BINARY, "this is not a program binary made by ndrange");
     uint64_t version = read_number(f, &rest, UINT64_MAX);
-    if (version != FORMAT_VERSION)
+    if (version < FIRST_FORMAT || version > FORMAT_WITH_SNAPSHOT)
         nd_frontend_refuse(f, ND_BUILD_INVALID_BINARY,
-                           "the program binary has format %ju, but this version of ndrange reads format %d",
-                           (uintmax_t)version, FORMAT_VERSION);
+                           "the program binary has format %ju, but this version of ndrange reads formats up to %d",
+                           (uintmax_t)version, FORMAT_WITH_SNAPSHOT);
 
     nd_program *program = f->program;
     program->kind = (nd_program_kind)read_number(f, &rest, ND_PROGRAM_EXECUTABLE);
@@ -105,6 +116,8 @@ static void load(nd_frontend *f, const void *input) {
         program->linked_bounds = (nd_bounds_choice){true, (nd_bounds)(bounds - 1)};
     for (uint64_t count = read_number(f, &rest, rest.size); count; count--)
         ND_PUSH(&program->arena, program->units, read_unit(f, &rest));
+    if (version == FORMAT_WITH_SNAPSHOT)
+        read_snapshot(f, binary->bytes, &rest);
     uint64_t expected = checksum(binary->bytes, binary->size - rest.size);
     if (!program->units.count || read_number(f, &rest, UINT32_MAX) != expected)
         refuse_damaged(f);

@@ -41,6 +41,7 @@ static void add_inputs(nd_frontend *f, const request *r) {
     for (size_t i = 0; i < r->input_count; i++) {
         ND_EACH (unit, r->inputs[i]->units) {
             nd_unit copy = {.options = nd_keep_string(f, unit->options), .source = nd_keep_text(f, unit->source)};
+            copy.snapshot = nd_keep_text(f, unit->snapshot);
             ND_EACH (file, unit->files)
                 ND_PUSH(&program->arena, copy.files,
                         (nd_header){nd_keep_string(f, file->name), nd_keep_text(f, file->text)});
@@ -52,12 +53,22 @@ static void add_inputs(nd_frontend *f, const request *r) {
             program->units.count == 1 ? ND_SOURCE_NAME : nd_arena_format(&program->arena, "<source %zu>", i + 1);
 }
 
+// The snapshot may be empty or damaged.
+static void make_executable(nd_frontend *f, nd_text snapshot) {
+    f->program->kind = ND_PROGRAM_EXECUTABLE;
+    if (!f->program->units.count)
+        nd_frontend_error(f, NULL, "there is nothing to link");
+    if (!snapshot.size || !nd_adopt_snapshot(f, snapshot))
+        nd_recall_or_make(f, nd_link_executable);
+    nd_create_module(f);
+}
+
 static void build(nd_frontend *f, const void *input) {
     const request *r = input;
     const nd_unit *unit = add_source(f, r);
     if (r->sharing)
         nd_join_pool(f->program, r->sharing->pool);
-    nd_link_executable(f);
+    make_executable(f, (nd_text){0});
     nd_describe_includes(f, unit);
 }
 
@@ -65,11 +76,18 @@ static void scan(nd_frontend *f, const void *input) {
     nd_describe_includes(f, add_source(f, input));
 }
 
-static void compile(nd_frontend *f, const void *input) {
-    nd_unit *unit = add_source(f, input);
+static nd_text compile_object(nd_frontend *f) {
+    nd_unit *unit = f->program->units.items;
     nd_options options = nd_parse_options(f, unit->options, ND_OPTIONS_COMPILE);
-    nd_compile_unit(f, unit, &options);
+    f->ir = nd_compile_unit(f, unit, &options);
+    nd_check_module(f); // Only valid IR can be written.
+    return nd_write_snapshot(f, f->ir);
+}
+
+static void compile(nd_frontend *f, const void *input) {
+    add_source(f, input);
     f->program->kind = ND_PROGRAM_OBJECT;
+    nd_recall_or_make(f, compile_object);
 }
 
 static void link_inputs(nd_frontend *f, const void *input) {
@@ -80,7 +98,7 @@ static void link_inputs(nd_frontend *f, const void *input) {
         f->program->kind = ND_PROGRAM_LIBRARY;
     } else {
         f->program->linked_bounds = options.bounds;
-        nd_link_executable(f);
+        make_executable(f, (nd_text){0});
     }
 }
 
@@ -89,7 +107,7 @@ static void rebuild(nd_frontend *f, const void *input) {
     nd_bounds_choice bounds = nd_parse_options(f, r->options, ND_OPTIONS_COMPILE).bounds;
     add_inputs(f, r);
     f->program->linked_bounds = bounds.is_given ? bounds : r->inputs[0]->linked_bounds;
-    nd_link_executable(f);
+    make_executable(f, r->inputs[0]->snapshot);
 }
 
 nd_build_result nd_program_build(nd_text source, const char *options, const nd_program *sharing) {

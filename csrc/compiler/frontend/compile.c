@@ -26,21 +26,21 @@ typedef struct {
 
 static void add_file(void *context) {
     file_reader *reader = context;
-    nd_header file;
-    if (nd_read_file(reader->frontend, reader->path, &reader->bytes, &file))
-        ND_PUSH(&reader->frontend->program->arena, reader->unit->files, file);
+    nd_frontend *f = reader->frontend;
+    ND_PUSH(&f->program->arena, f->tried_paths, nd_keep_string(f, reader->path));
+    nd_add_file(f, reader->unit, reader->path, &reader->bytes);
 }
 
 // The arena's usual jump would skip Clang's destructors.
 static const nd_text *read_file(void *context, const char *path) {
     file_reader *reader = context;
-    nd_declarations *declarations = &reader->frontend->program->declarations;
+    nd_declarations *declarations = &reader->frontend->product.declarations;
     const nd_text *standard = nd_cuda_header(path);
     if (standard)
         return standard;
     reader->path = path;
     if (reader->frontend->reads_disk && !declarations->lacks_memory && !nd_unit_file(reader->unit, path))
-        declarations->lacks_memory = !nd_arena_try(declarations->arena, add_file, reader);
+        declarations->lacks_memory = !nd_arena_try(&reader->frontend->program->arena, add_file, reader);
     return nd_unit_file(reader->unit, path);
 }
 
@@ -86,7 +86,6 @@ LLVMModuleRef nd_compile_unit(nd_frontend *f, nd_unit *unit, const nd_options *o
     file_reader reader = {.frontend = f, .unit = unit, .bytes = unit->source.size};
     nd_strings arguments = arguments_for(f, options), prelude = prelude_for(f, unit, options);
     nd_clang_job job = {
-        .name = unit->name,
         .source = unit->source,
         .prelude = prelude.items,
         .prelude_count = prelude.count,
@@ -97,8 +96,8 @@ LLVMModuleRef nd_compile_unit(nd_frontend *f, nd_unit *unit, const nd_options *o
         .log = f->log,
         .overloads_functions = options->flags & ND_OPTION_OVERLOADS,
     };
-    LLVMModuleRef module = nd_clang_compile(&job, f->context, &f->program->declarations);
-    if (f->program->declarations.lacks_memory)
+    LLVMModuleRef module = nd_clang_compile(&job, f->context, &f->product.declarations);
+    if (f->product.declarations.lacks_memory)
         nd_frontend_refuse(f, ND_BUILD_OUT_OF_MEMORY, NULL);
     if (reader.bytes > ND_MAX_SOURCE_BYTES)
         nd_frontend_error(f, NULL, "the source and the files that it includes exceed the limit of %d MiB",

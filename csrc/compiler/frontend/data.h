@@ -14,6 +14,12 @@ LLVMValueRef nd_find_use(nd_frontend *f, LLVMValueRef global);
 // Returns the name as the source spells it.
 const char *nd_variable_name(nd_frontend *f, LLVMValueRef variable);
 
+// Ends the build if the data have no room for a variable that ends here.
+void nd_check_room(nd_frontend *f, const nd_definition *variable, size_t end);
+
+// Places the product's variables, and gives them their first values.
+void nd_lay_out_data(nd_frontend *f);
+
 // CUDA programs can share their variables: a source does so with the same source plus more instances of templates.
 // Such programs are the members of a pool, and their data lie in its one block, which grows in place.
 struct nd_variable_pool {

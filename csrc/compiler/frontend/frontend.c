@@ -28,25 +28,29 @@ static void attempt(void *context) {
 
 // Without a handler LLVM would print to stderr, and exit on an error.
 static void log_diagnostic(LLVMDiagnosticInfoRef diagnostic, void *log) {
-    if (!log || LLVMGetDiagInfoSeverity(diagnostic) != LLVMDSError)
+    if (LLVMGetDiagInfoSeverity(diagnostic) != LLVMDSError)
         return;
     char *text = LLVMGetDiagInfoDescription(diagnostic);
     (void)fprintf(log, "error: %s\n", text);
     LLVMDisposeMessage(text);
 }
 
+void nd_start_llvm(nd_frontend *f) {
+    f->context = LLVMContextCreate();
+    LLVMContextSetDiagnosticHandler(f->context, log_diagnostic, f->log);
+    f->builder = LLVMCreateBuilderInContext(f->context);
+}
+
 static void run(job *j) {
     nd_frontend *f = &j->frontend;
     nd_program *program = f->program;
     f->scratch.on_failure = program->arena.on_failure = &f->on_failure;
-    program->declarations.arena = &program->arena;
-    f->context = LLVMContextCreate();
-    LLVMContextSetDiagnosticHandler(f->context, log_diagnostic, f->log);
-    f->builder = LLVMCreateBuilderInContext(f->context);
+    f->product.declarations.arena = &f->scratch;
 
     nd_call_on_large_stack(attempt, j);
 
     nd_llvm_linker_destroy(f->linker);
+    LLVMDisposeMemoryBuffer(f->bitcode);
     LLVMDisposeBuilder(f->builder);
     LLVMContextDispose(f->context);
     program->arena.on_failure = NULL;
@@ -54,27 +58,25 @@ static void run(job *j) {
 }
 
 nd_build_result nd_frontend_run(void (*work)(nd_frontend *f, const void *input), const void *input) {
-    char *log = NULL;
-    size_t log_size = 0;
     job j = {.frontend = {.status = ND_BUILD_OUT_OF_MEMORY}, .work = work, .input = input};
     nd_frontend *f = &j.frontend;
     f->program = calloc(1, sizeof *f->program);
-    f->log = open_memstream(&log, &log_size);
+    f->log = open_memstream(&f->log_text, &f->log_size);
     nd_hold_off_forks();
     if (f->program && f->log)
         run(&j);
     nd_allow_forks();
     if (f->log)
         (void)fclose(f->log);
-    if (!log_size) {
-        free(log);
-        log = NULL;
+    if (!f->log_size) {
+        free(f->log_text);
+        f->log_text = NULL;
     }
     if (f->status != ND_BUILD_OK) {
         nd_program_destroy(f->program);
         f->program = NULL;
     }
-    return (nd_build_result){f->status, f->program, log};
+    return (nd_build_result){f->status, f->program, f->log_text};
 }
 
 static void log_error(nd_frontend *f, const char *format, va_list arguments) {
@@ -113,21 +115,37 @@ static void quote_line(nd_frontend *f, const char *file, unsigned line, unsigned
     (void)fputs("^\n", f->log);
 }
 
-void nd_frontend_error(nd_frontend *f, LLVMValueRef where, const char *format, ...) {
+nd_source_location nd_locate(nd_frontend *f, LLVMValueRef where) {
     if (LLVMIsAInstruction(where) && !LLVMGetDebugLocLine(where))
         where = LLVMGetBasicBlockParent(LLVMGetInstructionParent(where));
     unsigned line = LLVMIsAInstruction(where) || LLVMIsAFunction(where) ? LLVMGetDebugLocLine(where) : 0, length = 0;
     unsigned column = LLVMIsAInstruction(where) ? LLVMGetDebugLocColumn(where) : 0;
     const char *file = line ? LLVMGetDebugLocFilename(where, &length) : "";
-    file = nd_arena_format(&f->scratch, "%.*s", (int)length, file);
-    if (line)
-        (void)fprintf(f->log, column ? "%s:%u:%u: " : "%s:%u: ", file, line, column);
+    return (nd_source_location){nd_arena_format(&f->scratch, "%.*s", (int)length, file), line, column};
+}
+
+static void log_error_at(nd_frontend *f, nd_source_location where, const char *format, va_list arguments) {
+    if (where.line)
+        (void)fprintf(f->log, where.column ? "%s:%u:%u: " : "%s:%u: ", where.file, where.line, where.column);
+    log_error(f, format, arguments);
+    if (where.line)
+        quote_line(f, where.file, where.line, where.column);
+}
+
+void nd_frontend_error_at(nd_frontend *f, nd_source_location where, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    log_error(f, format, arguments);
+    log_error_at(f, where, format, arguments);
     va_end(arguments);
-    if (line)
-        quote_line(f, file, line, column);
+    give_up(f, ND_BUILD_FAILED);
+}
+
+void nd_frontend_error(nd_frontend *f, LLVMValueRef where, const char *format, ...) {
+    nd_source_location location = nd_locate(f, where);
+    va_list arguments;
+    va_start(arguments, format);
+    log_error_at(f, location, format, arguments);
+    va_end(arguments);
     give_up(f, ND_BUILD_FAILED);
 }
 

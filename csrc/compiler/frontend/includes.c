@@ -23,11 +23,17 @@ bool nd_read_file(nd_frontend *f, const char *path, size_t *total_bytes, nd_head
     return is_whole;
 }
 
+void nd_add_file(nd_frontend *f, nd_unit *unit, const char *path, size_t *total_bytes) {
+    nd_header file;
+    if (!nd_unit_file(unit, path) && nd_read_file(f, path, total_bytes, &file))
+        ND_PUSH(&f->program->arena, unit->files, file);
+}
+
 typedef struct {
     nd_frontend *frontend;
     ND_LIST(nd_included_file) files;
     const char *path; // that is being tried
-    bool is_found;
+    bool is_found, lacks_memory;
 } search;
 
 static void add(search *s, nd_header file) {
@@ -49,9 +55,8 @@ static void try_path(void *context) {
 
 static bool find_file(void *context, const char *path) {
     search *s = context;
-    nd_declarations *declarations = &s->frontend->program->declarations;
     s->path = path;
-    declarations->lacks_memory |= !nd_arena_try(declarations->arena, try_path, s);
+    s->lacks_memory |= !nd_arena_try(&s->frontend->program->arena, try_path, s);
     return s->is_found;
 }
 
@@ -65,7 +70,7 @@ void nd_describe_includes(nd_frontend *f, const nd_unit *unit) {
     nd_included_file source = {NULL, unit->source.bytes, unit->source.size};
     for (size_t i = 0; i <= s.files.count; i++)
         nd_clang_scan_includes(i ? s.files.items[i - 1] : source, folders.items, folders.count, find_file, &s);
-    if (f->program->declarations.lacks_memory)
+    if (s.lacks_memory)
         nd_frontend_refuse(f, ND_BUILD_OUT_OF_MEMORY, NULL);
     nd_description *description = &f->program->description;
     description->file_count = s.files.count;

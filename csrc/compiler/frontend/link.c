@@ -25,21 +25,39 @@ static void check_defined_once(nd_frontend *f, LLVMModuleRef added) {
             nd_frontend_error(f, function, "'%s' is defined in two of the sources", nd_readable_name(f, function));
 }
 
+// Returns the IR of a unit that has been compiled, and adds its declarations to the build's.
+static LLVMModuleRef read_unit(nd_frontend *f, const nd_unit *unit) {
+    nd_product compiled;
+    LLVMModuleRef ir = nd_read_snapshot(f, unit->snapshot, &f->scratch, &compiled)
+                           ? nd_llvm_read_bitcode(compiled.bitcode.bytes, compiled.bitcode.size, NULL, f->context)
+                           : NULL;
+    if (!ir)
+        nd_frontend_error(f, NULL, "the compiled form of %s cannot be read", unit->name);
+    ND_EACH (kernel, compiled.declarations.kernels)
+        ND_PUSH(&f->scratch, f->product.declarations.kernels, *kernel);
+    ND_EACH (function, compiled.declarations.functions)
+        ND_PUSH(&f->scratch, f->product.declarations.functions, *function);
+    ND_EACH (type, compiled.declarations.types)
+        ND_PUSH(&f->scratch, f->product.declarations.types, *type);
+    return ir;
+}
+
 static void add_unit(nd_frontend *f, nd_unit *unit) {
-    nd_module *module = &f->program->module;
-    nd_declarations *declarations = &f->program->declarations;
+    nd_product *product = &f->product;
+    nd_declarations *declarations = &product->declarations;
     nd_options options = nd_parse_options(f, unit->options, ND_OPTIONS_COMPILE);
     size_t first_kernel = declarations->kernels.count;
-    LLVMModuleRef ir = nd_compile_unit(f, unit, &options);
+    LLVMModuleRef ir = unit->snapshot.size ? read_unit(f, unit) : nd_compile_unit(f, unit, &options);
+    if (f->program->units.count > 1)
+        nd_llvm_rename_file(ir, ND_SOURCE_NAME, unit->name);
     keep_inline_definitions(ir);
-    if (options.flags & ND_OPTION_CUDA && !f->program->pool)
-        nd_create_pool(f);
 
     for (size_t i = first_kernel; i < declarations->kernels.count; i++)
         declarations->kernels.items[i].needs_uniform_groups = options.flags & ND_OPTION_UNIFORM_GROUPS;
-    module->optimise &= !(options.flags & ND_OPTION_NO_OPTIMISATION);
-    module->flushes_denormals &= (options.flags & ND_OPTION_FLUSH_DENORMALS) != 0;
-    module->bounds = ND_MIN(module->bounds, options.bounds.bounds);
+    product->has_cuda |= (options.flags & ND_OPTION_CUDA) != 0;
+    product->optimise &= !(options.flags & ND_OPTION_NO_OPTIMISATION);
+    product->flushes_denormals &= (options.flags & ND_OPTION_FLUSH_DENORMALS) != 0;
+    product->bounds = ND_MIN(product->bounds, options.bounds.bounds);
 
     if (!f->ir) {
         f->ir = ir;
@@ -82,7 +100,7 @@ static void find_kernels(nd_frontend *f) {
         if (!LLVMIsDeclaration(function))
             LLVMSetLinkage(function, LLVMInternalLinkage);
     }
-    ND_EACH (signature, f->program->declarations.kernels) {
+    ND_EACH (signature, f->product.declarations.kernels) {
         const char *name = signature->name;
         LLVMValueRef wrapper = LLVMGetNamedFunction(f->ir, name);
         const char *prefix = signature->is_cuda ? "" : ND_KERNEL_BODY_PREFIX;
@@ -136,18 +154,11 @@ static void tidy_after_inlining(nd_frontend *f) {
     drop_other_functions(f);
 }
 
-void nd_link_executable(nd_frontend *f) {
-    nd_program *program = f->program;
-    nd_module *module = &program->module;
-    program->kind = ND_PROGRAM_EXECUTABLE;
-    module->optimise = module->flushes_denormals = true;
-    module->bounds = ND_BOUNDS_OFF;
-    ND_EACH (unit, program->units)
+nd_text nd_link_executable(nd_frontend *f) {
+    f->product.optimise = f->product.flushes_denormals = true;
+    f->product.bounds = ND_BOUNDS_OFF;
+    ND_EACH (unit, f->program->units)
         add_unit(f, unit);
-    if (!f->ir)
-        nd_frontend_error(f, NULL, "there is nothing to link");
-    if (program->linked_bounds.is_given)
-        module->bounds = program->linked_bounds.bounds;
     nd_check_module(f);
     drop_llvm_lists(f);
     find_kernels(f);
@@ -166,15 +177,8 @@ void nd_link_executable(nd_frontend *f) {
     nd_check_images(f);
     nd_fold_address_spaces(f);
 
-    nd_lay_out_data(f);
+    nd_define_variables(f);
     nd_describe_kernels(f);
-    nd_find_vendor_writes(program);
-    nd_description *description = &program->description;
-    description->kernel_count = module->kernel_count = f->kernels.count;
-    description->kernels = module->kernels = program->declarations.kernels.items;
-    description->function_count = program->declarations.functions.count;
-    description->functions = program->declarations.functions.items;
-    description->type_count = program->declarations.types.count;
-    description->types = program->declarations.types.items;
-    nd_seal_module(f);
+    nd_find_vendor_writes(f);
+    return nd_write_snapshot(f, f->ir);
 }

@@ -150,5 +150,5 @@ void nd_lower_printf(nd_frontend *f) {
     for (size_t i = 0; i < f->kernels.count; i++)
         ND_EACH_INSTRUCTION_OF (instruction, f->kernels.items[i])
             if (LLVMIsACallInst(instruction) && LLVMGetCalledValue(instruction) == declaration)
-                lower(f, instruction, f->program->declarations.kernels.items[i].is_cuda);
+                lower(f, instruction, f->product.declarations.kernels.items[i].is_cuda);
 }

@@ -16,7 +16,7 @@ nd_program_kind nd_program_kind_of(const nd_program *program) {
 }
 
 const nd_module *nd_program_module(const nd_program *program) {
-    return program->bitcode.size ? &program->module : NULL;
+    return program->has_module ? &program->module : NULL;
 }
 
 const nd_description *nd_program_description(const nd_program *program) {

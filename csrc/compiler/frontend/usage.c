@@ -114,5 +114,5 @@ static void describe_kernel(nd_frontend *f, LLVMValueRef kernel, nd_signature *s
 
 void nd_describe_kernels(nd_frontend *f) {
     for (size_t i = 0; i < f->kernels.count; i++)
-        describe_kernel(f, f->kernels.items[i], &f->program->declarations.kernels.items[i]);
+        describe_kernel(f, f->kernels.items[i], &f->product.declarations.kernels.items[i]);
 }

@@ -134,6 +134,19 @@ class OverloadWatcher {
     }
 };
 
+class ClockWatcher final : public PPCallbacks {
+    bool &tells_time;
+
+  public:
+    explicit ClockWatcher(bool &tells_time) : tells_time(tells_time) {}
+
+    void MacroExpands(const Token &name, const MacroDefinition &macro, SourceRange, const MacroArgs *) override {
+        tells_time |=
+            macro.getMacroInfo()->isBuiltinMacro() &&
+            llvm::is_contained({"__DATE__", "__TIME__", "__TIMESTAMP__"}, name.getIdentifierInfo()->getName());
+    }
+};
+
 // The IR would keep no line for these.
 void refuse_unsupported_declarations(ASTContext &ast) {
     for (const Decl *declaration : ast.getTranslationUnitDecl()->decls()) {
@@ -184,7 +197,7 @@ std::unique_ptr<llvm::Module> compile(const nd_clang_job &job, llvm::LLVMContext
         return nullptr;
     compiler.createFileManager();
     compiler.createSourceManager();
-    set_main_file(compiler, source, job.name);
+    set_main_file(compiler, source, ND_SOURCE_NAME);
 
     compiler.createPreprocessor(TU_Complete);
     Preprocessor &preprocessor = compiler.getPreprocessor();
@@ -192,10 +205,11 @@ std::unique_ptr<llvm::Module> compile(const nd_clang_job &job, llvm::LLVMContext
     for (const char *part : ArrayRef(job.prelude, job.prelude_count))
         prelude += part;
     preprocessor.setPredefines(std::move(prelude));
+    preprocessor.addPPCallbacks(std::make_unique<ClockWatcher>(declarations.tells_time));
     preprocessor.getBuiltinInfo().initializeBuiltins(preprocessor.getIdentifierTable(), compiler.getLangOpts());
 
     compiler.createASTContext();
-    std::unique_ptr<ASTConsumer> consumer = CreateLLVMCodeGen(compiler, job.name, context);
+    std::unique_ptr<ASTConsumer> consumer = CreateLLVMCodeGen(compiler, ND_SOURCE_NAME, context);
     auto *generator = static_cast<CodeGenerator *>(consumer.get());
     generator->Initialize(compiler.getASTContext());
     bool is_cuda = compiler.getLangOpts().CUDA;

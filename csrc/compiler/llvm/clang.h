@@ -19,11 +19,11 @@ typedef struct {
     ND_LIST(nd_signature) kernels;
     ND_LIST(nd_function) functions;
     ND_LIST(nd_named_type) types;
+    bool tells_time; // a source used __DATE__ or the like
     bool lacks_memory;
 } nd_declarations;
 
 typedef struct {
-    const char *name;
     nd_text source;             // here and from `read_file`, followed by a zero byte
     const char *const *prelude; // texts that are read before the source, after Clang's own macros
     size_t prelude_count;

@@ -2,12 +2,15 @@
 
 #include <llvm-c/Transforms/PassBuilder.h>
 #include <llvm/Bitcode/BitcodeReader.h>
+#include <llvm/Bitcode/BitcodeWriter.h>
 #include <llvm/Demangle/Demangle.h>
+#include <llvm/IR/DebugInfo.h>
 #include <llvm/IR/Dominators.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Instructions.h>
 #include <llvm/IR/Module.h>
 #include <llvm/Linker/Linker.h>
+#include <llvm/Support/SmallVectorMemoryBuffer.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 #include <llvm/Transforms/Utils/PromoteMemToReg.h>
@@ -31,14 +34,40 @@ bool nd_llvm_link(nd_llvm_linker *linker, LLVMModuleRef source, bool only_needed
                                  only_needed ? Linker::LinkOnlyNeeded : Linker::None);
 }
 
-LLVMModuleRef nd_llvm_read_function(const char *bitcode, size_t size, const char *name, LLVMContextRef context) {
+LLVMMemoryBufferRef nd_llvm_write_bitcode(LLVMModuleRef module) {
+    SmallVector<char, 0> bytes;
+    {
+        BitcodeWriter writer(bytes);
+        writer.writeModule(*unwrap(module));
+        writer.writeStrtab();
+    }
+    return wrap(new SmallVectorMemoryBuffer(std::move(bytes), false));
+}
+
+LLVMModuleRef nd_llvm_read_bitcode(const char *bitcode, size_t size, const char *function, LLVMContextRef context) {
     std::unique_ptr<Module> module;
     if (errorToBool(getLazyBitcodeModule({StringRef(bitcode, size), ""}, *unwrap(context)).moveInto(module)))
         return nullptr;
-    for (Function &function : make_early_inc_range(*module))
-        if (function.isMaterializable() && function.getName() != name)
-            function.deleteBody();
-    return errorToBool(module->materializeAll()) ? nullptr : wrap(module.release());
+    if (function && !(module->getFunction(function) && module->getFunction(function)->isMaterializable()))
+        return nullptr;
+    for (Function &other : *module)
+        if (function && other.isMaterializable() && other.getName() != function)
+            other.deleteBody();
+    // Module::materializeAll would end by running the verifier, which is slow and aborts if it fails.
+    for (Function &wanted : *module)
+        if (errorToBool(wanted.materialize()))
+            return nullptr;
+    return errorToBool(module->materializeMetadata()) ? nullptr : wrap(module.release());
+}
+
+void nd_llvm_rename_file(LLVMModuleRef module, const char *from, const char *to) {
+    DebugInfoFinder finder;
+    finder.processModule(*unwrap(module));
+    SmallVector<DIScope *> scopes(finder.scopes());
+    append_range(scopes, finder.subprograms());
+    for (DIScope *scope : scopes)
+        if (DIFile *file = scope->getFile(); file && file->getFilename() == from)
+            file->replaceOperandWith(0, MDString::get(file->getContext(), to));
 }
 
 bool nd_llvm_inline_calls(LLVMValueRef function) {

@@ -19,8 +19,14 @@ void nd_llvm_linker_destroy(nd_llvm_linker *linker);
 // Consumes `source`. With `only_needed`, takes only what the destination declares. Errors go to the context's handler.
 bool nd_llvm_link(nd_llvm_linker *linker, LLVMModuleRef source, bool only_needed);
 
-// Reads one function from bitcode, with the declarations that it may need. Returns NULL on failure.
-LLVMModuleRef nd_llvm_read_function(const char *bitcode, size_t size, const char *name, LLVMContextRef context);
+// Unlike LLVMWriteBitcodeToMemoryBuffer, it writes no table of symbols for a system's linker.
+LLVMMemoryBufferRef nd_llvm_write_bitcode(LLVMModuleRef module);
+
+// Reads the body of one function, or of all if `function` is NULL. Returns NULL on failure.
+LLVMModuleRef nd_llvm_read_bitcode(const char *bitcode, size_t size, const char *function, LLVMContextRef context);
+
+// Changes a file's name in the line tables.
+void nd_llvm_rename_file(LLVMModuleRef module, const char *from, const char *to);
 
 // Inlines until only declarations are called, and gives false if a call cannot be inlined. There must be no recursion.
 bool nd_llvm_inline_calls(LLVMValueRef function);

@@ -20,7 +20,11 @@ SEEDS = {
         rb'-cl-std=CL3.0 -D A -DB=\"c\" -U D -I "a folder" -nd-bounds=zero -Werror -cl-opt-disable',
         b"-create-library -enable-link-options -cl-fast-relaxed-math",
     ],
-    "binary": [b"ndrange\0" + numbers(1, 2, 0, 1) + UNIT, b"ndrange\0" + numbers(1, 1, 3, 2) + UNIT * 2],
+    "binary": [
+        b"ndrange\0" + numbers(1, 2, 0, 1) + UNIT,
+        b"ndrange\0" + numbers(1, 1, 3, 2) + UNIT * 2,
+        b"ndrange\0" + numbers(2, 2, 0, 1) + UNIT + texts(b"snapshot") + bytes(32),
+    ],
     "cache": [bytes(400), bytes(200) + b"name\0file.cl\0\x7fELF"],
     "printf": [
         b"%-8.3d %#v2hlx %s %e %c %p %%\n" + numbers(0x40106040313040, DATA, 1, 2, 3, DATA + 7, 1 << 62, 65, 9),

@@ -52,7 +52,7 @@ static void bind_variables(nd_frontend *f, LLVMValueRef kernel) {
 void nd_complete_cuda_kernels(nd_frontend *f) {
     bool is_expanded = false;
     for (size_t i = 0; i < f->kernels.count; i++) {
-        if (!f->program->declarations.kernels.items[i].is_cuda)
+        if (!f->product.declarations.kernels.items[i].is_cuda)
             continue;
         if (!is_expanded)
             nd_llvm_expand_constant_expressions(f->ir);

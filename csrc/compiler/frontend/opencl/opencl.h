@@ -7,4 +7,4 @@ void nd_add_opencl_arguments(nd_arena *arena, const nd_options *options, nd_stri
 void nd_add_opencl_prelude(nd_arena *arena, const nd_options *options, nd_strings *prelude);
 
 // Completes `may_be_written_by_vendor` in the signatures, once they say what our own code writes.
-void nd_find_vendor_writes(nd_program *program);
+void nd_find_vendor_writes(nd_frontend *f);

@@ -40,15 +40,15 @@ static void scan_text(hidden_code *hidden, nd_text text) {
     }
 }
 
-void nd_find_vendor_writes(nd_program *program) {
+void nd_find_vendor_writes(nd_frontend *f) {
     hidden_code hidden = {0};
-    ND_EACH (unit, program->units) {
+    ND_EACH (unit, f->program->units) {
         scan_text(&hidden, unit->source);
         scan_text(&hidden, (nd_text){unit->options, strlen(unit->options)});
         ND_EACH (file, unit->files)
             scan_text(&hidden, file->text);
     }
-    ND_EACH (kernel, program->declarations.kernels)
+    ND_EACH (kernel, f->product.declarations.kernels)
         for (size_t i = 0; i < kernel->parameter_count; i++) {
             nd_parameter *parameter = (nd_parameter *)&kernel->parameters[i];
             bool is_global = parameter->kind == ND_PARAMETER_POINTER && parameter->space == ND_SPACE_GLOBAL;
