@@ -62,6 +62,7 @@ enum {
     ND_MAX_COMPONENTS = 64,            // of a vector type made with an attribute
     ND_MAX_IMPLIED_ELEMENTS = 2000000, // that the designators in a source skip, or repeat with a range
     ND_MAX_BRACKET_DEPTH = 256,
-    ND_MAX_NESTING = 10000,       // operators and keywords that one expression or statement chains together
-    ND_MAX_INSTRUCTIONS = 2000000 // in all kernels, once their calls are inlined
+    ND_MAX_NESTING = 10000,                // operators and keywords that one expression or statement chains together
+    ND_MAX_INSTRUCTIONS = 2000000,         // in one kernel, once the calls that can run are inlined
+    ND_MAX_PROGRAM_INSTRUCTIONS = 20000000 // likewise in all kernels
 };

@@ -148,12 +148,6 @@ static void drop_other_functions(nd_frontend *f) {
     }
 }
 
-static void tidy_after_inlining(nd_frontend *f) {
-    ND_EACH (kernel, f->kernels)
-        nd_llvm_promote_variables(*kernel);
-    drop_other_functions(f);
-}
-
 nd_text nd_link_executable(nd_frontend *f) {
     f->product.optimise = f->product.flushes_denormals = true;
     f->product.bounds = ND_BOUNDS_OFF;
@@ -162,18 +156,18 @@ nd_text nd_link_executable(nd_frontend *f) {
     nd_check_module(f);
     drop_llvm_lists(f);
     find_kernels(f);
+    nd_check_reachable_code(f);
 
-    // LLVM's inliner folds constants, a division by zero or a read out of range included. While variables are still in
-    // memory it sees few of them. Builtins, on the other hand, should shrink to fit their constant arguments.
-    nd_inline_user_functions(f);
-    tidy_after_inlining(f);
+    // The builtins come in a second round, so that they see their constant arguments and shrink to fit them.
+    nd_inline_calls(f);
+    drop_other_functions(f);
     nd_initialise_at_launch(f);
     nd_complete_cuda_kernels(f);
     nd_lower_printf(f);
     nd_lower_intrinsics(f);
     nd_link_builtins(f);
-    nd_inline_builtins(f);
-    tidy_after_inlining(f);
+    nd_inline_calls(f);
+    drop_other_functions(f);
     nd_check_images(f);
     nd_fold_address_spaces(f);
 

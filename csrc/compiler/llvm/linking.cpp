@@ -5,15 +5,11 @@
 #include <llvm/Bitcode/BitcodeWriter.h>
 #include <llvm/Demangle/Demangle.h>
 #include <llvm/IR/DebugInfo.h>
-#include <llvm/IR/Dominators.h>
-#include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Instructions.h>
 #include <llvm/IR/Module.h>
 #include <llvm/Linker/Linker.h>
 #include <llvm/Support/SmallVectorMemoryBuffer.h>
-#include <llvm/Transforms/Utils/BasicBlockUtils.h>
 #include <llvm/Transforms/Utils/Cloning.h>
-#include <llvm/Transforms/Utils/PromoteMemToReg.h>
 
 using namespace llvm;
 
@@ -70,61 +66,15 @@ void nd_llvm_rename_file(LLVMModuleRef module, const char *from, const char *to)
             file->replaceOperandWith(0, MDString::get(file->getContext(), to));
 }
 
-bool nd_llvm_inline_calls(LLVMValueRef function) {
-    SmallVector<CallBase *> calls;
-    for (Instruction &instruction : instructions(unwrap<Function>(function)))
-        if (auto *call = dyn_cast<CallBase>(&instruction))
-            calls.push_back(call);
-    // The last call goes first, so that each split of a block moves few instructions.
-    while (!calls.empty()) {
-        CallBase *call = calls.pop_back_val();
-        if (!call->getCalledFunction() || call->getCalledFunction()->isDeclaration())
-            continue;
-        InlineFunctionInfo inlined;
-        if (!InlineFunction(*call, inlined, false, nullptr, false).isSuccess())
-            return false;
-        calls.append(inlined.InlinedCallSites);
-    }
-    return true;
-}
-
-static bool may_be_read_unset(const AllocaInst *variable, const DominatorTree &dominators) {
-    Type *type = variable->getAllocatedType();
-    if (!type->isIntOrIntVectorTy() && !type->isFPOrFPVectorTy())
-        return false;
-    const StoreInst *first = nullptr;
-    for (const User *user : variable->users())
-        if (const auto *store = dyn_cast<StoreInst>(user); store && (!first || dominators.dominates(store, first)))
-            first = store;
-    return any_of(variable->users(), [&](const User *user) {
-        return isa<LoadInst>(user) && (!first || !dominators.dominates(first, cast<LoadInst>(user)));
-    });
-}
-
-void nd_llvm_promote_variables(LLVMValueRef function) {
-    Function &body = *unwrap<Function>(function);
-    EliminateUnreachableBlocks(body);
-    DominatorTree dominators(body);
-    // Promoting a pointer may free the variable that it pointed to.
-    for (;;) {
-        SmallVector<AllocaInst *> variables;
-        for (Instruction &instruction : body.getEntryBlock())
-            if (auto *variable = dyn_cast<AllocaInst>(&instruction);
-                variable && isAllocaPromotable(variable) && !may_be_read_unset(variable, dominators))
-                variables.push_back(variable);
-        if (variables.empty())
-            return;
-        PromoteMemToReg(variables, dominators);
-    }
-}
-
-LLVMValueRef nd_llvm_copy_without_aggregates(LLVMValueRef function) {
+LLVMValueRef nd_llvm_copy_function(LLVMValueRef function) {
     ValueToValueMapTy copies;
-    LLVMValueRef copy = wrap(CloneFunction(unwrap<Function>(function), copies));
+    return wrap(CloneFunction(unwrap<Function>(function), copies));
+}
+
+void nd_llvm_split_aggregates(LLVMValueRef function) {
     LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
-    LLVMCantFail(LLVMRunPassesOnFunction(copy, "sroa", nullptr, options));
+    LLVMCantFail(LLVMRunPassesOnFunction(function, "sroa", nullptr, options));
     LLVMDisposePassBuilderOptions(options);
-    return copy;
 }
 
 bool nd_llvm_is_fixed_variable(LLVMValueRef variable) {

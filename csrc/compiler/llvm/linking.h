@@ -1,4 +1,4 @@
-// The linking and inlining that LLVM's C API lacks.
+// The linking and the handling of bitcode that LLVM's C API lacks.
 #pragma once
 
 #include <llvm-c/Types.h>
@@ -28,15 +28,11 @@ LLVMModuleRef nd_llvm_read_bitcode(const char *bitcode, size_t size, const char 
 // Changes a file's name in the line tables.
 void nd_llvm_rename_file(LLVMModuleRef module, const char *from, const char *to);
 
-// Inlines until only declarations are called, and gives false if a call cannot be inlined. There must be no recursion.
-bool nd_llvm_inline_calls(LLVMValueRef function);
+// The copy is in the same module.
+LLVMValueRef nd_llvm_copy_function(LLVMValueRef function);
 
-// Runs mem2reg, after dropping unreachable blocks. Numbers that may be read before they are set stay in memory, where a
-// watched launch can see that happen.
-void nd_llvm_promote_variables(LLVMValueRef function);
-
-// Makes a copy in the same module, whose private structs and arrays are split into values where they can be.
-LLVMValueRef nd_llvm_copy_without_aggregates(LLVMValueRef function);
+// Splits private structs and arrays into values where they can be.
+void nd_llvm_split_aggregates(LLVMValueRef function);
 
 // Tells whether an alloca is one object, made once in a call.
 bool nd_llvm_is_fixed_variable(LLVMValueRef variable);

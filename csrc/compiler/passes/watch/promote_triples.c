@@ -7,7 +7,7 @@
 // not.
 #include "compiler/passes/passes.h"
 
-#include "compiler/llvm/linking.h"
+#include "compiler/llvm/inlining.h"
 
 #include <string.h>
 
