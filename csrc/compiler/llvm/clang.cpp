@@ -163,18 +163,6 @@ void refuse_unsupported_declarations(ASTContext &ast) {
     }
 }
 
-// The source lies among the embedded headers, so that they come before any file on disk, but goes by its own name.
-void set_main_file(CompilerInstance &compiler, StringRef source, StringRef name) {
-    SourceManager &sources = compiler.getSourceManager();
-    FileEntryRef file = compiler.getFileManager().getVirtualFileRef(ND_HEADER_DIRECTORY "/" ND_SOURCE_NAME,
-                                                                    static_cast<off_t>(source.size()), 0);
-    sources.overrideFileContents(file, llvm::MemoryBufferRef(source, name));
-    FileID id = sources.createFileID(file, {}, SrcMgr::C_User);
-    sources.setMainFileID(id);
-    sources.AddLineNote(sources.getLocForStartOfFile(id), 2, static_cast<int>(sources.getLineTableFilenameID(name)),
-                        false, false, SrcMgr::C_User);
-}
-
 // A FrontendAction would link in LLVM's whole back-end driver, and move deep recursion to a small stack of its own.
 std::unique_ptr<llvm::Module> compile(const nd_clang_job &job, llvm::LLVMContext &context,
                                       nd_declarations &declarations, llvm::raw_ostream &log) {
@@ -197,7 +185,9 @@ std::unique_ptr<llvm::Module> compile(const nd_clang_job &job, llvm::LLVMContext
         return nullptr;
     compiler.createFileManager();
     compiler.createSourceManager();
-    set_main_file(compiler, source, ND_SOURCE_NAME);
+    // A source that is no file lies in no folder, so #include starts with the embedded headers.
+    SourceManager &sources = compiler.getSourceManager();
+    sources.setMainFileID(sources.createFileID(llvm::MemoryBufferRef(source, ND_SOURCE_NAME)));
 
     compiler.createPreprocessor(TU_Complete);
     Preprocessor &preprocessor = compiler.getPreprocessor();
