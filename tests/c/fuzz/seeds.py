@@ -25,6 +25,8 @@ SEEDS = {
         b"ndrange\0" + numbers(1, 1, 3, 2) + UNIT * 2,
         b"ndrange\0" + numbers(2, 2, 0, 1) + UNIT + texts(b"snapshot") + bytes(32),
     ],
+    # No kernels, functions or types, and one variable of 8 bytes that holds its own address.
+    "snapshot": [bytes(200), b"\0\0\0\1" + b"\1x\0" * 3 + b"\1\1\x08\x08\0\1\0\0\1\x08\0\0\1" + bytes(7)],
     "cache": [bytes(400), bytes(200) + b"name\0file.cl\0\x7fELF"],
     "printf": [
         b"%-8.3d %#v2hlx %s %e %c %p %%\n" + numbers(0x40106040313040, DATA, 1, 2, 3, DATA + 7, 1 << 62, 65, 9),
