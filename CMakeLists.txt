@@ -33,7 +33,7 @@ target_link_libraries(ndrange_objects PUBLIC llvm_static bundled Threads::Thread
 set(act_on_list _ZN5clang4Sema13ActOnInitListENS_14SourceLocationEN4llvm15MutableArrayRefIPNS_4ExprEEES1_)
 set_source_files_properties(csrc/compiler/llvm/clang_sizes.cpp PROPERTIES
     COMPILE_DEFINITIONS ND_ACT_ON_LIST="${act_on_list}")
-target_link_options(ndrange_objects PUBLIC LINKER:--wrap=${act_on_list})
+target_link_options(ndrange_objects PUBLIC LINKER:--wrap=${act_on_list},--wrap=__cxa_atexit)
 
 set(exports ${PROJECT_SOURCE_DIR}/cmake/exports.map)
 add_library(ndrange SHARED)

@@ -48,9 +48,9 @@ typedef struct {
     bool needs_local_size;
     bool has_loops;
     size_t instruction_count;
-    nd_cache_key identity;
-    LLVMContextRef context;
-    LLVMModuleRef ir;
+    nd_cache_key identity; // This covers all that its code depends on, apart from the request.
+    const char *bitcode;   // Each compilation reads the prepared function into an LLVM context of its own.
+    size_t bitcode_size;
     nd_arena arena;
 } nd_kernel_ir;
 
@@ -67,6 +67,7 @@ typedef struct {
     const bool *fixed;           // This marks the slots whose values every launch of the variant will share.
     unsigned choice;             // This picks among the tuned plans, of which the most promising is 0.
     nd_explanation *explanation; // If this is not NULL, it is filled and no machine code is loaded.
+    bool is_cached_only;         // Code that the cache lacks is then a failure.
 } nd_request;
 
 typedef enum { ND_OBJECT_PARAMETER, ND_OBJECT_DATA, ND_OBJECT_LOCAL, ND_OBJECT_PRIVATE } nd_object_kind;
@@ -126,6 +127,7 @@ typedef struct {
     bool is_draft;   // Plan 0 left out rewrites that are slow to compile or may not pay; plan 1 differs only in those.
     unsigned choice; // This repeats the request's choice.
     unsigned choice_count; // The request has this many tuned plans.
+    uint64_t compile_ns;   // It took so much processor time, whenever it was compiled.
     char plan_name[24];
     size_t local_bytes;   // The `local` parameters come after this much local memory.
     size_t private_bytes; // Each work-item needs this much private memory.
@@ -150,3 +152,10 @@ void nd_kernel_ir_destroy(nd_kernel_ir *kernel);
 nd_code *nd_code_create(const nd_kernel_ir *kernel, const nd_request *request, nd_failure *failure);
 
 void nd_code_destroy(nd_code *code);
+
+// These keep in the cache what the device has learnt about a kernel. The first returns NULL on a miss.
+const char *nd_recall_notes(const nd_kernel_ir *kernel, nd_arena *arena, size_t *size);
+void nd_remember_notes(const nd_kernel_ir *kernel, const char *bytes, size_t size);
+
+// Tells whether earlier work may stand in for a compilation: the cache is on, and nothing asks to see the compiler run.
+bool nd_may_reuse_code(void);

@@ -5,11 +5,14 @@
 #include "compiler/cache/code.h"
 #include "compiler/jit.h"
 #include "compiler/llvm/emit.h"
-#include "compiler/llvm/rewrite.h"
 #include "compiler/steps.h"
 #include "compiler/targets/target.h"
 #include "compiler/vectorise/vectorise.h"
 
+#include "host/clock.h"
+
+#include <llvm-c/BitReader.h>
+#include <llvm-c/BitWriter.h>
 #include <llvm-c/Target.h>
 
 #include <stdio.h>
@@ -57,8 +60,38 @@ static void report_rewrites(const nd_compilation *c) {
             (void)fprintf(stderr, "%s: rewrite %s\n", c->kernel->signature->name, nd_rewrites[i].name);
 }
 
+// Without a handler LLVM would print to stderr, and exit on an error.
+static void ignore_diagnostic(LLVMDiagnosticInfoRef diagnostic, void *context) {
+    (void)diagnostic;
+    (void)context;
+}
+
+// What comes from the cache needs none of this.
+static void start_llvm(nd_compilation *c) {
+    c->context = LLVMContextCreate();
+    LLVMContextSetDiagnosticHandler(c->context, ignore_diagnostic, NULL);
+    c->builder = LLVMCreateBuilderInContext(c->context);
+    c->i1 = LLVMInt1TypeInContext(c->context);
+    c->i8 = LLVMInt8TypeInContext(c->context);
+    c->i32 = LLVMInt32TypeInContext(c->context);
+    c->i64 = LLVMInt64TypeInContext(c->context);
+    c->pointer = LLVMPointerTypeInContext(c->context, 0);
+    c->nothing = LLVMVoidTypeInContext(c->context);
+}
+
+static bool may_use_cache(const nd_compilation *c) {
+    return nd_may_reuse_code() && !c->kernel->observer;
+}
+
 static void create_vector_module(nd_compilation *c) {
-    c->module = c->scalar = LLVMCloneModule(c->kernel->ir);
+    start_llvm(c);
+    LLVMMemoryBufferRef bitcode =
+        LLVMCreateMemoryBufferWithMemoryRange(c->kernel->bitcode, c->kernel->bitcode_size, "", false);
+    bool has_failed = LLVMParseBitcodeInContext2(c->context, bitcode, &c->scalar);
+    LLVMDisposeMemoryBuffer(bitcode);
+    if (has_failed)
+        nd_fail(c, "the prepared kernel cannot be read");
+    c->module = c->scalar;
     c->function = LLVMGetNamedFunction(c->scalar, c->kernel->signature->name);
     c->machine = nd_target_machine_create(nd_is_tuned(c) ? LLVMCodeGenLevelDefault : LLVMCodeGenLevelNone);
     if (!c->machine)
@@ -94,10 +127,13 @@ static void create_code(nd_compilation *c) {
         explanation->assembly = print_assembly(c);
         return;
     }
-    LLVMMemoryBufferRef object =
-        getenv("NDRANGE_DUMP") || getenv("NDRANGE_VERIFY") || c->kernel->observer ? NULL : nd_recall_code(c);
+    LLVMMemoryBufferRef object = may_use_cache(c) ? nd_recall_code(c) : NULL;
+    if (!object && c->request->is_cached_only)
+        nd_fail(c, "the cache lacks this code");
     if (!object) {
+        uint64_t start = nd_thread_time();
         object = create_object(c);
+        c->code->compile_ns = nd_thread_time() - start;
         nd_remember_code(c, object);
     }
     c->code->machine_code = nd_jit_load(object, ND_ENTRY, (void **)&c->code->run, c->failure);
@@ -105,10 +141,25 @@ static void create_code(nd_compilation *c) {
         longjmp(c->on_failure, 1);
 }
 
+static void keep_bitcode(nd_compilation *c, nd_kernel_ir *kernel) {
+    LLVMMemoryBufferRef bitcode = LLVMWriteBitcodeToMemoryBuffer(c->scalar);
+    kernel->bitcode_size = LLVMGetBufferSize(bitcode);
+    kernel->arena.on_failure = NULL; // The buffer must be freed.
+    char *copy = nd_arena_allocate(&kernel->arena, kernel->bitcode_size, 1);
+    if (copy)
+        memcpy(copy, LLVMGetBufferStart(bitcode), kernel->bitcode_size);
+    LLVMDisposeMemoryBuffer(bitcode);
+    kernel->bitcode = require_text(c, copy);
+}
+
 static void create_kernel_ir(nd_compilation *c) {
     nd_kernel_ir *kernel = (nd_kernel_ir *)c->kernel;
     kernel->arena.on_failure = &c->on_failure;
     nd_lay_out_slots(kernel);
+    kernel->identity = nd_identify_kernel(c);
+    if (may_use_cache(c) && nd_recall_kernel(c, kernel))
+        return;
+    start_llvm(c);
     c->module = c->scalar =
         nd_module_kernel_ir(kernel->module, (size_t)(kernel->signature - kernel->module->kernels), c->context);
     if (!c->module)
@@ -123,9 +174,8 @@ static void create_kernel_ir(nd_compilation *c) {
     report_rewrites(c);
     kernel->may_wait = c->may_wait;
     nd_choose_slot_policies(c, kernel);
-    kernel->identity = nd_identify_kernel(c);
-    kernel->ir = c->scalar;
-    c->scalar = NULL;
+    keep_bitcode(c, kernel);
+    nd_remember_kernel(kernel);
 }
 
 static bool attempt(nd_compilation *c, void (*step)(nd_compilation *)) {
@@ -139,29 +189,14 @@ static bool compile(nd_compilation *c, void (*step)(nd_compilation *)) {
     (void)snprintf(c->failure->text, sizeof c->failure->text, "out of memory");
     c->arena.on_failure = &c->on_failure;
     c->disabled = nd_parse_rewrites(getenv("NDRANGE_DISABLE"));
-    c->context = c->kernel->context;
-    c->builder = LLVMCreateBuilderInContext(c->context);
-    c->i1 = LLVMInt1TypeInContext(c->context);
-    c->i8 = LLVMInt8TypeInContext(c->context);
-    c->i32 = LLVMInt32TypeInContext(c->context);
-    c->i64 = LLVMInt64TypeInContext(c->context);
-    c->pointer = LLVMPointerTypeInContext(c->context, 0);
-    c->nothing = LLVMVoidTypeInContext(c->context);
     bool succeeded = attempt(c, step);
 
     nd_forget_facts(c);
     LLVMDisposeBuilder(c->builder);
-    LLVMDisposeModule(c->vector);
-    LLVMDisposeModule(c->scalar);
+    LLVMContextDispose(c->context);
     LLVMDisposeTargetMachine(c->machine);
     nd_arena_release(&c->arena);
     return succeeded;
-}
-
-// Without a handler LLVM would print to stderr, and exit on an error.
-static void ignore_diagnostic(LLVMDiagnosticInfoRef diagnostic, void *context) {
-    (void)diagnostic;
-    (void)context;
 }
 
 nd_kernel_ir *nd_kernel_ir_create(const nd_module *module, size_t index, bool is_watched, nd_observer observer,
@@ -171,8 +206,6 @@ nd_kernel_ir *nd_kernel_ir_create(const nd_module *module, size_t index, bool is
         return NULL;
     *kernel = (nd_kernel_ir){
         .module = module, .signature = &module->kernels[index], .is_watched = is_watched, .observer = observer};
-    kernel->context = LLVMContextCreate();
-    LLVMContextSetDiagnosticHandler(kernel->context, ignore_diagnostic, NULL);
     if (compile(&(nd_compilation){.kernel = kernel, .failure = failure}, create_kernel_ir))
         return kernel;
     nd_kernel_ir_destroy(kernel);
@@ -180,7 +213,6 @@ nd_kernel_ir *nd_kernel_ir_create(const nd_module *module, size_t index, bool is
 }
 
 void nd_kernel_ir_destroy(nd_kernel_ir *kernel) {
-    LLVMContextDispose(kernel->context);
     nd_arena_release(&kernel->arena);
     free(kernel);
 }

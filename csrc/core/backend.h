@@ -41,6 +41,8 @@ typedef struct {
 
     bool (*supports_format)(cl_device_id device, cl_mem_flags flags, cl_mem_object_type type, cl_image_format format);
 
+    // Is told of a launch that is joining a queue behind other commands. This may be NULL.
+    void (*anticipate)(cl_device_id device, const nd_command *command);
     // Runs a command other than a marker or a native one, on any thread, and returns the status for its event.
     // `outcome` arrives cleared. `poll` may be NULL.
     cl_int (*submit)(cl_device_id device, const nd_command *command, const nd_poll *poll, nd_outcome *outcome);

@@ -322,6 +322,10 @@ cl_int nd_enqueue(const nd_order *order, const nd_command *command) {
         .command = *command,
     };
     nd_command_keep(&event->command, event->storage);
+    cl_device_id device = order->queue->device;
+    if (command->kind == ND_COMMAND_KERNEL && device->backend->anticipate &&
+        atomic_load_explicit(&order->queue->is_busy, memory_order_relaxed))
+        device->backend->anticipate(device, command);
 
     nd_lock();
     join_queue(event, order, !(flags & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE));

@@ -4,6 +4,7 @@
 // each enqueue the system call of waking a thread.
 #include "core/scheduler.h"
 
+#include "host/exit.h"
 #include "host/fork.h"
 #include "host/thread.h"
 
@@ -111,9 +112,9 @@ static bool wait_for_running_commands(uint64_t duration) {
     }
 }
 
-// No kernel may be compiling while LLVM's static objects are destroyed. Later exit handlers can still wait for
-// commands.
-static void stop_at_exit(void) {
+// No kernel may be running while the program frees its memory. Later exit handlers can still wait for commands.
+static void stop_at_exit(void *unused) {
+    (void)unused;
     nd_lock();
     workers.is_exiting = nd_scheduler.has_no_workers = true;
     pthread_cond_broadcast(&nd_scheduler.progress);
@@ -129,7 +130,7 @@ static void stop_at_exit(void) {
 
 static bool start_worker(void) {
     if (!workers.has_exit_handler)
-        workers.has_exit_handler = atexit(stop_at_exit) == 0;
+        workers.has_exit_handler = nd_at_exit(stop_at_exit);
     bool started = nd_start_thread(work, NULL, STACK_BYTES);
     workers.count += started;
     nd_scheduler.has_no_workers = !workers.count;

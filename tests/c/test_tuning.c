@@ -48,14 +48,14 @@ static void begin(void) {
     begin_with((nd_policy_facts){.threads = 1});
 }
 
-static nd_choice answer(nd_compile_order order) {
+static const false_code *answer(nd_compile_order order) {
     CHECK(order.specialisation && world.orders < MOST_CODES);
     false_code *code = &world.codes[world.orders++];
     *code = (false_code){order.specialisation->tier, order.plan, .ordered_at_ns = world.run_ns};
     memcpy(code->fixed, order.specialisation->fixed, sizeof code->fixed);
-    return nd_policy_on_compiled(
-        world.policy, order,
-        (nd_compiled){world.fails ? NULL : code, world.plan_count, world.is_draft, world.compile_ns});
+    nd_policy_on_compiled(world.policy, order,
+                          (nd_compiled){world.fails ? NULL : code, world.plan_count, world.is_draft, world.compile_ns});
+    return code;
 }
 
 static nd_action announce(void) {
@@ -63,11 +63,14 @@ static nd_action announce(void) {
     return nd_policy_on_launch(world.policy, world.slots, world.items);
 }
 
-// Waits for any compilation, as the device does.
+// Every compilation ends at once. A fallback is left out, as if it were still in line.
 static nd_choice start(void) {
     nd_action action = announce();
-    nd_choice compiled = action.compile.specialisation ? answer(action.compile) : (nd_choice){0};
-    return compiled.code ? compiled : action.run;
+    while (action.compile.specialisation) {
+        answer(action.compile);
+        action = nd_policy_choose(world.policy, world.slots, world.items);
+    }
+    return action.run;
 }
 
 static const false_code *finish(nd_choice choice) {
@@ -77,7 +80,7 @@ static const false_code *finish(nd_choice choice) {
         code->tier == ND_TIER_TUNED && world.plan_ns[code->plan] ? world.plan_ns[code->plan] : world.launch_ns;
     ns = choice.uses_fewer_threads ? (uint64_t)((double)ns * world.fewer_threads_ratio) : ns;
     world.run_ns += ns;
-    nd_policy_on_timed(world.policy, &choice, (nd_timing){ns, world.items, (double)ns / world.items, false});
+    nd_policy_on_timed(world.policy, &choice, (nd_timing){ns, world.items, (double)ns / world.items, false, false});
     return code;
 }
 
@@ -113,9 +116,9 @@ static nd_action overdue(nd_choice running, nd_progress progress) {
     return nd_policy_on_overdue(world.policy, world.slots, &running, progress);
 }
 
-TEST(tuning_starts_when_quick_code_has_run_for_twice_its_compile_time) {
+TEST(tuning_starts_when_quick_code_has_run_for_three_times_its_compile_time) {
     begin();
-    const false_code *quick = run(21);
+    const false_code *quick = run(31);
     EQUAL(quick->tier, ND_TIER_QUICK);
     CHECK(quick->fixed[FORMAT] && !quick->fixed[SIZE]);
     const false_code *tuned = run(1);
@@ -125,11 +128,90 @@ TEST(tuning_starts_when_quick_code_has_run_for_twice_its_compile_time) {
     EQUAL(world.orders, 2);
 }
 
-TEST(code_from_the_cache_does_not_make_tuning_look_free) {
-    world.compile_ns = 1000;
-    begin();
-    EQUAL(run(7)->tier, ND_TIER_QUICK);
+TEST(a_spare_core_starts_tuning_early) {
+    world.compile_ns = 80 * MS;
+    begin_with((nd_policy_facts){.threads = 2});
+    EQUAL(run(11)->tier, ND_TIER_QUICK);
     EQUAL(run(1)->tier, ND_TIER_TUNED);
+}
+
+TEST(tuned_first_code_comes_with_quick_code_for_other_slots) {
+    begin();
+    world.items = 1e9;
+    nd_action first = announce(), twin = nd_policy_choose(world.policy, world.slots, world.items);
+    EQUAL(answer(first.fallback)->tier, ND_TIER_QUICK);
+    CHECK(!nd_policy_withdraw(world.policy, first.compile));
+    EQUAL(answer(first.compile)->tier, ND_TIER_TUNED);
+    CHECK(nd_policy_withdraw(world.policy, twin.compile) && nd_policy_withdraw(world.policy, twin.fallback));
+    world.slots[SIZE]++;
+    CHECK(announce().run.code == &world.codes[0]);
+}
+
+static void run_again(void) {
+    size_t size;
+    char *notes = nd_policy_take_notes(world.policy, &size);
+    CHECK(notes && !nd_policy_take_notes(world.policy, &(size_t){0}));
+    begin();
+    nd_policy_read_notes(world.policy, notes, size);
+    world.orders = 0;
+}
+
+TEST(a_second_run_starts_with_the_winner_and_compiles_nothing) {
+    world.plan_count = 8;
+    world.plan_ns[1] = 3 * MS;
+    world.plan_ns[2] = MS / 2;
+    begin_tuned(1);
+    run(60);
+    EQUAL(best_plan(), 2);
+    run_again();
+    nd_compile_order order = announce().compile;
+    CHECK(order.kind == ND_ORDER_RECALLS && order.plan == 2);
+    answer(order);
+    EQUAL(run(60)->plan, 2);
+    EQUAL(world.orders, 1);
+    // A longer one goes on with the contest.
+    world.plan_ns[7] = MS / 4;
+    run(3000);
+    EQUAL(best_plan(), 7);
+}
+
+TEST(notes_whose_code_has_left_the_cache_are_ignored) {
+    begin_tuned(1);
+    run_again();
+    nd_policy_on_compiled(world.policy, announce().compile, (nd_compiled){0});
+    EQUAL(nd_policy_choose(world.policy, world.slots, world.items).compile.kind, ND_ORDER_FIRST);
+}
+
+TEST(runs_that_end_before_tuned_code_is_ready_get_it_in_the_end) {
+    begin();
+    for (int runs = 0; runs < 4; runs++) {
+        CHECK(answer(announce().compile)->tier == ND_TIER_QUICK);
+        for (int launches = 0; launches < 10; launches++)
+            finish(announce().run);
+        run_again();
+    }
+    nd_compile_order order = announce().compile;
+    CHECK(order.kind == ND_ORDER_FIRST && order.specialisation->tier == ND_TIER_TUNED);
+}
+
+TEST(a_launch_beside_a_compilation_counts_for_no_trial) {
+    world.plan_count = 2;
+    begin_tuned(1);
+    nd_choice challenger = await_challenger(1);
+    for (int i = 0; i < 200; i++) {
+        CHECK(
+            !nd_policy_on_timed(world.policy, &challenger, (nd_timing){MS, 1e9, 1, .was_disturbed = true}).challenger);
+        CHECK(start().code == challenger.code);
+    }
+}
+
+TEST(launches_that_outlast_a_compilation_still_try_other_plans) {
+    world.plan_count = 2;
+    world.launch_ns = 50 * MS;
+    world.plan_ns[1] = 20 * MS;
+    begin_tuned(1);
+    run(20);
+    EQUAL(best_plan(), 1);
 }
 
 TEST(only_a_first_launch_is_tuned_for_looking_long) {
@@ -138,17 +220,16 @@ TEST(only_a_first_launch_is_tuned_for_looking_long) {
     EQUAL(run(1)->tier, ND_TIER_QUICK);
 }
 
-TEST(a_long_launch_in_quick_code_is_tuned_if_most_of_it_is_left) {
+TEST(a_long_launch_in_quick_code_orders_tuned_code_and_takes_it_when_it_comes) {
     begin();
     nd_choice quick = start();
-    EQUAL(quick.patience_ns, world.compile_ns);
-    CHECK(!overdue(quick, (nd_progress){quick.patience_ns, 0.4, false}).compile.specialisation);
+    EQUAL(quick.patience_ns, 15 * MS);
+    CHECK(!overdue(quick, (nd_progress){MS, 0.9, false}).compile.specialisation);
     CHECK(!overdue(quick, (nd_progress){quick.patience_ns, 0.9, .has_fault = true}).compile.specialisation);
-    nd_choice tuned = answer(overdue(quick, (nd_progress){quick.patience_ns, 0.9, false}).compile);
-    EQUAL(((const false_code *)tuned.code)->tier, ND_TIER_TUNED);
-    // Another launch that is overdue in the same quick code gets that too.
+    const false_code *tuned = answer(overdue(quick, (nd_progress){quick.patience_ns, 0.9, false}).compile);
+    EQUAL(tuned->tier, ND_TIER_TUNED);
     nd_action second = overdue(quick, (nd_progress){quick.patience_ns, 0.9, false});
-    CHECK(second.run.code == tuned.code && !second.compile.specialisation);
+    CHECK(second.run.code == tuned && !second.compile.specialisation);
 }
 
 TEST(a_slot_must_rest_twice_as_long_after_each_change) {
@@ -176,7 +257,7 @@ TEST(strides_that_keep_coming_back_each_earn_code) {
     for (unsigned i = 0; i < 200; i++) {
         world.slots[STRIDE] = 1U << i % 4;
         const false_code *code = run(1);
-        CHECK(i < 50 ? !code->fixed[STRIDE] : i < 100 || code->fixed[STRIDE]);
+        CHECK(i < 60 ? !code->fixed[STRIDE] : i < 110 || code->fixed[STRIDE]);
     }
     EQUAL(world.orders, 2 + 4);
 }
@@ -186,7 +267,7 @@ TEST(specialisations_cost_more_after_every_eight_and_end_at_32) {
     run(1);
     for (unsigned i = 0; i < 32; i++) {
         world.slots[FORMAT]++;
-        EQUAL(run((20 << i / 8) + 1)->tier, ND_TIER_QUICK);
+        EQUAL(run((30 << i / 8) + 1)->tier, ND_TIER_QUICK);
         EQUAL(run(1)->tier, ND_TIER_TUNED);
     }
     world.slots[FORMAT]++;
@@ -262,10 +343,11 @@ TEST(a_challenger_far_behind_hands_back_its_launch) {
         challenger = trial_launch ? await_challenger(1) : challenger;
         nd_choice rest = overdue(challenger, (nd_progress){10 * MS, 0.9, false}).run;
         CHECK(rest.code == &world.codes[0]);
-        nd_trial_result result = nd_policy_on_timed(world.policy, &challenger, (nd_timing){10 * MS, 1e8, 0.1, true});
+        nd_trial_result result =
+            nd_policy_on_timed(world.policy, &challenger, (nd_timing){10 * MS, 1e8, 0.1, true, false});
         EQUAL(result.launches, trial_launch ? 2 : 0);
         // The best's time for a part of a launch must not count in the trial.
-        CHECK(!nd_policy_on_timed(world.policy, &rest, (nd_timing){27 * MS, 9e8, 0.03, false}).challenger);
+        CHECK(!nd_policy_on_timed(world.policy, &rest, (nd_timing){27 * MS, 9e8, 0.03, false, false}).challenger);
     }
     EQUAL(best_plan(), 0);
 }
@@ -302,19 +384,19 @@ TEST(one_thread_is_never_tried_against_fewer) {
 
 TEST(launches_go_on_while_an_order_is_unanswered) {
     begin();
-    const false_code *quick = run(21);
+    const false_code *quick = run(31);
     nd_action action = announce();
-    CHECK(action.run.code == quick && !action.compile.is_urgent);
+    CHECK(action.run.code == quick && action.compile.kind == ND_ORDER_IMPROVES);
     CHECK(run(100) == quick);
     EQUAL(world.orders, 1);
     // Slots that no code fits cannot wait for it.
     world.slots[FORMAT]++;
     nd_action urgent = announce();
-    CHECK(!urgent.run.code && urgent.compile.is_urgent);
+    CHECK(!urgent.run.code && urgent.compile.kind == ND_ORDER_FIRST);
     answer(urgent.compile);
     EQUAL(run(100)->tier, ND_TIER_QUICK);
     world.slots[FORMAT]--;
-    const false_code *tuned = answer(action.compile).code;
+    const false_code *tuned = answer(action.compile);
     CHECK(run(1) == tuned);
 }
 
@@ -327,10 +409,10 @@ TEST(a_failed_compilation_leaves_the_old_code_running) {
     begin();
     const false_code *quick = run(1);
     world.fails = true;
-    CHECK(run(30) == quick);
+    CHECK(run(40) == quick);
     EQUAL(world.orders, 2);
     world.fails = false;
-    EQUAL(run(30)->tier, ND_TIER_TUNED);
+    EQUAL(run(40)->tier, ND_TIER_TUNED);
     nd_policy_destroy(world.policy, count_destroyed);
     EQUAL(world.destroyed, 2);
 }

@@ -12,7 +12,8 @@ from numpy.testing import assert_array_equal
 
 import ndrange as nd
 
-SOURCE = "kernel void k(global int *x) { x[get_global_id(0)] = VALUE; }"
+# The variable keeps a second program from simply sharing the code of the first.
+SOURCE = "global int own; kernel void k(global int *x) { x[get_global_id(0)] = VALUE; }"
 
 
 @pytest.fixture

@@ -51,7 +51,13 @@ ALLOWED = {
     "devices/passthrough": ["core", "devices", *FRONT_END],
     "devices/cpu/run": FRONT_END,
     "devices/cpu/watch": [*FRONT_END, "devices/cpu/run"],
-    "devices/cpu/tuning": ["compiler", "compiler/pipeline.c", "core/lock.[ch]", "devices/cpu/run/team.[ch]"],
+    "devices/cpu/tuning": [
+        "compiler",
+        "compiler/pipeline.c",
+        "compiler/cache/code.c",
+        "core/lock.[ch]",
+        "devices/cpu/run",
+    ],
     "devices/cpu": ["core", "devices", "devices/cpu/*/*", "compiler/targets", *FRONT_END],
     "api": ["core"],
 }
@@ -129,9 +135,11 @@ def test_no_include_goes_up_a_folder():
 
 
 def test_the_tuning_policy_includes_nothing_that_could_make_it_impure():
-    pure = {"base/numbers.h", "compiler/tiers.h", "math.h", "stdbool.h", "stddef.h", "stdint.h", "stdlib.h"}
+    pure = {"base/numbers.h", "compiler/tiers.h", "math.h", "stdbool.h", "stddef.h", "stdint.h", "stdlib.h", "string.h"}
     pure |= {f"devices/cpu/tuning/{name}.h" for name in ("constants", "contest", "policy")}
-    assert {name for path, name in includes("csrc/devices/cpu/tuning") if path.stem != "variants"} <= pure
+    assert {
+        name for path, name in includes("csrc/devices/cpu/tuning") if path.stem in {"constants", "contest", "policy"}
+    } <= pure
 
 
 def test_every_folder_has_a_rule():

@@ -1,10 +1,8 @@
-// An entry is the structs as this build lays them out, then their strings, then the object file.
+// An entry is the structs as this build lays them out, then what they point to, then the bitcode or the object file.
 #include "compiler/cache/code.h"
 
 #include "compiler/targets/target.h"
-#include "host/library.h"
 
-#include <llvm-c/BitWriter.h>
 #include <llvm-c/blake3.h>
 
 #include <stdio.h>
@@ -20,44 +18,31 @@ static void hash_text(llvm_blake3_hasher *hasher, const char *text) {
 #define HASH_NUMBERS(hasher, ...)                                                                                      \
     llvm_blake3_hasher_update(hasher, (uint64_t[]){__VA_ARGS__}, sizeof((uint64_t[]){__VA_ARGS__}))
 
-static void hash_bytes(void *hasher, const void *bytes, size_t size) {
-    llvm_blake3_hasher_update(hasher, bytes, size);
-}
-
 static nd_cache_key finish(llvm_blake3_hasher *hasher) {
     nd_cache_key key;
     llvm_blake3_hasher_finalize(hasher, key.bytes, sizeof key);
     return key;
 }
 
-nd_cache_key nd_identify_kernel(nd_compilation *c) {
+nd_cache_key nd_identify_kernel(const nd_compilation *c) {
     const nd_module *module = c->kernel->module;
-    const nd_signature *signature = c->kernel->signature;
+    const nd_target *target = nd_host_target();
     llvm_blake3_hasher hasher;
     llvm_blake3_hasher_init(&hasher);
-    nd_visit_build_id(hash_bytes, &hasher);
-    hash_text(&hasher, nd_host_target()->cpu);
-    hash_text(&hasher, nd_host_target()->features);
-    llvm_blake3_hasher_update(&hasher, &nd_host_target()->costs, sizeof(nd_costs));
-    HASH_NUMBERS(&hasher, nd_host_target()->masks_stores_slowly);
-    hash_text(&hasher, signature->name);
-    HASH_NUMBERS(&hasher, module->bounds, module->data_size, signature->uses_barriers, signature->uses_local_memory);
-    for (const nd_parameter *p = signature->parameters; p < signature->parameters + signature->parameter_count; p++) {
-        hash_text(&hasher, p->name);
-        HASH_NUMBERS(&hasher, p->kind, p->space, p->is_read, p->is_written, p->type ? p->type->size : 0);
-    }
-    for (LLVMValueRef variable = LLVMGetFirstGlobal(c->scalar); variable; variable = LLVMGetNextGlobal(variable)) {
-        if (!LLVMGetFirstUse(variable) || LLVMGetPointerAddressSpace(LLVMTypeOf(variable)) == ND_LOCAL_ADDRESS_SPACE)
-            continue;
-        size_t offset = nd_module_data_offset(module, nd_name_of(variable));
-        HASH_NUMBERS(&hasher, offset);
-        if (LLVMIsGlobalConstant(variable))
-            llvm_blake3_hasher_update(&hasher, module->data + offset, nd_size_of(c, LLVMGlobalGetValueType(variable)));
-    }
-    LLVMMemoryBufferRef bitcode = LLVMWriteBitcodeToMemoryBuffer(c->scalar);
-    llvm_blake3_hasher_update(&hasher, LLVMGetBufferStart(bitcode), LLVMGetBufferSize(bitcode));
-    LLVMDisposeMemoryBuffer(bitcode);
+    llvm_blake3_hasher_update(&hasher, &module->identity, sizeof module->identity);
+    hash_text(&hasher, target->cpu);
+    hash_text(&hasher, target->features);
+    llvm_blake3_hasher_update(&hasher, &target->costs, sizeof target->costs);
+    hash_text(&hasher, c->kernel->signature->name);
+    HASH_NUMBERS(&hasher, target->masks_stores_slowly, c->kernel->is_watched, c->disabled, module->data_size,
+                 module->has_addresses ? (uintptr_t)module->data : 0);
     return finish(&hasher);
+}
+
+static nd_cache_key identify_notes(const nd_kernel_ir *kernel) {
+    nd_cache_key key = kernel->identity;
+    key.bytes[0] ^= 1;
+    return key;
 }
 
 static nd_cache_key identify_request(const nd_compilation *c) {
@@ -65,7 +50,7 @@ static nd_cache_key identify_request(const nd_compilation *c) {
     llvm_blake3_hasher hasher;
     llvm_blake3_hasher_init(&hasher);
     llvm_blake3_hasher_update(&hasher, &c->kernel->identity, sizeof c->kernel->identity);
-    HASH_NUMBERS(&hasher, request->tier, request->choice, c->disabled);
+    HASH_NUMBERS(&hasher, request->tier, request->choice);
     for (size_t slot = 0; slot < c->kernel->slot_count; slot++)
         if (request->fixed[slot])
             HASH_NUMBERS(&hasher, slot, request->slots[slot]);
@@ -129,13 +114,30 @@ static void put(FILE *entry, const void *bytes, size_t size) {
         (void)fwrite(bytes, 1, size, entry);
 }
 
+typedef struct {
+    FILE *stream;
+    char *bytes;
+    size_t size;
+} writer;
+
+static bool begin_entry(writer *w) {
+    w->bytes = NULL;
+    return (w->stream = open_memstream(&w->bytes, &w->size));
+}
+
+static void end_entry(writer *w, nd_cache_key key) {
+    bool is_whole = !ferror(w->stream);
+    if (!fclose(w->stream) && is_whole)
+        nd_cache_put(&key, w->bytes, w->size);
+    free(w->bytes);
+}
+
 void nd_remember_code(nd_compilation *c, LLVMMemoryBufferRef object) {
     const nd_code *code = c->code;
-    char *bytes = NULL;
-    size_t size;
-    FILE *entry = open_memstream(&bytes, &size);
-    if (!entry)
+    writer w;
+    if (!begin_entry(&w))
         return;
+    FILE *entry = w.stream;
     put(entry, code, sizeof *code);
 #define WRITE_LIST(list) put(entry, code->list.items, code->list.count * sizeof *code->list.items);
     EACH_LIST(WRITE_LIST)
@@ -144,10 +146,49 @@ void nd_remember_code(nd_compilation *c, LLVMMemoryBufferRef object) {
     ND_EACH (location, code->locations)
         put(entry, location->file, strlen(location->file) + 1);
     put(entry, LLVMGetBufferStart(object), LLVMGetBufferSize(object));
-    bool is_whole = !ferror(entry);
-    if (!fclose(entry) && is_whole) {
-        nd_cache_key key = identify_request(c);
-        nd_cache_put(&key, bytes, size);
-    }
-    free(bytes);
+    end_entry(&w, identify_request(c));
+}
+
+bool nd_recall_kernel(nd_compilation *c, nd_kernel_ir *kernel) {
+    size_t size;
+    const char *bytes = nd_cache_get(&kernel->identity, &c->arena, &size);
+    if (!bytes)
+        return false;
+    reader r = {bytes, bytes + size, &kernel->arena};
+    nd_kernel_ir *kept = take(&r, 1, sizeof *kept);
+    if (!kept || !(kept->policy = take(&r, kernel->slot_count, sizeof *kept->policy)) ||
+        !(kept->bitcode = take(&r, kept->bitcode_size, 1)))
+        return false;
+    kept->module = kernel->module;
+    kept->signature = kernel->signature;
+    kept->first_slot = kernel->first_slot;
+    kept->observer = kernel->observer;
+    kept->arena = kernel->arena;
+    *kernel = *kept;
+    return true;
+}
+
+void nd_remember_kernel(const nd_kernel_ir *kernel) {
+    writer w;
+    if (!begin_entry(&w))
+        return;
+    put(w.stream, kernel, sizeof *kernel);
+    put(w.stream, kernel->policy, kernel->slot_count * sizeof *kernel->policy);
+    put(w.stream, kernel->bitcode, kernel->bitcode_size);
+    end_entry(&w, kernel->identity);
+}
+
+const char *nd_recall_notes(const nd_kernel_ir *kernel, nd_arena *arena, size_t *size) {
+    nd_cache_key key = identify_notes(kernel);
+    return nd_cache_get(&key, arena, size);
+}
+
+void nd_remember_notes(const nd_kernel_ir *kernel, const char *bytes, size_t size) {
+    nd_cache_key key = identify_notes(kernel);
+    nd_cache_put(&key, bytes, size);
+}
+
+bool nd_may_reuse_code(void) {
+    const char *dumped = getenv("NDRANGE_DUMP");
+    return (!dumped || !strcmp(dumped, "tuning")) && !getenv("NDRANGE_VERIFY") && nd_cache_is_on();
 }

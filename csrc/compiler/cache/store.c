@@ -1,5 +1,5 @@
-// A key picks one of a fixed number of files, and a newcomer replaces what was there. So the size is bounded without
-// scanning or locking.
+// A key picks a few of a fixed number of files, and a newcomer replaces the oldest of those. So the size is bounded
+// without scanning or locking, and the entries of one program hardly ever push each other out.
 #include "compiler/cache/store.h"
 
 #include "base/numbers.h"
@@ -14,11 +14,13 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+enum { WAYS = 4 };
+
 static const struct {
     const char *name;
     unsigned files;
     size_t most_bytes;
-} shelves[] = {{"small", 2048, 64 << 10}, {"medium", 128, 1 << 20}, {"large", 8, 16 << 20}};
+} shelves[] = {{"small", 4096, 64 << 10}, {"medium", 256, 1 << 20}, {"large", 8, 16 << 20}};
 
 typedef struct {
     nd_cache_key key, checksum;
@@ -35,9 +37,14 @@ static bool find_folder(char folder[static PATH_MAX]) {
     return length > 0 && length < PATH_MAX && strcmp(folder, "off") != 0;
 }
 
+bool nd_cache_is_on(void) {
+    char folder[PATH_MAX];
+    return find_folder(folder);
+}
+
 static bool find_path(char path[static PATH_MAX], const char *folder, size_t shelf, const nd_cache_key *key,
-                      const char *suffix) {
-    unsigned number = (key->bytes[0] + 256U * key->bytes[1]) % shelves[shelf].files;
+                      unsigned way, const char *suffix) {
+    unsigned number = ((key->bytes[0] + 256U * key->bytes[1]) * WAYS + way) % shelves[shelf].files;
     return snprintf(path, PATH_MAX, "%s/%s-%u%s", folder, shelves[shelf].name, number, suffix) < PATH_MAX;
 }
 
@@ -69,12 +76,19 @@ static const char *read_entry(int file, const nd_cache_key *key, size_t most_byt
     return memcmp(&found, &expected, sizeof found) ? NULL : bytes;
 }
 
+static int open_entry(const char *path) {
+    return open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+}
+
 const char *nd_cache_get(const nd_cache_key *key, nd_arena *arena, size_t *size) {
     char folder[PATH_MAX], path[PATH_MAX];
     const char *bytes = NULL;
     for (size_t shelf = 0; shelf < ND_COUNT(shelves) && !bytes && find_folder(folder); shelf++) {
-        int file = find_path(path, folder, shelf, key, "") ? open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK) : -1;
-        if (file >= 0) {
+        // The ways fill in order, so the first that is missing ends the search.
+        for (unsigned way = 0; way < WAYS && !bytes && find_path(path, folder, shelf, key, way, ""); way++) {
+            int file = open_entry(path);
+            if (file < 0)
+                break;
             bytes = read_entry(file, key, shelves[shelf].most_bytes, arena, size);
             close(file);
         }
@@ -92,14 +106,39 @@ static void make_folder(char *folder) {
     mkdir(folder, S_IRWXU);
 }
 
+// Returns the first way that is free or has the key, or else the one that was written longest ago.
+static unsigned choose_way(const char *folder, size_t shelf, const nd_cache_key *key) {
+    char path[PATH_MAX];
+    unsigned oldest = 0;
+    time_t oldest_time = 0;
+    for (unsigned way = 0; way < WAYS && find_path(path, folder, shelf, key, way, ""); way++) {
+        struct stat status;
+        nd_cache_key held;
+        int file = open_entry(path);
+        bool is_taken = file >= 0 && !fstat(file, &status) && read(file, &held, sizeof held) == sizeof held &&
+                        memcmp(&held, key, sizeof held) != 0;
+        if (file >= 0)
+            close(file);
+        if (!is_taken)
+            return way;
+        if (!way || status.st_mtime < oldest_time) {
+            oldest = way;
+            oldest_time = status.st_mtime;
+        }
+    }
+    return oldest;
+}
+
 // The draft's name is fixed too, so that writers who are killed leave no growing litter.
 void nd_cache_put(const nd_cache_key *key, const char *bytes, size_t size) {
     char folder[PATH_MAX], path[PATH_MAX], draft[PATH_MAX];
     size_t shelf = 0;
     while (shelf < ND_COUNT(shelves) && size > shelves[shelf].most_bytes)
         shelf++;
-    if (shelf == ND_COUNT(shelves) || !find_folder(folder) || !find_path(path, folder, shelf, key, "") ||
-        !find_path(draft, folder, shelf, key, ".draft"))
+    if (shelf == ND_COUNT(shelves) || !find_folder(folder))
+        return;
+    unsigned way = choose_way(folder, shelf, key);
+    if (!find_path(path, folder, shelf, key, way, "") || !find_path(draft, folder, shelf, key, way, ".draft"))
         return;
     make_folder(folder);
     unlink(draft);

@@ -5,6 +5,7 @@
 #include "host/caches.h"
 
 #include <llvm-c/Core.h>
+#include <llvm-c/Support.h>
 #include <llvm-c/Target.h>
 
 #include <pthread.h>
@@ -68,6 +69,9 @@ static void describe_costs(void) {
 }
 
 static void describe_host(void) {
+    // Scheduling again after register allocation takes 8% of a compilation, and gains an out-of-order core nothing.
+    static const char *const options[] = {"ndrange", "-disable-post-ra"};
+    LLVMParseCommandLineOptions(ND_COUNT(options), options, "");
     LLVMInitializeNativeTarget();
     LLVMInitializeNativeAsmPrinter();
     // The features come from the processor itself, so one that LLVM has no name for loses only its tuning.

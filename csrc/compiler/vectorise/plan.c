@@ -8,6 +8,7 @@
 #include <stdlib.h>
 
 enum { MOST_CHOICES = 16, LONG_KERNEL = 400, HUGE_KERNEL = 4000 }; // instructions
+enum { DRAFT_SIZE = 600 }; // This bounds a draft's instructions times its parts, which compile time follows.
 enum { WIDE_STRIDE = 32 };
 
 enum { GATHER_WORTH = 4 }; // other instructions that it takes to make up for one in a half-empty vector
@@ -275,6 +276,11 @@ nd_plan nd_choose_plan(nd_compilation *c, const nd_regions *regions) {
         list_choices(&p);
     choice chosen = p.choices[(ND_MAX(c->request->choice, 1) - 1) % p.count];
     nd_code *code = c->code;
+    while (!c->request->choice && chosen.parts > 1 && chosen.parts * p.instructions > DRAFT_SIZE) {
+        chosen.parts /= 2;
+        chosen.rows = ND_MIN(chosen.rows, chosen.parts);
+        code->is_draft = true;
+    }
     (void)snprintf(code->plan_name, sizeof code->plan_name, "%s", chosen.name);
     code->choice_count = p.count + 1;
     code->tile = nd_is_tuned(c) ? fast_tile(&p, chosen, p.extent) : general_tile(chosen, ND_MAX_LANES);

@@ -179,6 +179,7 @@ static const nd_backend backend = {
     .save_binary = nd_cpu_save_binary,
     .destroy_binary = nd_cpu_destroy_binary,
     .supports_format = supports_format,
+    .anticipate = nd_cpu_anticipate,
     .submit = nd_cpu_submit,
 };
 

@@ -15,6 +15,7 @@ cl_int nd_cpu_make_binary(cl_device_id device, const nd_recipe *recipe, nd_binar
 size_t nd_cpu_save_binary(const nd_binary *binary, void *bytes);
 void nd_cpu_destroy_binary(nd_binary *binary);
 
+void nd_cpu_anticipate(cl_device_id device, const nd_command *command);
 cl_int nd_cpu_submit(cl_device_id device, const nd_command *command, const nd_poll *poll, nd_outcome *outcome);
 
 // Copies a box of bytes, or with a pattern, fills it. The sides of a copy may overlap.

@@ -4,6 +4,7 @@
 #include "base/numbers.h"
 #include "devices/cpu/run/job.h"
 #include "devices/cpu/run/slots.h"
+#include "devices/cpu/tuning/background.h"
 #include "devices/cpu/watch/watch.h"
 #include "host/clock.h"
 
@@ -20,28 +21,46 @@ typedef struct {
     nd_choice choice;
     uint64_t start;
     double share;
+    bool is_disturbed; // A compilation has had some of its cores.
 } stint;
 
+// Quick code names the line of a fault best, so a kernel with one earns no other, unless the program tolerates it.
+static bool must_explain_fault(const nd_run *run) {
+    return run->fault.kind && (run->has_failed || run->launch->stops_at_a_fault);
+}
+
 static void report_time(const nd_job *j, nd_variants *variants, const stint *part, bool was_replaced) {
-    // Quick code names the line of a fault best, so a kernel with one earns no other.
-    if (j->run.fault.kind || j->run.is_stopping || j->caller_units <= 0)
+    if (must_explain_fault(&j->run) || j->run.is_stopping || j->caller_units <= 0)
         return;
     uint64_t end = j->chunks.total > 1 ? nd_now() : j->now;
-    nd_time_variant(variants, &part->choice,
-                    (nd_timing){end - part->start, j->items * part->share, nd_caller_item_ns(j), was_replaced});
+    nd_time_variant(
+        variants, &part->choice,
+        (nd_timing){end - part->start, j->items * part->share, nd_caller_item_ns(j), was_replaced, part->is_disturbed});
 }
 
 static void consider_other_code(nd_job *j, nd_variants *variants, stint *part) {
     double left = nd_chunks_left(&j->chunks);
-    nd_progress progress = {j->now - part->start, left, j->run.fault.kind != ND_FAULT_NONE};
+    nd_progress progress = {j->now - part->start, left, must_explain_fault(&j->run)};
     nd_choice next = nd_replace_variant(variants, j->run.slots, &part->choice, progress);
+    if (j->now > j->deadline)
+        part->choice.patience_ns = 0;
     if (!next.code || !nd_switch_code(j, next.code))
         return;
     part->share = 1 - left;
     report_time(j, variants, part, true);
     j->now = nd_now();
     j->caller_ns = j->caller_units = 0;
-    *part = (stint){next, j->now, left};
+    *part = (stint){next, j->now, left, false};
+}
+
+// Returns how many of the members should work until the next pause. One that shared its core with a compilation would
+// keep the rest waiting for its chunk.
+static unsigned make_way_for_errands(nd_job *j, stint *part, unsigned members) {
+    j->seen = atomic_load_explicit(&nd_errand_changes, memory_order_acquire);
+    unsigned errands = atomic_load_explicit(&nd_running_errands, memory_order_relaxed);
+    unsigned free_cores = nd_team_size() > errands ? nd_team_size() - errands : 1;
+    part->is_disturbed |= errands && (members > free_cores || nd_team_size() == 1);
+    return j->needs_all ? members : ND_MIN(members, free_cores);
 }
 
 static void execute(nd_job *j, nd_variants *variants, const nd_choice *choice) {
@@ -53,10 +72,12 @@ static void execute(nd_job *j, nd_variants *variants, const nd_choice *choice) {
     run->code = choice->code;
     bool is_alone = nd_divide_job(j, choice->item_ns, members) == 1;
     j->now = run->asked_at = nd_now();
-    stint part = {*choice, j->now, 1};
-    if ((!is_alone || nd_run_job(j, 1, SOLO_PATIENCE_NS)) && nd_run_job(j, members, choice->patience_ns)) {
-        consider_other_code(j, variants, &part);
-        nd_run_job(j, members, 0);
+    stint part = {*choice, j->now, 1, false};
+    if (!is_alone || nd_run_job(j, 1, SOLO_PATIENCE_NS)) {
+        // Groups that wait for each other must all be started, so they cannot pause.
+        j->watched = j->needs_all ? NULL : &nd_errand_changes;
+        while (nd_run_job(j, make_way_for_errands(j, &part, members), j->needs_all ? 0 : part.choice.patience_ns))
+            consider_other_code(j, variants, &part);
     }
     report_time(j, variants, &part, false);
 }
@@ -81,9 +102,10 @@ void nd_cpu_run(nd_cpu_program *program, size_t kernel, const nd_cpu_launch *lau
     outcome->output = NULL;
     outcome->output_size = 0;
     nd_job j; // It is not cleared, since most of its shares are never used.
-    j.items = (double)launch->global_size[0] * (double)launch->global_size[1] * (double)launch->global_size[2];
+    j.items = nd_work_items(launch);
     j.caller_ns = j.caller_units = 0;
     j.needs_all = false;
+    j.watched = NULL;
     if (j.items < 1)
         return;
 
@@ -91,7 +113,7 @@ void nd_cpu_run(nd_cpu_program *program, size_t kernel, const nd_cpu_launch *lau
     nd_explanation *explanation = launch->inspection.explanation;
     bool is_watched = !explanation && (launch->inspection.debug || launch->inspection.trace), is_explained = false;
     nd_variants *variants = nd_variants_of(program, kernel, is_watched, &failure);
-    const nd_kernel_ir *ir = variants ? nd_variants_kernel(variants) : NULL;
+    const nd_kernel_ir *ir = variants ? variants->ir : NULL;
     alignas(128) uint64_t few_slots[SLOTS_ON_THE_STACK];
     uint64_t *slots = !ir || ir->slot_count <= SLOTS_ON_THE_STACK ? few_slots : malloc(ir->slot_count * sizeof *slots);
     nd_choice choice = {0};

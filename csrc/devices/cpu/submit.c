@@ -66,6 +66,11 @@ static bool debugs_every_launch(void) {
     return answer == YES;
 }
 
+static nd_cpu_program *code_of(const nd_kernel_range *range) {
+    return ((const nd_cpu_binary *)range->binary)->code;
+}
+
+// Without an outcome, the launch is only anticipated.
 static void run_with(cl_device_id device, const nd_command *command, const nd_poll *poll, nd_cpu_argument *arguments,
                      nd_cpu_memory *indirect, nd_outcome *outcome) {
     const nd_kernel_range *range = &command->range;
@@ -93,7 +98,10 @@ static void run_with(cl_device_id device, const nd_command *command, const nd_po
     };
     if (debugs_every_launch() && !launch.inspection.debug && !launch.inspection.trace)
         launch.inspection.debug = launch.logs_findings = true;
-    nd_cpu_run(((const nd_cpu_binary *)range->binary)->code, range->kernel->index, &launch, outcome);
+    if (outcome)
+        nd_cpu_run(code_of(range), range->kernel->index, &launch, outcome);
+    else if (!launch.inspection.debug && !launch.inspection.trace)
+        nd_anticipate_launch(code_of(range), range->kernel->index, &launch);
 }
 
 static cl_int run_kernel(cl_device_id device, const nd_command *command, const nd_poll *poll, nd_outcome *outcome) {
@@ -108,9 +116,17 @@ static cl_int run_kernel(cl_device_id device, const nd_command *command, const n
         run_with(device, command, poll, arguments, (nd_cpu_memory *)(arguments + command->argument_count), outcome);
         free(arguments);
     }
+    if (!outcome)
+        return CL_SUCCESS;
     if (outcome->fault.kind == ND_FAULT_INTERRUPTED)
         return ND_INTERRUPTED;
     return outcome->failed ? CL_OUT_OF_RESOURCES : CL_SUCCESS;
+}
+
+void nd_cpu_anticipate(cl_device_id device, const nd_command *command) {
+    const nd_kernel_range *range = &command->range;
+    if (nd_is_unexpected(code_of(range), range->kernel->index))
+        run_kernel(device, command, NULL, NULL);
 }
 
 cl_int nd_cpu_submit(cl_device_id device, const nd_command *command, const nd_poll *poll, nd_outcome *outcome) {

@@ -47,7 +47,7 @@ static bool follows_a_failure(const nd_run *run, const nd_worker *worker) {
 static void look_at_clock(nd_job *j) {
     j->now = nd_now();
     nd_ask_if_interrupted(&j->run, j->now);
-    if (j->now > j->deadline)
+    if (j->now > j->deadline || (j->watched && atomic_load_explicit(j->watched, memory_order_relaxed) != j->seen))
         j->is_pausing = true;
 }
 

@@ -8,6 +8,9 @@ typedef struct {
     nd_run run;
     double items;
     uint64_t deadline, now; // `now` is the caller's latest look at the clock.
+    // Unless this is NULL, the job also pauses when the word differs from `seen`.
+    const atomic_uint *watched;
+    unsigned seen;
     atomic_bool is_pausing; // Members then take no more chunks.
     uint64_t most_members;  // There is work for no more than these.
     bool needs_all;         // Its groups may wait for each other, so each has a member of its own.

@@ -72,6 +72,12 @@ static uint64_t find_overlaps(const nd_kernel_ir *kernel, const uint64_t *slots)
     return overlaps;
 }
 
+size_t nd_value_bytes(const nd_parameter *parameter) {
+    return parameter->kind == ND_PARAMETER_VALUE     ? parameter->type->size
+           : parameter->kind == ND_PARAMETER_SAMPLER ? sizeof(uint32_t)
+                                                     : 0;
+}
+
 size_t nd_fill_slots(const nd_kernel_ir *kernel, const nd_cpu_launch *launch, uint64_t *slots) {
     size_t local_bytes = 0;
     memset(slots, 0, kernel->slot_count * sizeof *slots);
@@ -81,8 +87,7 @@ size_t nd_fill_slots(const nd_kernel_ir *kernel, const nd_cpu_launch *launch, ui
         const nd_cpu_argument *argument = &launch->arguments[i];
         uint64_t *own = &slots[kernel->first_slot[i]];
         if (parameter->kind == ND_PARAMETER_VALUE || parameter->kind == ND_PARAMETER_SAMPLER) {
-            memcpy(own, argument->address,
-                   parameter->kind == ND_PARAMETER_VALUE ? parameter->type->size : sizeof(uint32_t));
+            memcpy(own, argument->address, nd_value_bytes(parameter));
         } else if (!nd_is_in_global_memory(parameter)) {
             own[ND_POINTER_BASE] = local_bytes;
             own[ND_POINTER_SIZE] = argument->size;

@@ -3,18 +3,18 @@
 
 // When tuning starts.
 enum {
-    // Tuned code takes about twice as long to compile as quick code, so quick code runs that long before it is tuned.
-    ND_TUNED_TO_QUICK_COMPILE_TIME = 2,
-    // Code from the cache arrives at once, which says nothing about what the next compilation will take.
-    ND_LEAST_COMPILE_NS = 3000000,
+    // Tuned code takes about three times as long to compile as quick code. On one core, quick code runs that long
+    // first.
+    ND_TUNED_TO_QUICK_COMPILE_TIME = 3,
+    // With a second core that compilation holds nobody up, and often has an idle one, so quick code need run for only
+    // this fraction of its own compile time.
+    ND_SPARE_CORE_DISCOUNT = 8,
     // A first launch is tuned at once if it looks like taking a sixth of the time to tune it, since more tend to
     // follow.
     ND_EXPECTED_LAUNCHES = 6,
-    // One launch in quick code stops to be tuned after half the usual wait, as at least as much of it must remain.
+    // One launch in quick code asks for tuning after half the usual wait, since the rest of it may gain too.
     ND_MID_LAUNCH_DISCOUNT = 2,
 };
-// Tuning in the middle of a launch pays only if more than this share of it is left.
-#define ND_LEAST_SHARE_TO_TUNE 0.5
 // These rough figures from ordinary kernels estimate a first launch, before anything has been timed.
 #define ND_INSTRUCTION_RUN_NS 0.08
 #define ND_ITERATIONS_OF_A_LOOP 50
@@ -38,6 +38,14 @@ enum {
     ND_RECURRING_DISCOUNT = 4,
     // Such code is one of many specialisations, which cannot all afford a contest at once, so it starts backed off.
     ND_RECURRING_BACK_OFF = 15,
+};
+
+// What a later run is told.
+enum {
+    // There is room for every specialisation of one run, and for some of other runs.
+    ND_MOST_NOTES = 48,
+    // Quick code that has run for less than this is not worth writing a file about.
+    ND_LEAST_NOTED_HOTNESS_NS = 200000,
 };
 
 // When a trial starts.

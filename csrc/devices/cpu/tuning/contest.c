@@ -47,9 +47,16 @@ static bool has_earned_another_plan(const nd_contest *contest) {
 bool nd_contest_advance(nd_contest *contest, bool has_threads_to_spare) {
     if (contest->challenger)
         return false;
+    // An earlier run's losers may have lost to noise too. Their code is in the cache, so a long run tries them again.
+    if (contest->remembered.next_plan &&
+        contest->run_ns > ND_REVIEW_GROWTH * ND_REVIEW_GROWTH * contest->remembered.compile_ns) {
+        contest->remembered.next_plan = contest->next_plan = contest->back_off = 0;
+        contest->compile_ns = 0;
+    }
     if (has_threads_to_spare && is_thread_trial_due(contest))
         start_thread_trial(contest);
-    else if (contest->next_plan < ND_MIN(contest->best->compiled.plan_count, ND_MOST_CANDIDATES))
+    else if (contest->next_plan < ND_MIN(contest->best->compiled.plan_count, ND_MOST_CANDIDATES) &&
+             contest->count < ND_MOST_CANDIDATES)
         return has_earned_another_plan(contest);
     else
         review_next_loser(contest);
@@ -67,6 +74,27 @@ void nd_contest_enter(nd_contest *contest, unsigned plan, nd_compiled compiled) 
         start_trial(contest, candidate);
     else
         contest->best = candidate;
+}
+
+void nd_contest_resume(nd_contest *contest, nd_compiled compiled) {
+    const nd_contest_outcome *earlier = &contest->remembered;
+    nd_contest_enter(contest, earlier->plan, compiled);
+    contest->best->item_ns = earlier->item_ns;
+    contest->next_plan = earlier->next_plan;
+    contest->back_off = earlier->back_off;
+    contest->compile_ns = earlier->compile_ns;
+    contest->prefers_fewer_threads = earlier->prefers_fewer_threads;
+}
+
+nd_contest_outcome nd_contest_outcome_of(const nd_contest *contest) {
+    if (!contest->best)
+        return contest->remembered;
+    // A plan whose first trial is not over gets another.
+    bool is_undecided = contest->challenger == &contest->candidates[contest->count - 1] &&
+                        contest->challenger->plan < contest->next_plan;
+    return (nd_contest_outcome){contest->best->plan,    is_undecided ? contest->challenger->plan : contest->next_plan,
+                                contest->back_off,      contest->compile_ns,
+                                contest->best->item_ns, contest->prefers_fewer_threads};
 }
 
 // The order is the Thue-Morse sequence, which shares out trends and cycles fairly.

@@ -31,6 +31,14 @@ typedef struct {
     uint64_t elapsed_ns;
 } nd_trial_side;
 
+// A later run needs this much to go on where a contest stopped.
+typedef struct {
+    unsigned plan, next_plan, back_off;
+    uint64_t compile_ns;
+    double item_ns;
+    bool prefers_fewer_threads;
+} nd_contest_outcome;
+
 // A zeroed one is ready for its first candidate.
 typedef struct {
     nd_candidate candidates[ND_MOST_CANDIDATES];
@@ -48,6 +56,8 @@ typedef struct {
     nd_candidate
         on_other_threads; // This copy of the best challenges it on the number of threads that is not preferred.
     uint64_t thread_trial_at_ns;
+
+    nd_contest_outcome remembered; // This comes from an earlier run, and is zero otherwise.
 } nd_contest;
 
 // How a trial between two plans ended. `challenger` is NULL if none did.
@@ -59,6 +69,9 @@ typedef struct {
 // Starts any trial that is due and needs no new code. Otherwise, returns whether the next plan is worth compiling.
 bool nd_contest_advance(nd_contest *contest, bool has_threads_to_spare);
 void nd_contest_enter(nd_contest *contest, unsigned plan, nd_compiled compiled);
+// Goes on from what is remembered, given the code of its plan.
+void nd_contest_resume(nd_contest *contest, nd_compiled compiled);
+nd_contest_outcome nd_contest_outcome_of(const nd_contest *contest);
 
 // Returns the candidate that should run the next launch.
 nd_candidate *nd_contest_next(nd_contest *contest);

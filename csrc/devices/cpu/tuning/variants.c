@@ -1,48 +1,24 @@
 #include "devices/cpu/tuning/variants.h"
 
 #include "core/lock.h"
+#include "devices/cpu/run/slots.h"
 #include "devices/cpu/run/team.h"
-#include "host/clock.h"
+#include "devices/cpu/tuning/background.h"
 #include "host/fork.h"
 #include "host/stack.h"
 
-#include <pthread.h>
-#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-struct nd_variants {
-    nd_cpu_program *program;
-    nd_kernel_ir *ir;
-    nd_policy *policy; // This needs the core's lock, which is never held while compiling.
-};
-
-struct nd_cpu_program {
-    const nd_module *module;
-    pthread_mutex_t compiling;
-    nd_variants *_Atomic kernels[]; // Each kernel has two entries: its ordinary variants, and then its watched ones.
-};
-
-// One call into the compiler. It makes `code` for the request if it is given `ir`, and else makes `ir`.
+// One call into the compiler. It makes `code` for the request if the kernel is prepared, and else makes `ir`.
 typedef struct {
-    nd_cpu_program *program;
-    size_t entry;
-    nd_kernel_ir *ir;
-    nd_request request;
-    nd_code *code;
+    nd_variants *variants;
     nd_failure *failure;
+    nd_request request;
+    nd_kernel_ir *ir;
+    nd_code *code;
 } task;
-
-static void begin_compiling(nd_cpu_program *program) {
-    nd_hold_off_forks();
-    pthread_mutex_lock(&program->compiling);
-}
-
-static void end_compiling(nd_cpu_program *program) {
-    pthread_mutex_unlock(&program->compiling);
-    nd_allow_forks();
-}
 
 static void blame_memory(nd_failure *failure) {
     (void)snprintf(failure->text, sizeof failure->text, "out of memory");
@@ -50,43 +26,24 @@ static void blame_memory(nd_failure *failure) {
 
 static void call_compiler(void *context) {
     task *t = context;
-    if (t->ir)
-        t->code = nd_code_create(t->ir, &t->request, t->failure);
+    const nd_variants *v = t->variants;
+    if (v->ir)
+        t->code = nd_code_create(v->ir, &t->request, t->failure);
     else
-        t->ir = nd_kernel_ir_create(t->program->module, t->entry / 2, t->entry % 2, NULL, t->failure);
+        t->ir = nd_kernel_ir_create(v->program->holder.module, v->index, v->is_watched, NULL, t->failure);
 }
 
+// The caller holds off forks.
 static void compile(task *t) {
+    static const char *const tiers[] = {"oracle", "quick", "tuned"};
+    uint64_t start = nd_now();
     blame_memory(t->failure);
     nd_call_on_large_stack(call_compiler, t);
-}
-
-nd_cpu_program *nd_cpu_program_create(const nd_module *module) {
-    nd_cpu_program *program = calloc(1, sizeof *program + 2 * module->kernel_count * sizeof *program->kernels);
-    if (program) {
-        program->module = module;
-        pthread_mutex_init(&program->compiling, NULL);
-    }
-    return program;
-}
-
-static void destroy_code(void *code) {
-    nd_code_destroy(code);
-}
-
-void nd_cpu_program_destroy(nd_cpu_program *program) {
-    if (!program)
-        return;
-    for (size_t i = 0; i < 2 * program->module->kernel_count; i++) {
-        nd_variants *variants = program->kernels[i];
-        if (!variants)
-            continue;
-        nd_policy_destroy(variants->policy, destroy_code);
-        nd_kernel_ir_destroy(variants->ir);
-        free(variants);
-    }
-    pthread_mutex_destroy(&program->compiling);
-    free(program);
+    if (getenv("NDRANGE_DUMP"))
+        (void)fprintf(stderr, "%s: %s:%u %s in %.1f ms\n",
+                      t->variants->program->holder.module->kernels[t->variants->index].name,
+                      t->request.slots ? tiers[t->request.tier] : "prepared", t->request.choice,
+                      t->request.is_cached_only ? "recalled" : "made", (double)(nd_now() - start) / 1e6);
 }
 
 // NDRANGE_TIER=oracle, quick or tuned holds every launch to that tier, and tuned:N also picks the plan.
@@ -108,72 +65,178 @@ static nd_policy *create_policy(const nd_kernel_ir *ir) {
     });
 }
 
-static nd_variants *create_variants(nd_cpu_program *program, size_t entry, nd_failure *failure) {
-    task t = {.program = program, .entry = entry, .failure = failure};
-    compile(&t);
-    if (!t.ir)
-        return NULL;
-    nd_variants *variants = malloc(sizeof *variants);
-    nd_policy *policy = variants ? create_policy(t.ir) : NULL;
-    if (!policy) {
-        free(variants);
+// The caller holds off forks.
+static void prepare(nd_variants *v, nd_failure *failure) {
+    task t = {v, .failure = failure};
+    pthread_mutex_lock(&v->preparing);
+    if (!v->ir)
+        compile(&t);
+    if (t.ir && (v->policy = create_policy(t.ir))) {
+        nd_arena arena = {0};
+        size_t size;
+        const char *notes = nd_may_reuse_code() ? nd_recall_notes(t.ir, &arena, &size) : NULL;
+        if (notes)
+            nd_policy_read_notes(v->policy, notes, size);
+        nd_arena_release(&arena);
+        v->ir = t.ir;
+    } else if (t.ir) {
         nd_kernel_ir_destroy(t.ir);
-        return NULL;
     }
-    *variants = (nd_variants){program, t.ir, policy};
-    return variants;
+    pthread_mutex_unlock(&v->preparing);
 }
 
 nd_variants *nd_variants_of(nd_cpu_program *program, size_t index, bool is_watched, nd_failure *failure) {
-    size_t entry = 2 * index + is_watched;
-    if (!program->kernels[entry]) {
-        begin_compiling(program);
-        if (!program->kernels[entry])
-            program->kernels[entry] = create_variants(program, entry, failure);
-        end_compiling(program);
+    nd_variants *v = &program->kernels[2 * index + is_watched];
+    if (!v->ir) {
+        v->is_expected = true;
+        nd_hold_off_forks();
+        prepare(v, failure);
+        nd_allow_forks();
     }
-    return program->kernels[entry];
+    return v->ir ? v : NULL;
 }
 
-const nd_kernel_ir *nd_variants_kernel(const nd_variants *variants) {
-    return variants->ir;
-}
-
-// This is called under the lock, and gives it up while it compiles.
-static nd_choice carry_out(nd_variants *v, const nd_action *action, const uint64_t *slots, nd_failure *failure) {
-    const nd_specialisation *wanted = action->compile.specialisation;
-    if (!wanted)
-        return action->run;
-    task t = {
-        .ir = v->ir, .request = {wanted->tier, slots, wanted->fixed, action->compile.plan, NULL}, .failure = failure};
+// Returns false if the code that was ordered cannot be had. The caller holds off forks.
+static bool carry_out(nd_variants *v, nd_compile_order order, nd_failure *failure) {
+    const nd_specialisation *s = order.specialisation;
+    pthread_mutex_t *mutex = order.kind == ND_ORDER_IMPROVES ? NULL : &v->first_code[s->tier];
+    task t = {v, failure, .request = {s->tier, s->values, s->fixed, order.plan, NULL, order.kind == ND_ORDER_RECALLS}};
+    if (mutex)
+        pthread_mutex_lock(mutex);
+    nd_lock();
+    bool is_needless = nd_policy_withdraw(v->policy, order), is_wanted = v->program->is_listed;
     nd_unlock();
-    begin_compiling(v->program);
-    uint64_t start = nd_now();
-    compile(&t);
-    nd_compiled compiled = {t.code, t.code ? t.code->choice_count : 0, t.code && t.code->is_draft, nd_now() - start};
-    nd_lock(); // This comes before forks are allowed, or a child could inherit an order that is never answered.
-    end_compiling(v->program);
-    nd_choice choice = nd_policy_on_compiled(v->policy, action->compile, compiled);
-    return choice.code ? choice : action->run;
+    if (!is_needless) {
+        if (is_wanted)
+            compile(&t);
+        nd_compiled compiled = {0};
+        if (t.code)
+            compiled = (nd_compiled){t.code, t.code->choice_count, t.code->is_draft, t.code->compile_ns};
+        nd_lock();
+        nd_policy_on_compiled(v->policy, order, compiled);
+        nd_unlock();
+    }
+    if (mutex)
+        pthread_mutex_unlock(mutex);
+    nd_save_notes(v);
+    return is_needless || t.code || order.kind == ND_ORDER_RECALLS;
+}
+
+typedef struct {
+    nd_errand errand;
+    nd_variants *variants;
+    nd_compile_order order;
+    nd_cpu_launch launch; // This is one that is anticipated. Its arguments follow, and then their values.
+} errand;
+
+static void destroy_errand(nd_errand *self) {
+    nd_cpu_program_return(((errand *)self)->variants->program);
+    free(self);
+}
+
+static void post(errand *e, nd_errand_kind kind) {
+    nd_cpu_program_lend(e->variants->program);
+    nd_run_in_background(&e->errand, kind);
+}
+
+static void run_order(nd_errand *self) {
+    nd_failure ignored; // The code that there is still works.
+    carry_out(((errand *)self)->variants, ((errand *)self)->order, &ignored);
+}
+
+static void order_in_background(nd_variants *v, nd_compile_order order, nd_errand_kind kind) {
+    errand *e = malloc(sizeof *e);
+    if (e) {
+        *e = (errand){{run_order, .destroy = destroy_errand}, v, .order = order};
+        post(e, kind);
+        return;
+    }
+    nd_lock();
+    nd_policy_on_compiled(v->policy, order, (nd_compiled){0});
+    nd_unlock();
+}
+
+// This gives up the lock.
+static void start_improvement(nd_variants *v, nd_compile_order order) {
+    bool is_new = order.specialisation && !order.specialisation->contest.count;
+    nd_resume_errands();
+    nd_unlock();
+    if (order.specialisation)
+        order_in_background(v, order, is_new ? ND_ERRAND_SPECIALISATION : ND_ERRAND_PLAN);
+}
+
+// Gets the code that an action without any asks for. This gives up the lock meanwhile.
+static nd_action get_first_code(nd_variants *v, nd_action action, const uint64_t *slots, double items,
+                                nd_failure *failure) {
+    for (; !action.run.code; action = nd_policy_choose(v->policy, slots, items)) {
+        nd_unlock();
+        if (action.fallback.specialisation)
+            order_in_background(v, action.fallback, ND_ERRAND_FALLBACK);
+        blame_memory(failure);
+        nd_hold_off_forks();
+        bool goes_on = action.compile.specialisation && carry_out(v, action.compile, failure);
+        nd_allow_forks();
+        nd_lock();
+        if (!goes_on)
+            return (nd_action){0};
+    }
+    return action;
 }
 
 nd_choice nd_choose_variant(nd_variants *v, const uint64_t *slots, double items, nd_failure *failure) {
     nd_lock();
     nd_action action = nd_policy_on_launch(v->policy, slots, items);
     if (!action.run.code)
-        blame_memory(failure);
-    nd_choice choice = carry_out(v, &action, slots, failure);
-    nd_unlock();
-    return choice;
+        action = get_first_code(v, action, slots, items, failure);
+    start_improvement(v, action.compile);
+    return action.run;
 }
 
 nd_choice nd_replace_variant(nd_variants *v, const uint64_t *slots, const nd_choice *running, nd_progress progress) {
-    nd_failure ignored; // The running code still works.
     nd_lock();
     nd_action action = nd_policy_on_overdue(v->policy, slots, running, progress);
-    nd_choice choice = carry_out(v, &action, slots, &ignored);
+    start_improvement(v, action.compile);
+    return action.run;
+}
+
+static void run_anticipation(nd_errand *self) {
+    errand *e = (errand *)self;
+    nd_variants *v = e->variants;
+    nd_failure ignored; // The launch will meet it again.
+    prepare(v, &ignored);
+    uint64_t *slots = v->ir ? malloc(v->ir->slot_count * sizeof *slots) : NULL;
+    if (!slots)
+        return;
+    nd_fill_slots(v->ir, &e->launch, slots);
+    nd_lock();
+    nd_action action = nd_policy_choose(v->policy, slots, nd_work_items(&e->launch));
     nd_unlock();
-    return choice;
+    if (action.fallback.specialisation)
+        order_in_background(v, action.fallback, ND_ERRAND_FALLBACK);
+    if (action.compile.specialisation)
+        carry_out(v, action.compile, &ignored);
+    free(slots);
+}
+
+void nd_anticipate_launch(nd_cpu_program *program, size_t index, const nd_cpu_launch *launch) {
+    nd_variants *v = &program->kernels[2 * index];
+    const nd_signature *signature = &program->holder.module->kernels[index];
+    size_t count = signature->parameter_count, bytes = count * sizeof(nd_cpu_argument);
+    for (size_t i = 0; i < count; i++)
+        bytes += nd_value_bytes(&signature->parameters[i]);
+    errand *e = atomic_exchange(&v->is_expected, true) || nd_team_size() < 2 ? NULL : malloc(sizeof *e + bytes);
+    if (!e)
+        return;
+    nd_cpu_argument *arguments = (nd_cpu_argument *)(e + 1);
+    char *values = (char *)(arguments + count);
+    for (size_t i = 0, size; i < count; i++, values += size) {
+        arguments[i] = launch->arguments[i];
+        if ((size = nd_value_bytes(&signature->parameters[i])))
+            arguments[i].address = memcpy(values, arguments[i].address, size);
+    }
+    *e = (errand){{run_anticipation, .destroy = destroy_errand}, v, .launch = *launch};
+    e->launch.arguments = arguments;
+    post(e, ND_ERRAND_FIRST_CODE);
 }
 
 static void dump_trial(nd_trial_result result) {
@@ -201,10 +264,10 @@ bool nd_explain_variant(nd_variants *v, const uint64_t *slots, nd_explanation *e
     nd_lock();
     unsigned plan = nd_policy_foresee(v->policy, tier, slots, fixed);
     nd_unlock();
-    task t = {.ir = v->ir, .request = {tier, slots, fixed, plan, explanation}, .failure = failure};
-    begin_compiling(v->program);
+    task t = {v, failure, .request = {tier, slots, fixed, plan, .explanation = explanation}};
+    nd_hold_off_forks();
     compile(&t);
-    end_compiling(v->program);
+    nd_allow_forks();
     free(fixed);
     if (t.code)
         nd_code_destroy(t.code);
