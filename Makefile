@@ -29,7 +29,7 @@ OPENMP_FLAGS = --extra-arg=-isystem$(abspath $(LINT_BUILD))/openmp '--extra-arg=
 TIDY := xargs -P $(shell nproc) -I {} clang-tidy-22 --quiet {}
 
 FUZZERS := $(patsubst tests/c/fuzz/%.c,build/fuzz/%,$(wildcard tests/c/fuzz/*.c))
-FUZZED := csrc/base/arena.c csrc/base/map.c csrc/base/options.c csrc/host/fork.c csrc/host/library.c csrc/host/pages.c \
+FUZZED := csrc/base/arena.c csrc/base/map.c csrc/base/options.c csrc/host/environment.c csrc/host/fork.c csrc/host/library.c csrc/host/pages.c \
 	csrc/compiler/cache/store.c csrc/devices/cpu/run/printf.c tests/c/sanitized/stack.c \
 	$(patsubst %,csrc/compiler/frontend/%.c,archive binary data frontend module options program snapshot variables) \
 	csrc/compiler/frontend/variable_sharing.c

@@ -10,6 +10,7 @@
 #include "compiler/vectorise/vectorise.h"
 
 #include "host/clock.h"
+#include "host/environment.h"
 
 #include <llvm-c/BitReader.h>
 #include <llvm-c/BitWriter.h>
@@ -20,7 +21,7 @@
 #include <string.h>
 
 static bool is_dumped(const char *what) {
-    const char *wanted = getenv("NDRANGE_DUMP");
+    const char *wanted = nd_getenv("NDRANGE_DUMP");
     return wanted && strstr(wanted, what);
 }
 
@@ -188,7 +189,7 @@ static bool attempt(nd_compilation *c, void (*step)(nd_compilation *)) {
 static bool compile(nd_compilation *c, void (*step)(nd_compilation *)) {
     (void)snprintf(c->failure->text, sizeof c->failure->text, "out of memory");
     c->arena.on_failure = &c->on_failure;
-    c->disabled = nd_parse_rewrites(getenv("NDRANGE_DISABLE"));
+    c->disabled = nd_parse_rewrites(nd_getenv("NDRANGE_DISABLE"));
     bool succeeded = attempt(c, step);
 
     nd_forget_facts(c);

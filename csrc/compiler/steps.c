@@ -3,6 +3,7 @@
 #include "compiler/ir/verify.h"
 #include "compiler/passes/passes.h"
 #include "compiler/vectorise/vectorise.h"
+#include "host/environment.h"
 
 #include <llvm-c/Analysis.h>
 #include <llvm-c/Transforms/PassBuilder.h>
@@ -180,7 +181,7 @@ void nd_run_step(nd_compilation *c, const nd_step *step) {
     } else {
         run_llvm(c, step->name);
     }
-    if (getenv("NDRANGE_VERIFY") && LLVMVerifyModule(c->module, LLVMPrintMessageAction, NULL))
+    if (nd_getenv("NDRANGE_VERIFY") && LLVMVerifyModule(c->module, LLVMPrintMessageAction, NULL))
         nd_fail(c, "%s left malformed code", step->name);
 }
 
@@ -190,12 +191,12 @@ static void tell_observer(nd_compilation *c, const nd_step *step) {
 }
 
 static void end_stage(nd_compilation *c, nd_stage stage) {
-    const char *dumped = getenv("NDRANGE_DUMP");
+    const char *dumped = nd_getenv("NDRANGE_DUMP");
     if (dumped && strstr(dumped, nd_stage_names[stage]))
         LLVMDumpModule(c->module);
     tell_observer(c, &(nd_step){nd_stage_names[stage], .stage = stage});
     // The vectoriser checks nothing itself, so what it is given is always verified.
-    if (stage == ND_SCALAR_REGIONS || getenv("NDRANGE_VERIFY"))
+    if (stage == ND_SCALAR_REGIONS || nd_getenv("NDRANGE_VERIFY"))
         nd_verify(c, stage);
 }
 

@@ -2,6 +2,7 @@
 #include "compiler/cache/code.h"
 
 #include "compiler/targets/target.h"
+#include "host/environment.h"
 
 #include <llvm-c/blake3.h>
 
@@ -189,6 +190,6 @@ void nd_remember_notes(const nd_kernel_ir *kernel, const char *bytes, size_t siz
 }
 
 bool nd_may_reuse_code(void) {
-    const char *dumped = getenv("NDRANGE_DUMP");
-    return (!dumped || !strcmp(dumped, "tuning")) && !getenv("NDRANGE_VERIFY") && nd_cache_is_on();
+    const char *dumped = nd_getenv("NDRANGE_DUMP");
+    return (!dumped || !strcmp(dumped, "tuning")) && !nd_getenv("NDRANGE_VERIFY") && nd_cache_is_on();
 }

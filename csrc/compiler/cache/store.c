@@ -3,6 +3,7 @@
 #include "compiler/cache/store.h"
 
 #include "base/numbers.h"
+#include "host/environment.h"
 
 #include <llvm-c/blake3.h>
 
@@ -28,8 +29,7 @@ typedef struct {
 
 // False if there is to be no cache.
 static bool find_folder(char folder[static PATH_MAX]) {
-    const char *chosen = secure_getenv("NDRANGE_CACHE"), *caches = secure_getenv("XDG_CACHE_HOME"),
-               *home = secure_getenv("HOME");
+    const char *chosen = nd_getenv("NDRANGE_CACHE"), *caches = nd_getenv("XDG_CACHE_HOME"), *home = nd_getenv("HOME");
     int length = chosen              ? snprintf(folder, PATH_MAX, "%s", chosen)
                  : caches && *caches ? snprintf(folder, PATH_MAX, "%s/ndrange", caches)
                  : home && *home     ? snprintf(folder, PATH_MAX, "%s/.cache/ndrange", home)

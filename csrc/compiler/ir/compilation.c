@@ -1,5 +1,7 @@
 #include "compiler/ir/compilation.h"
 
+#include "host/environment.h"
+
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -14,7 +16,7 @@ void nd_fail(nd_compilation *c, const char *format, ...) {
 
 void nd_fail_on(nd_compilation *c, LLVMValueRef where, const char *what) {
     unsigned line = LLVMIsAInstruction(where) ? LLVMGetDebugLocLine(where) : 0;
-    if (getenv("NDRANGE_DUMP"))
+    if (nd_getenv("NDRANGE_DUMP"))
         LLVMDumpValue(where);
     nd_fail(c, "%s%s was not translated; please report this as a fault of ndrange", what,
             line ? nd_arena_format(&c->arena, " on line %u", line) : "");

@@ -3,6 +3,7 @@
 
 #include "base/numbers.h"
 #include "host/caches.h"
+#include "host/environment.h"
 
 #include <llvm-c/Core.h>
 #include <llvm-c/Support.h>
@@ -76,7 +77,7 @@ static void describe_host(void) {
     LLVMInitializeNativeAsmPrinter();
     // The features come from the processor itself, so one that LLVM has no name for loses only its tuning.
     char *detected = LLVMGetHostCPUFeatures();
-    const char *features = detected, *wanted = getenv("NDRANGE_CPU");
+    const char *features = detected, *wanted = nd_getenv("NDRANGE_CPU");
     host.triple = LLVMGetDefaultTargetTriple();
     host.cpu = LLVMGetHostCPUName();
     bool has_slow_masks = lists(detected, "+sse4a"); // Only AMD has this feature.

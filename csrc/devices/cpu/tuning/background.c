@@ -3,8 +3,11 @@
 #include "base/numbers.h"
 #include "core/lock.h"
 #include "devices/cpu/run/team.h"
+#include "host/environment.h"
 #include "host/fork.h"
 #include "host/thread.h"
+
+#include <stdlib.h>
 
 // More would seldom have work, and each may take hundreds of megabytes.
 enum { MOST_THREADS = 4 };
@@ -38,13 +41,18 @@ static void run_next_errand(void) {
     if (errand) {
         nd_running_errands++;
         nd_errand_changes++;
+        nd_use_environment(errand->environment);
         errand->run(errand);
         nd_running_errands--;
         nd_errand_changes++;
     }
     nd_allow_forks();
-    if (errand)
+    if (errand) {
+        nd_environment *environment = errand->environment;
         errand->destroy(errand);
+        nd_use_environment(NULL);
+        free(environment);
+    }
 }
 
 static void *work(void *unused) {
@@ -69,6 +77,7 @@ static void call_thread(void) {
 }
 
 void nd_run_in_background(nd_errand *errand, nd_errand_kind kind) {
+    errand->environment = nd_copy_environment();
     nd_lock();
     STAILQ_INSERT_TAIL(&pool.lines[kind], errand, in_line);
     pool.waiting++;

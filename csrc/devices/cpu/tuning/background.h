@@ -17,6 +17,7 @@ typedef enum {
 typedef struct nd_errand {
     void (*run)(struct nd_errand *errand);     // This is called with forks held off, so no child inherits half of it.
     void (*destroy)(struct nd_errand *errand); // This follows, once forks are allowed again.
+    struct nd_environment *environment;
     STAILQ_ENTRY(nd_errand) in_line;
 } nd_errand;
 

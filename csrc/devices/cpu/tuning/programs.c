@@ -1,6 +1,7 @@
 #include "devices/cpu/tuning/programs.h"
 
 #include "core/lock.h"
+#include "host/environment.h"
 #include "host/exit.h"
 
 #include <stdlib.h>
@@ -73,7 +74,7 @@ static nd_cpu_program *find_twin(const nd_module *module) {
 nd_cpu_program *nd_cpu_program_for(nd_module_holder holder) {
     // The last two are read at launch, so they may be meant for this program alone.
     bool is_shareable =
-        !holder.has_variables && nd_may_reuse_code() && !getenv("NDRANGE_TIER") && !getenv("NDRANGE_DISABLE");
+        !holder.has_variables && nd_may_reuse_code() && !nd_getenv("NDRANGE_TIER") && !nd_getenv("NDRANGE_DISABLE");
     nd_lock();
     nd_cpu_program *program = is_shareable ? find_twin(holder.module) : NULL;
     if (!program &&

@@ -4,6 +4,7 @@
 #include "devices/cpu/run/slots.h"
 #include "devices/cpu/run/team.h"
 #include "devices/cpu/tuning/background.h"
+#include "host/environment.h"
 #include "host/fork.h"
 #include "host/stack.h"
 
@@ -39,7 +40,7 @@ static void compile(task *t) {
     uint64_t start = nd_now();
     blame_memory(t->failure);
     nd_call_on_large_stack(call_compiler, t);
-    if (getenv("NDRANGE_DUMP"))
+    if (nd_getenv("NDRANGE_DUMP"))
         (void)fprintf(stderr, "%s: %s:%u %s in %.1f ms\n",
                       t->variants->program->holder.module->kernels[t->variants->index].name,
                       t->request.slots ? tiers[t->request.tier] : "prepared", t->request.choice,
@@ -48,7 +49,7 @@ static void compile(task *t) {
 
 // NDRANGE_TIER=oracle, quick or tuned holds every launch to that tier, and tuned:N also picks the plan.
 static nd_policy *create_policy(const nd_kernel_ir *ir) {
-    const char *setting = getenv("NDRANGE_TIER"), *name = setting ? setting : "", *plan = strchr(name, ':');
+    const char *setting = nd_getenv("NDRANGE_TIER"), *name = setting ? setting : "", *plan = strchr(name, ':');
     bool is_oracle = !ir->module->optimise || ir->is_watched || !strcmp(name, "oracle");
     bool is_tuned = !strncmp(name, "tuned", strlen("tuned"));
     return nd_policy_create(&(nd_policy_facts){
@@ -249,7 +250,7 @@ static void dump_trial(nd_trial_result result) {
 void nd_time_variant(nd_variants *v, const nd_choice *choice, nd_timing timing) {
     nd_lock();
     nd_trial_result result = nd_policy_on_timed(v->policy, choice, timing);
-    if (result.challenger && getenv("NDRANGE_DUMP"))
+    if (result.challenger && nd_getenv("NDRANGE_DUMP"))
         dump_trial(result);
     nd_unlock();
 }
