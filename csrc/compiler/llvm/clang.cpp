@@ -6,7 +6,7 @@
 #include <clang/Frontend/TextDiagnosticPrinter.h>
 #include <clang/Lex/Preprocessor.h>
 #include <clang/Parse/ParseAST.h>
-#include <clang/Sema/Lookup.h>
+#include <clang/Sema/Sema.h>
 #include <llvm/IR/Module.h>
 #include <llvm/Support/Path.h>
 #include <llvm/Support/VirtualFileSystem.h>
@@ -93,47 +93,6 @@ class BoundedPrinter final : public TextDiagnosticPrinter {
     }
 };
 
-// Adjusts the overloads of OpenCL C, just ahead of the parser.
-class OverloadWatcher {
-    Sema &sema;
-    bool overloads_functions, follows_heading = false;
-    decltype(Sema::PragmaAttributeStack) suspended;
-    llvm::SmallPtrSet<const IdentifierInfo *, 16> revealed;
-
-    // The pragma that overloads every function must spare a kernel's heading, and be over when the source ends.
-    void suspend_pragma(const Token &token) {
-        bool may_resume = std::exchange(follows_heading, token.isOneOf(tok::semi, tok::l_brace));
-        if (token.isOneOf(tok::kw___kernel, tok::eof) ? suspended.empty() : may_resume && !suspended.empty())
-            std::swap(suspended, sema.PragmaAttributeStack);
-    }
-
-    // Clang declares builtins only when a name is otherwise unknown, so a user's overload would hide all the others.
-    void reveal_builtins(const Token &token) {
-        IdentifierInfo *name = token.is(tok::identifier) ? token.getIdentifierInfo() : nullptr;
-        if (!name || sema.IdResolver.begin(name) == sema.IdResolver.end())
-            return;
-        auto *own = dyn_cast<FunctionDecl>(*sema.IdResolver.begin(name));
-        if (!own || own->isLocalExternDecl() || !revealed.insert(name).second)
-            return;
-        if (name->getBuiltinID() && !sema.Context.BuiltinInfo.isPredefinedLibFunction(name->getBuiltinID()))
-            return;
-        LookupResult builtins(sema, name, token.getLocation(), Sema::LookupOrdinaryName);
-        sema.LookupBuiltin(builtins);
-        for (NamedDecl *builtin : builtins)
-            if (sema.IsOverload(own, cast<FunctionDecl>(builtin), false))
-                sema.PushOnScopeChains(builtin, sema.TUScope, false);
-    }
-
-  public:
-    OverloadWatcher(Sema &sema, bool overloads_functions) : sema(sema), overloads_functions(overloads_functions) {}
-
-    void operator()(const Token &token) {
-        if (overloads_functions)
-            suspend_pragma(token);
-        reveal_builtins(token);
-    }
-};
-
 class ClockWatcher final : public PPCallbacks {
     bool &tells_time;
 
@@ -208,7 +167,7 @@ std::unique_ptr<llvm::Module> compile(const nd_clang_job &job, llvm::LLVMContext
     consumer = nd_guard_sizes(compiler.getASTContext(), std::move(consumer));
     Sema sema(preprocessor, compiler.getASTContext(), *consumer);
     nd_enforce_limits(preprocessor, is_cuda ? nd_host_code_watcher(compiler.getDiagnostics())
-                                            : OverloadWatcher(sema, job.overloads_functions));
+                                            : nd_overload_watcher(sema, job.overloads_functions));
     compiler.getDiagnosticClient().BeginSourceFile(compiler.getLangOpts(), &preprocessor);
     ParseAST(sema);
     if (!compiler.getDiagnostics().hasErrorOccurred())

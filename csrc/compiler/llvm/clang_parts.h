@@ -16,6 +16,7 @@ class ASTContext;
 class CodeGenerator;
 class FunctionDecl;
 class Preprocessor;
+class Sema;
 class Token;
 class VarDecl;
 } // namespace clang
@@ -31,6 +32,9 @@ void nd_enforce_limits(clang::Preprocessor &preprocessor, std::function<void(con
 
 // Limits types and initialisers likewise. Sema's consumer must be the result, which passes declarations on to `next`.
 std::unique_ptr<clang::ASTConsumer> nd_guard_sizes(clang::ASTContext &ast, std::unique_ptr<clang::ASTConsumer> next);
+
+// Returns an `on_token` that adjusts the overloads of OpenCL C.
+std::function<void(const clang::Token &)> nd_overload_watcher(clang::Sema &sema, bool overloads_functions);
 
 // Returns an `on_token` that makes CUDA's host code a fatal error.
 std::function<void(const clang::Token &)> nd_host_code_watcher(clang::DiagnosticsEngine &diagnostics);
