@@ -33,13 +33,13 @@ def test_branches_that_a_constant_rules_out_do_not_count(choice):
 
 
 def test_the_limit_is_for_one_kernel():
-    # Each kernel has over 700,000 instructions, nearly all of which go when its variables are promoted.
-    source = "int f0(int a) { int b;" + "b = a; a = b;" * 500 + "return a + 1; }"
-    source += "int f1(int a) {" + "a = f0(a);" * 360 + "return a; }"
-    source += "".join(f"kernel void k{i}(global int *x) {{ *x = f1({i}); }}" for i in range(3))
+    source = "int f0(int a) {" + "a = a * 3 + 1;" * 500 + "return a; }"
+    source += "int f1(int a) {" + "a = f0(a);" * 700 + "return a; }"
+    source += "".join(f"kernel void large{i}(global int *x) {{ *x = f1(*x); }}" for i in range(3))
+    source += "kernel void small(global int *x) { *x = 5; }"
     x = np.zeros(1, np.int32)
-    nd.Program(source).k2(x, global_size=1)
-    assert x[0] == 362
+    nd.Program(source).small(x, global_size=1)
+    assert x[0] == 5
 
 
 def test_a_dead_branch_is_still_checked_but_no_part_of_the_signature():
@@ -52,10 +52,9 @@ def test_a_dead_branch_is_still_checked_but_no_part_of_the_signature():
     nd.kernel(source.format("*x = 1;"))(x, global_size=1)
 
 
-@pytest.mark.parametrize("body", ["if (7 / zero) *x = 1;", "*x = divide(7, zero);"])
+@pytest.mark.parametrize("body", ["if (7 / zero) *x = 1;", "*x = divide(7, zero);", "*x = inside();"])
 def test_a_division_by_a_constant_zero_is_still_reported(body):
-    # So large a callee makes the inliner prune, and promote `zero`, before it inlines the division.
-    source = "int divide(int a, int b) { int c = 0;" + "c += 3;" * 600 + "return a / b; }"
+    source = "int divide(int a, int b) { return a / b; } int inside(void) { int zero = 0; return 7 / zero; }"
     kernel = nd.kernel(f"{source} kernel void k(global int *x) {{ int zero = 0; {body} }}")
     with pytest.warns(match="by zero"):
         kernel(np.zeros(1, np.int32), global_size=1)
@@ -72,3 +71,17 @@ def test_a_kernel_that_another_calls_keeps_its_faults():
     assert_array_equal(x, 2)
     with pytest.raises(nd.KernelError, match=r"line 3: work-item 0 reads table\[2\]"):
         program.bad(x, global_size=1)
+
+
+def test_a_callee_has_its_own_copy_of_a_struct_and_may_never_return():
+    x = np.zeros(2, np.int32)
+    nd.kernel("""
+    typedef struct { int a[4]; } box;
+    int spoil(box b, int i) { b.a[i] = 9; return b.a[1]; }
+    int never(void) { for (;;) {} }
+    kernel void k(global int *x) {
+        box b = {{1, 2, 3, 4}};
+        x[0] = spoil(b, 1) + (x[1] ? never() : 0);
+        x[1] = b.a[1];
+    }""")(x, global_size=1)
+    assert_array_equal(x, [9, 2])

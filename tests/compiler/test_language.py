@@ -300,11 +300,11 @@ def test_a_builtins_name_is_free_outside_the_functions_that_call_it():
     x = np.zeros(5, np.int32)
     nd.kernel("""
     int before(int a) { int b = min(a, 2) + max(a, 2); { int max = 100; b += max; } return b + max(a, 9) + abs(a); }
-    constant int min = 7;
+    int min(int a) { return 7; }
     enum { max = 8 };
     int __attribute__((overloadable)) abs(global int *p) { return 50; }
     int clamp(int a) { return 60; }
     kernel void k(global int *x) {
-        x[0] = before(3), x[1] = min, x[2] = max, x[3] = abs(x) + abs(-1), x[4] = clamp(1);
+        x[0] = before(3), x[1] = min(1), x[2] = max, x[3] = abs(x) + abs(-1), x[4] = clamp(1);
     }""")(x, global_size=1)
     assert x.tolist() == [117, 7, 8, 51, 60]

@@ -169,12 +169,13 @@ void nd_check_parameters(nd_frontend *f, LLVMValueRef kernel, const nd_signature
 // This check needs the builtins to be inlined.
 void nd_check_images(nd_frontend *f);
 void nd_check_instruction(nd_frontend *f, LLVMValueRef instruction);
-// Checks each instruction of the functions that the kernels call, whether or not it can run, and refuses recursion.
-void nd_check_reachable_code(nd_frontend *f);
-void nd_inline_calls(nd_frontend *f);
+// Checks each instruction of the functions that the kernels call, even if it cannot run, refuses recursion, and
+// inlines.
+void nd_inline_user_functions(nd_frontend *f);
 void nd_lower_printf(nd_frontend *f);
 void nd_lower_intrinsics(nd_frontend *f);
 void nd_link_builtins(nd_frontend *f);
+void nd_inline_builtins(nd_frontend *f);
 void nd_fold_address_spaces(nd_frontend *f);
 // Moves the variables' first values from the IR to the product.
 void nd_define_variables(nd_frontend *f);

@@ -20,15 +20,9 @@ static void check_function(nd_frontend *f, nd_map *is_checked, LLVMValueRef func
     *is_done = true;
 }
 
-void nd_check_reachable_code(nd_frontend *f) {
-    nd_map is_checked = {.arena = &f->scratch};
-    ND_EACH (kernel, f->kernels)
-        check_function(f, &is_checked, *kernel, NULL);
-}
-
-static size_t inline_into(nd_frontend *f, LLVMValueRef kernel) {
+static size_t inline_into(nd_frontend *f, LLVMValueRef kernel, bool are_builtins) {
     size_t size;
-    nd_inlining result = nd_llvm_inline_calls(kernel, ND_MAX_INSTRUCTIONS, &size);
+    nd_inlining result = nd_llvm_inline_calls(kernel, are_builtins, ND_MAX_INSTRUCTIONS, &size);
     if (result == ND_INLINING_FAILED)
         nd_frontend_error(f, kernel, "'%s' calls a function that cannot be inlined", nd_name_of(kernel));
     if (result == ND_INLINING_TOO_LARGE)
@@ -37,29 +31,24 @@ static size_t inline_into(nd_frontend *f, LLVMValueRef kernel) {
     return size;
 }
 
-// A kernel's variables are promoted once its calls are inlined, and LLVM's inliner would then fold its faults away. So
-// other kernels call a copy of it as it was.
-static void call_copy_instead(LLVMValueRef kernel) {
-    if (!nd_llvm_is_used(kernel))
-        return;
-    LLVMValueRef copy = nd_llvm_copy_function(kernel);
-    for (LLVMUseRef use = LLVMGetFirstUse(kernel), next; use; use = next) {
-        next = LLVMGetNextUse(use);
-        LLVMValueRef call = LLVMIsACallInst(LLVMGetUser(use));
-        if (call && use == LLVMGetOperandUse(call, (unsigned)LLVMGetNumOperands(call) - 1))
-            LLVMSetOperand(call, (unsigned)LLVMGetNumOperands(call) - 1, copy);
-    }
-}
-
-void nd_inline_calls(nd_frontend *f) {
-    ND_EACH (kernel, f->kernels)
-        call_copy_instead(*kernel);
+static void inline_calls(nd_frontend *f, bool are_builtins) {
     size_t total = 0;
     ND_EACH (kernel, f->kernels) {
-        total += inline_into(f, *kernel);
+        total += inline_into(f, *kernel, are_builtins);
         if (total > ND_MAX_PROGRAM_INSTRUCTIONS)
             nd_frontend_error(f, *kernel,
                               "with the calls in '%s' inlined, the program exceeds the limit of %d instructions",
                               nd_name_of(*kernel), ND_MAX_PROGRAM_INSTRUCTIONS);
     }
+}
+
+void nd_inline_user_functions(nd_frontend *f) {
+    nd_map is_checked = {.arena = &f->scratch};
+    ND_EACH (kernel, f->kernels)
+        check_function(f, &is_checked, *kernel, NULL);
+    inline_calls(f, false);
+}
+
+void nd_inline_builtins(nd_frontend *f) {
+    inline_calls(f, true);
 }

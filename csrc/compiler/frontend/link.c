@@ -156,17 +156,16 @@ nd_text nd_link_executable(nd_frontend *f) {
     nd_check_module(f);
     drop_llvm_lists(f);
     find_kernels(f);
-    nd_check_reachable_code(f);
 
     // The builtins come in a second round, so that they see their constant arguments and shrink to fit them.
-    nd_inline_calls(f);
+    nd_inline_user_functions(f);
     drop_other_functions(f);
     nd_initialise_at_launch(f);
     nd_complete_cuda_kernels(f);
     nd_lower_printf(f);
     nd_lower_intrinsics(f);
     nd_link_builtins(f);
-    nd_inline_calls(f);
+    nd_inline_builtins(f);
     drop_other_functions(f);
     nd_check_images(f);
     nd_fold_address_spaces(f);

@@ -106,8 +106,7 @@ static void describe_kernel(nd_frontend *f, LLVMValueRef kernel, nd_signature *s
 
     // Pointers usually escape only into a private struct.
     if (!describe_parameters(f, kernel, signature)) {
-        LLVMValueRef copy = nd_llvm_copy_function(kernel);
-        nd_llvm_split_aggregates(copy);
+        LLVMValueRef copy = nd_llvm_copy_without_aggregates(kernel);
         describe_parameters(f, copy, signature);
         LLVMDeleteFunction(copy);
     }

@@ -1,7 +1,8 @@
-// LLVM's inliner folds whatever it can in the code that it copies, a division by zero or a read out of range included.
-// It sees few constants as long as the callee's variables are in memory, so only the caller's are promoted. The pruning
-// here then works out integers without replacing any instruction but a branch.
+// No fault may be folded away before the back end has given it a meaning. So pruning works out integers, but replaces
+// no instruction other than a branch.
 #include "compiler/llvm/inlining.h"
+
+#include "compiler/llvm/call_copier.h"
 
 #include <llvm/ADT/PostOrderIterator.h>
 #include <llvm/Analysis/ConstantFolding.h>
@@ -142,17 +143,22 @@ size_t prune(Function &function) {
 // The last call comes first, so that each split of a block moves few instructions.
 class Calls {
     DenseMap<const Function *, size_t> sizes;
+    bool prunes_callees;
 
   public:
+    explicit Calls(bool prunes_callees) : prunes_callees(prunes_callees) {}
+
     std::vector<CallBase *> list;
     size_t callee_size = 0;
 
     void add(Value *value) {
         auto *call = dyn_cast<CallBase>(value);
-        const Function *callee = call ? call->getCalledFunction() : nullptr;
+        Function *callee = call ? call->getCalledFunction() : nullptr;
         if (!callee || callee->isDeclaration())
             return;
         size_t &size = sizes[callee];
+        if (!size && prunes_callees)
+            prune(*callee);
         size = size ? size : callee->getInstructionCount();
         callee_size += size;
         list.push_back(call);
@@ -174,11 +180,11 @@ class Calls {
 } // namespace
 
 // Each round inlines one level of calls. Pruning reads the whole function, so it waits until that is about to double.
-nd_inlining nd_llvm_inline_calls(LLVMValueRef function, size_t limit, size_t *size) {
+nd_inlining nd_llvm_inline_calls(LLVMValueRef function, bool are_builtins, size_t limit, size_t *size) {
     Function &body = *unwrap<Function>(function);
     *size = body.getInstructionCount();
     size_t next_pruning = *size + LEAST_GROWTH;
-    Calls calls;
+    Calls calls(!are_builtins);
     for (calls.find_in(body); !calls.list.empty();) {
         if (*size + calls.callee_size > std::min(next_pruning, limit)) {
             *size -= std::min(*size, prune(body));
@@ -190,7 +196,9 @@ nd_inlining nd_llvm_inline_calls(LLVMValueRef function, size_t limit, size_t *si
             return ND_INLINING_TOO_LARGE;
         for (CallBase *call : calls.take()) {
             InlineFunctionInfo inlined;
-            if (!InlineFunction(*call, inlined, false, nullptr, false).isSuccess())
+            if (!are_builtins)
+                inlined.InlinedCallSites = nd_copy_callee(*call);
+            else if (!InlineFunction(*call, inlined, false, nullptr, false).isSuccess())
                 return ND_INLINING_FAILED;
             for (CallBase *inner : reverse(inlined.InlinedCallSites))
                 calls.add(inner);

@@ -66,15 +66,13 @@ void nd_llvm_rename_file(LLVMModuleRef module, const char *from, const char *to)
             file->replaceOperandWith(0, MDString::get(file->getContext(), to));
 }
 
-LLVMValueRef nd_llvm_copy_function(LLVMValueRef function) {
+LLVMValueRef nd_llvm_copy_without_aggregates(LLVMValueRef function) {
     ValueToValueMapTy copies;
-    return wrap(CloneFunction(unwrap<Function>(function), copies));
-}
-
-void nd_llvm_split_aggregates(LLVMValueRef function) {
+    LLVMValueRef copy = wrap(CloneFunction(unwrap<Function>(function), copies));
     LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
-    LLVMCantFail(LLVMRunPassesOnFunction(function, "sroa", nullptr, options));
+    LLVMCantFail(LLVMRunPassesOnFunction(copy, "sroa", nullptr, options));
     LLVMDisposePassBuilderOptions(options);
+    return copy;
 }
 
 bool nd_llvm_is_fixed_variable(LLVMValueRef variable) {

@@ -28,11 +28,8 @@ LLVMModuleRef nd_llvm_read_bitcode(const char *bitcode, size_t size, const char 
 // Changes a file's name in the line tables.
 void nd_llvm_rename_file(LLVMModuleRef module, const char *from, const char *to);
 
-// The copy is in the same module.
-LLVMValueRef nd_llvm_copy_function(LLVMValueRef function);
-
-// Splits private structs and arrays into values where they can be.
-void nd_llvm_split_aggregates(LLVMValueRef function);
+// Makes a copy in the same module, whose private structs and arrays are split into values where they can be.
+LLVMValueRef nd_llvm_copy_without_aggregates(LLVMValueRef function);
 
 // Tells whether an alloca is one object, made once in a call.
 bool nd_llvm_is_fixed_variable(LLVMValueRef variable);
