@@ -22,8 +22,8 @@ typedef struct {
     // This covers the library's build and all that the module's code depends on, but for `data_size` and addresses.
     // It is the same in every run, and for a program and its binary.
     nd_cache_key identity;
-    bool has_addresses; // A constant in `data` holds an address or another program's value, which `identity` cannot
-                        // cover.
+    // A constant in `data` holds an address, or a value from another program, which `identity` cannot cover.
+    bool has_addresses;
     size_t kernel_count;
     const nd_signature *kernels;
     nd_bounds bounds;
@@ -34,9 +34,10 @@ typedef struct {
 } nd_module;
 
 // Returns a new module in `context`, or NULL on failure. It is `spir64` IR with line tables, and defines one function,
-// under the kernel's name, with all else inlined and mem2reg run, and no other optimisation. What is still called is an
-// LLVM intrinsic or one of kernels/builtins/primitives.h, and variables are only declared. Signed arithmetic wraps, and
-// endless loops are allowed. Any thread may call this at any time, on a large stack and with forks held off.
+// under the kernel's name. Calls are inlined, mem2reg has run and branches on constants are gone, but nothing else is
+// optimised. What is still called is an LLVM intrinsic or one of kernels/builtins/primitives.h, and variables are only
+// declared. Signed arithmetic wraps, and endless loops are allowed. Any thread may call this at any time, on a large
+// stack and with forks held off.
 LLVMModuleRef nd_module_kernel_ir(const nd_module *module, size_t kernel, LLVMContextRef context);
 
 // Returns where in `data` the `global` or `constant` variable of this IR name lies.

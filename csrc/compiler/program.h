@@ -34,6 +34,7 @@ typedef struct {
 } nd_header;
 
 // `options` may be NULL. docs/language.md lists them.
+// What these make is kept in the disk cache, and taken from there if it can be.
 
 // Makes an executable. If `sharing` is a CUDA executable, the two share the variables that agree in name and size.
 nd_build_result nd_program_build(nd_text source, const char *options, const nd_program *sharing);

@@ -87,6 +87,18 @@ def test_a_binary_from_another_build_of_the_library_is_built_from_its_source(run
     """)
 
 
+def test_every_process_makes_the_same_binary(run_client):
+    code = """
+        os.environ["NDRANGE_CACHE"] = "off"
+        source = "constant int t[] = {1, 2}; constant int *constant p = t; int f(int a) { return min(a, p[a]); }"
+        program = cl.Program(context, source + "kernel void k(global int *x) { *x = f(*x) + f(1); }").build()
+        print(program.binaries[0].hex())
+    """
+    first = run_client(code).stdout
+    assert b"ndrange".hex() in first
+    assert run_client(code).stdout == first
+
+
 def test_the_cache_keeps_no_time_of_day(run_client):
     run_client("""
         def minutes():
