@@ -246,3 +246,18 @@ def test_a_lock_free_loop_does_not_yield(tier, loop):
     assert x[0] == (3**19 - 1) // 2
     # A kernel that may wait runs group by group, and these groups have one work-item.
     assert kernel.explain(x, global_size=1024, local_size=1).width > 1
+
+
+def test_a_store_that_the_runtime_makes_releases_a_lock_only_once(launch):
+    locks = np.zeros(4 * 2, np.uint32)
+    source = """kernel void k(global uint *locks) {
+        for (int round = 0; round < 3000; round++) {
+            volatile global uint *lock = locks + 4 * min((int)get_global_id(0), 1);
+            while (atomic_cmpxchg(lock, 0u, 1u));
+            lock[1]++;
+            mem_fence(CLK_GLOBAL_MEM_FENCE);
+            *lock = 0;
+        }
+    }"""
+    launch(source, 128, 2, locks)
+    assert list(locks[1::4]) == [3000, 127 * 3000]

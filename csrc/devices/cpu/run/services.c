@@ -173,6 +173,20 @@ static void note_bad_access(nd_member *member, const nd_location *location, uint
         fault->offset += nd_offset_in(member, fault->object, base);
 }
 
+// memcpy may move a small value twice, and a second store could release a lock that another thread has just taken.
+static void move_once(void *to, const void *from, unsigned size) {
+#define MOVE_IF_SIZED(type)                                                                                            \
+    if (size == sizeof(type)) {                                                                                        \
+        typedef volatile type __attribute__((aligned(1), may_alias)) word;                                             \
+        *(word *)to = *(const word *)from;                                                                             \
+        return;                                                                                                        \
+    }
+    MOVE_IF_SIZED(uint32_t)
+    MOVE_IF_SIZED(uint64_t)
+    MOVE_IF_SIZED(uint16_t)
+    memcpy(to, from, size);
+}
+
 static uint64_t access_lanes(nd_member *member, nd_call call, uint64_t lanes, uint64_t base, uint64_t bound) {
     nd_worker *worker = &member->shared;
     const nd_location *location = &member->run->code->locations.items[call.location];
@@ -186,9 +200,9 @@ static uint64_t access_lanes(nd_member *member, nd_call call, uint64_t lanes, ui
         void *address = (void *)(is_scattered ? worker->address[lane] : base + offset);
         if (bounds == ND_BOUNDS_OFF || offset < (is_scattered ? worker->bound[lane] : bound)) {
             if (call.service == ND_SERVICE_LOAD)
-                memcpy(data, address, location->size);
+                move_once(data, address, location->size);
             else if (call.service == ND_SERVICE_STORE)
-                memcpy(address, data, location->size);
+                move_once(address, data, location->size);
             continue;
         }
         good &= ~(UINT64_C(1) << lane);
