@@ -38,10 +38,18 @@ def job(needs: str, tolerance: float = 1e-3) -> Callable[[Maker], Maker]:
 
 
 @cache
+def context() -> Any:
+    """Intel's runtime refuses a context that only its queue holds."""
+    import pyopencl as cl
+
+    return cl.Context(cl.get_platforms()[0].get_devices()[:1])
+
+
+@cache
 def queue() -> Any:
     import pyopencl as cl
 
-    return cl.CommandQueue(cl.Context(cl.get_platforms()[0].get_devices()[:1]))
+    return cl.CommandQueue(context())
 
 
 def spots(rng: np.random.Generator, *shape: int) -> np.ndarray:
@@ -64,7 +72,7 @@ def opencv_run(pixels: np.ndarray, process: Callable[[Any], list[Any]]) -> Run:
     return run
 
 
-@job("cv2", 0.01)
+@job("cv2", 0.05)  # Equalising a dull picture magnifies each driver's rounding.
 def opencv_preprocess(rng):
     import cv2
 
