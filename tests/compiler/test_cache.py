@@ -1,5 +1,6 @@
 """The disk cache saves compilations, and whatever is wrong with it is only a miss."""
 
+import gc
 import os
 import random
 import subprocess
@@ -18,9 +19,11 @@ SOURCE = "global int own; kernel void k(global int *x) { x[get_global_id(0)] = V
 
 @pytest.fixture
 def cache(tmp_path, monkeypatch):
+    gc.collect()  # An earlier test's program may write to the cache when it goes.
     folder = tmp_path / "new folder" / "cache"
     monkeypatch.setenv("NDRANGE_CACHE", str(folder))
     monkeypatch.delenv("NDRANGE_VERIFY", raising=False)
+    monkeypatch.setenv("NDRANGE_TIER", "quick")  # Otherwise what is written depends on how long a launch takes.
     return folder
 
 

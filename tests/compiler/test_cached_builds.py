@@ -1,5 +1,6 @@
 """A build that the cache has seen parses nothing, and yet gives all that parsing would."""
 
+import gc
 import warnings
 
 import numpy as np
@@ -14,6 +15,7 @@ kernel void k(global int *x) { *x = VALUE; }"""
 
 @pytest.fixture(autouse=True)
 def cache(tmp_path, monkeypatch):
+    gc.collect()  # An earlier test's program may write to the cache when it goes.
     monkeypatch.setenv("NDRANGE_CACHE", str(tmp_path / "cache"))
     monkeypatch.chdir(tmp_path)
     return tmp_path / "cache"
